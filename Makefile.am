@@ -1,12 +1,20 @@
 # SPDX-License-Identifier: BSD-2-Clause
 ACLOCAL_AMFLAGS = -I config
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include $(FABRIC_CFLAGS)
-AM_CFLAGS = -std=c11 -Wall -Wextra -pthread
+AM_CFLAGS = -std=c11 -Wall -Wextra -pthread $(WERROR_CFLAGS)
 
-EXTRA_DIST = autogen.sh
+EXTRA_DIST = autogen.sh README.md contrib fabtests/runfabtests \
+	fabtests/suites .clang-format .clang-tidy .shellcheckrc
+dist_man_MANS = man/fi_settle.7
 check_PROGRAMS =
 check_LTLIBRARIES =
-TESTS =
 
 include prov/settle/Makefile.include
 include fabtests/Makefile.include
+
+.PHONY: test-programs
+test-programs: all $(check_LTLIBRARIES) $(check_PROGRAMS)
+
+# For example: make check FABTESTS_FLAGS='--full close'
+check-local: test-programs
+	$(srcdir)/fabtests/runfabtests --build . $(FABTESTS_FLAGS)

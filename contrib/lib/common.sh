@@ -92,3 +92,36 @@ with_progress() {
 	rm -f "$log"
 	return "$status"
 }
+
+# Prints the IPv4 address of an active RDMA port; fails if there is none.
+rdma_address() {
+	local port interface interfaces address
+	for port in /sys/class/infiniband/*/ports/*; do
+		grep -qs ACTIVE "$port/state" || continue
+		# Containers often show the host's devices without granting them.
+		compgen -G '/dev/infiniband/uverbs*' >/dev/null || return 1
+		interfaces=$(cat "$port/gid_attrs/ndevs/0" 2>/dev/null ||
+			ls "${port%/ports/*}/device/net" 2>/dev/null) || continue
+		for interface in $interfaces; do
+			read -r _ _ _ address _ < <(ip -o -4 addr show dev "$interface") ||
+				continue
+			echo "${address%/*}"
+			return 0
+		done
+	done
+	return 1
+}
+
+# provider_name CORE TYPE: the stock provider for an endpoint type.
+provider_name() {
+	if [[ $2 == rdm ]]; then
+		echo "$1;ofi_rxm"
+	else
+		echo "$1"
+	fi
+}
+
+# require_count NAME VALUE
+require_count() {
+	[[ $2 =~ ^[1-9][0-9]*$ ]] || die "$1: \"$2\" is not a positive whole number"
+}
