@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: BSD-2-Clause
+# shellcheck shell=bash
+summary='out-of-tree build, with warnings as errors'
+
+run_stage() {
+	need_release_build
+}

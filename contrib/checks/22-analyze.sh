@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: BSD-2-Clause
+# shellcheck shell=bash
+summary="clang's static analyser on the provider"
+packages=(clang-tidy)
+
+run_stage() {
+	# The exception asks for C11's Annex K functions, which glibc lacks.
+	local checks='-*,clang-analyzer-*'
+	checks+=',-clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling'
+	need_release_build || return
+	step clang-analyzer clang_tidy prov --checks="$checks"
+}

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: BSD-2-Clause
+# shellcheck shell=bash
+summary='fabtests on tcp, with assertions, AddressSanitizer and UBSan'
+
+run_stage() {
+	local flags='-O1 -g -fno-omit-frame-pointer'
+	flags+=' -fsanitize=address,undefined -fno-sanitize-recover=all'
+	need_build asan --enable-debug CFLAGS="$flags" || return
+	export UBSAN_OPTIONS=print_stacktrace=1
+	# Stock programs such as fi_info get the runtime late, with the plugin.
+	export ASAN_OPTIONS=verify_asan_link_order=0
+	tcp_suite asan "${tier[@]}"
+}
