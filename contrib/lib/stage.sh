@@ -69,7 +69,7 @@ verbs_suite() {
 # c_files PATH...: sources and headers, relative to the top of the tree.
 c_files() {
 	find "$@" -name '*.[ch]' -not -path '*/.*/*' -not -path './build*' \
-		-not -path ./config.h | sort
+		-not -name config.h | sort
 }
 
 # Sets c_flags, for the tools that parse C without the Makefile.
