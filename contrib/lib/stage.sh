@@ -83,5 +83,6 @@ set_c_flags() {
 clang_tidy() {
 	set_c_flags
 	c_files "$1" | grep '\.c$' | xargs -P "$job_count" -I{} \
-		clang-tidy --quiet "${@:2}" {} -- -std=c11 -Wall -Wextra "${c_flags[@]}"
+		clang-tidy --quiet "${@:2}" {} -- -std=c11 -Wall -Wextra \
+		-fno-caret-diagnostics "${c_flags[@]}"
 }
