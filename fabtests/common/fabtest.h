@@ -15,7 +15,9 @@
 #include "ledger.h"
 #include "node.h"
 #include "peer.h"
+#include "pending.h"
 #include "runner.h"
+#include "sleeper.h"
 #include "transfer.h"
 
 #endif

@@ -126,7 +126,8 @@ struct ft_op *ft_ledger_record(struct ft_ledger *ledger,
 			index, op->result.err, entry->err);
 	if (op->silent && !entry->err)
 		FT_FAIL("operation %zu reported a success unasked", index);
-	check_labels(op, index, entry, format);
+	if (!ledger->lenient)
+		check_labels(op, index, entry, format);
 	op->result = *entry;
 	op->entries++;
 	op->received += entry->len;

@@ -32,7 +32,8 @@ struct ft_ledger {
 	pthread_mutex_t lock;
 	struct ft_op *ops; /* in posting order; they never move */
 	size_t posted;
-	size_t returned;
+	_Atomic size_t returned;
+	bool lenient; /* only count: do not check flags and tags */
 };
 
 void ft_ledger_init(struct ft_ledger *ledger);

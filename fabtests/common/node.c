@@ -92,7 +92,8 @@ static void open_queues(struct ft_node *node)
 
 struct ft_node *ft_node_open(const struct ft_config *config)
 {
-	struct fi_eq_attr eq = { .wait_obj = FI_WAIT_UNSPEC };
+	struct fi_eq_attr eq = { .wait_obj = FI_WAIT_UNSPEC,
+				 .flags = FI_WRITE };
 	struct fi_av_attr av = { .type = FI_AV_UNSPEC };
 	struct ft_node *node = calloc(1, sizeof(*node));
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <getopt.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,6 +63,16 @@ static int parse_count(const char *text)
 	return (int)value;
 }
 
+/* A library that libfabric links, PSM, turns these into exit(1) and a file. */
+static void restore_fatal_signals(void)
+{
+	const int numbers[] = { SIGSEGV, SIGBUS, SIGILL,
+				SIGABRT, SIGINT, SIGTERM };
+
+	for (size_t i = 0; i < FT_COUNT(numbers); i++)
+		signal(numbers[i], SIG_DFL);
+}
+
 void ft_parse_options(int argc, char **argv)
 {
 	static const struct option words[] = {
@@ -71,6 +82,7 @@ void ft_parse_options(int argc, char **argv)
 	};
 	int letter;
 
+	restore_fatal_signals();
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	while ((letter = getopt_long(argc, argv, "p:e:s:I:T:E:d:lh", words,
 				     NULL)) != -1) {

@@ -39,7 +39,6 @@ struct ft_case {
 	void (*peer)(struct ft_peer *parent);
 	int peers;  /* how often ft_peer_start() is called; 0: once */
 	bool fresh; /* a process to itself, so that it can call setenv() */
-	const char *about;
 };
 
 void ft_parse_options(int argc, char **argv);

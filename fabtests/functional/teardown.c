@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Mooshika PR 2: teardown ends when the disconnect fails or the peer never
+ * answers, and a process that has forked a child can still close.
+ */
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "fabtest.h"
+
+static void serve(struct ft_peer *parent)
+{
+	ft_ping_recv(ft_welcome(ft_node_open(NULL), parent));
+	ft_peer_idle(parent);
+}
+
+static void load(struct ft_ep *ep)
+{
+	ft_post_receives(ep);
+	ft_post_batch(ep, FT_SEND, FT_RENDEZVOUS, FT_BATCH);
+}
+
+static struct ft_ep *connect_to(struct ft_peer *peer)
+{
+	struct ft_ep *ep = ft_ep_open(ft_node_open(NULL));
+
+	ft_join(ep, peer);
+	ft_ping_send(ep);
+	return ep;
+}
+
+/* Whether the disconnect works is up to the provider; the close must. */
+static void tear_down(struct ft_ep *ep)
+{
+	if (ft_opts.type == FI_EP_MSG)
+		fi_shutdown(ep->ep, 0);
+	ft_ep_close(ep);
+	ft_drain(ep->node);
+	ft_ledger_verify(&ep->node->ledger);
+	FT_CHECK(ft_ledger_count(&ep->node->ledger, FI_ECANCELED) >= FT_BATCH);
+	ft_node_close(ep->node);
+}
+
+static void never_connected(void)
+{
+	struct ft_ep *ep = ft_ep_open(ft_node_open(NULL));
+
+	ft_post_receives(ep);
+	tear_down(ep);
+}
+
+static void never_accepted(void)
+{
+	struct ft_name listener = ft_listen(ft_node_open(NULL));
+	struct ft_ep *ep = ft_ep_open(ft_node_open(NULL));
+
+	ft_post_receives(ep);
+	ft_aim(ep, &listener);
+	tear_down(ep);
+}
+
+static void stopped_peer(void)
+{
+	struct ft_peer *peer = ft_peer_start();
+	struct ft_ep *ep = connect_to(peer);
+
+	ft_peer_stop(peer);
+	load(ep);
+	tear_down(ep);
+	ft_peer_kill(peer);
+}
+
+static void killed_peer(void)
+{
+	struct ft_peer *peer = ft_peer_start();
+	struct ft_ep *ep = connect_to(peer);
+
+	load(ep);
+	ft_peer_kill(peer);
+	tear_down(ep);
+}
+
+/* The child holds a copy of every descriptor until the parent lets it go. */
+static pid_t fork_bystander(int *release)
+{
+	int fds[2];
+	pid_t child;
+	char byte;
+
+	FT_OK(pipe(fds));
+	child = ft_fork();
+	if (!child) {
+		close(fds[1]);
+		_exit((int)read(fds[0], &byte, 1));
+	}
+	close(fds[0]);
+	*release = fds[1];
+	return child;
+}
+
+static void dismiss(pid_t child, int release)
+{
+	int status;
+
+	close(release);
+	FT_EQ(waitpid(child, &status, 0), child);
+	FT_EQ(status, 0);
+}
+
+static void child_lives(void)
+{
+	struct ft_ep *ep = ft_stalled_pair(NULL).a;
+	pid_t child;
+	int release;
+
+	load(ep);
+	child = fork_bystander(&release);
+	tear_down(ep);
+	dismiss(child, release);
+}
+
+static void child_has_exited(void)
+{
+	struct ft_pair pair = ft_pair_open(NULL);
+	struct ft_op *recvs = ft_post_receives(pair.a);
+	int release;
+	pid_t child = fork_bystander(&release);
+
+	dismiss(child, release);
+	ft_ping(pair.a, pair.b);
+	FT_CHECK(!recvs->done);
+	tear_down(pair.a);
+}
+
+static const struct ft_case cases[] = {
+	{ .name = "never_connected", .run = never_connected },
+	{ .name = "never_accepted", .run = never_accepted, .types = FT_MSG },
+	{ .name = "child_lives", .run = child_lives, .types = FT_RELIABLE },
+	{ .name = "child_has_exited", .run = child_has_exited },
+	{ .name = "stopped_peer",
+	  .run = stopped_peer,
+	  .peer = serve,
+	  .types = FT_RELIABLE },
+	{ .name = "killed_peer",
+	  .run = killed_peer,
+	  .peer = serve,
+	  .types = FT_RELIABLE },
+};
+
+int main(int argc, char **argv)
+{
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
+}
