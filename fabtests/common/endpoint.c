@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdlib.h>
+#include <string.h>
 
 #include "fabtest.h"
 
@@ -22,7 +23,7 @@ static void bind_queues(const struct ft_node *node, struct fid_ep *ep)
 	}
 }
 
-static struct ft_ep *open_from(struct ft_node *node, struct fi_info *info)
+static struct ft_ep *add_endpoint(struct ft_node *node)
 {
 	struct ft_ep *ep = calloc(1, sizeof(*ep));
 
@@ -31,17 +32,49 @@ static struct ft_ep *open_from(struct ft_node *node, struct fi_info *info)
 	ep->dest = FI_ADDR_UNSPEC;
 	ep->next = node->eps;
 	node->eps = ep;
+	return ep;
+}
+
+static void open_fid(struct ft_ep *ep, struct fi_info *info)
+{
+	const struct ft_node *node = ep->node;
+
 	if (node->srx)
 		info->ep_attr->rx_ctx_cnt = FI_SHARED_CONTEXT;
 	FT_OK(fi_endpoint(node->domain, info, &ep->ep, ep));
 	bind_queues(node, ep->ep);
 	FT_OK(fi_enable(ep->ep));
-	return ep;
+}
+
+struct fi_info *ft_info_towards(const struct ft_node *node, const void *address)
+{
+	struct fi_info *info = fi_dupinfo(node->info);
+
+	FT_CHECK(info && info->src_addr && !info->dest_addr);
+	info->dest_addrlen = info->src_addrlen;
+	info->dest_addr = malloc(info->dest_addrlen);
+	FT_CHECK(info->dest_addr);
+	memcpy(info->dest_addr, address, info->dest_addrlen);
+	return info;
+}
+
+static void open_towards(struct ft_ep *ep, const void *address)
+{
+	struct fi_info *info = ft_info_towards(ep->node, address);
+
+	open_fid(ep, info);
+	fi_freeinfo(info);
 }
 
 struct ft_ep *ft_ep_open(struct ft_node *node)
 {
-	return open_from(node, node->info);
+	struct ft_ep *ep = add_endpoint(node);
+
+	if (node->eq)
+		open_towards(ep, node->info->src_addr);
+	else
+		open_fid(ep, node->info);
+	return ep;
 }
 
 void ft_ep_close(struct ft_ep *ep)
@@ -62,10 +95,13 @@ void ft_aim(struct ft_ep *ep, const struct ft_name *name)
 {
 	struct fid_av *av = ep->node->av;
 
-	if (av)
+	if (av) {
 		FT_EQ(fi_av_insert(av, name->bytes, 1, &ep->dest, 0, NULL), 1);
-	else
-		FT_OK(fi_connect(ep->ep, name->bytes, NULL, 0));
+		return;
+	}
+	ft_ep_close(ep);
+	open_towards(ep, name->bytes);
+	FT_OK(fi_connect(ep->ep, name->bytes, NULL, 0));
 }
 
 struct ft_name ft_listen(struct ft_node *node)
@@ -132,7 +168,8 @@ static struct ft_ep *accept_one(struct ft_node *node,
 	struct ft_ep *ep;
 
 	FT_REPEAT(poll_both(node, caller), node->request);
-	ep = open_from(node, node->request);
+	ep = add_endpoint(node);
+	open_fid(ep, node->request);
 	FT_OK(fi_accept(ep->ep, NULL, 0));
 	fi_freeinfo(node->request);
 	node->request = NULL;
@@ -201,7 +238,8 @@ struct ft_ep *ft_welcome(struct ft_node *node, struct ft_peer *peer)
 
 struct ft_pair ft_pair_open(const struct ft_config *config)
 {
-	struct ft_ep *a = ft_ep_open(ft_node_open(config));
+	struct ft_node *node = ft_node_open(config);
+	struct ft_ep *a = node->eq ? add_endpoint(node) : ft_ep_open(node);
 
 	return (struct ft_pair){ a, ft_link(a, ft_node_open(config)) };
 }

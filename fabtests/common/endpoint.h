@@ -23,12 +23,18 @@ struct ft_name {
 	char bytes[128];
 };
 
+/* verbs wants a MSG endpoint's destination when it is opened. */
+struct fi_info *ft_info_towards(const struct ft_node *node,
+				const void *address);
 /* Bound to the node's queues and enabled. */
 struct ft_ep *ft_ep_open(struct ft_node *node);
 void ft_ep_close(struct ft_ep *ep);
 
 struct ft_name ft_name_of(struct fid *fid);
-/* Inserts name in the AV and makes it ep->dest, or starts to connect. */
+/*
+ * Inserts name in the AV and makes it ep->dest. On MSG, replaces ep->ep with a
+ * new endpoint for that destination and starts to connect: post afterwards.
+ */
 void ft_aim(struct ft_ep *ep, const struct ft_name *name);
 /* MSG: opens the node's passive endpoint, if it has none yet. */
 struct ft_name ft_listen(struct ft_node *node);

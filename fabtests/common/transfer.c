@@ -108,31 +108,26 @@ struct ft_op *ft_recv(struct ft_ep *ep, struct ft_buf *buf, size_t size)
 				   .kind = FT_RECV, .buf = buf, .size = size });
 }
 
-static size_t prefix_of(const struct ft_ep *ep)
-{
-	const struct fi_info *info = ep->node->info;
-
-	return info->mode & FI_MSG_PREFIX ? info->ep_attr->msg_prefix_size : 0;
-}
-
 void ft_ping_send(struct ft_ep *ep)
 {
-	struct ft_buf *buf = ft_buf_open(ep->node, prefix_of(ep) + PING_SIZE);
+	struct ft_buf *buf = ft_buf_open(ep->node, PING_SIZE);
 
-	ft_fill(buf->data + prefix_of(ep), PING_SIZE, PING_SEED);
+	ft_fill(buf->data, PING_SIZE, PING_SEED);
 	ft_await(ft_send(ep, buf, buf->size), 0);
 }
 
 /* Sends the ping as well if from is not NULL. */
 static void receive_ping(struct ft_ep *from, struct ft_ep *to)
 {
-	struct ft_buf *buf = ft_buf_open(to->node, prefix_of(to) + PING_SIZE);
+	/* verbs puts a routing header before each datagram that it receives. */
+	size_t prefix = to->node->info->ep_attr->msg_prefix_size;
+	struct ft_buf *buf = ft_buf_open(to->node, prefix + PING_SIZE);
 	const struct ft_op *recv = ft_recv(to, buf, buf->size);
 
 	if (from)
 		ft_ping_send(from);
 	ft_await(recv, 0);
-	FT_CHECK(ft_is_filled(buf->data + prefix_of(to), PING_SIZE, PING_SEED));
+	FT_CHECK(ft_is_filled(buf->data + prefix, PING_SIZE, PING_SEED));
 }
 
 void ft_ping_recv(struct ft_ep *ep)

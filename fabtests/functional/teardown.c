@@ -54,8 +54,8 @@ static void never_accepted(void)
 	struct ft_name listener = ft_listen(ft_node_open(NULL));
 	struct ft_ep *ep = ft_ep_open(ft_node_open(NULL));
 
-	ft_post_receives(ep);
 	ft_aim(ep, &listener);
+	ft_post_receives(ep);
 	tear_down(ep);
 }
 
