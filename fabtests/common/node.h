@@ -73,9 +73,9 @@ struct ft_node {
 		(object) = NULL;                         \
 	} while (0)
 
-/* config may be NULL. */
-struct fi_info *ft_hints(const struct ft_config *config);
-int ft_getinfo(const struct ft_config *config, struct fi_info **info);
+/* A NULL configuration means the defaults. */
+struct fi_info *ft_hints(const struct ft_config *given);
+int ft_getinfo(const struct ft_config *given, struct fi_info **info);
 struct ft_node *ft_node_open(const struct ft_config *config);
 /* Closes and frees all that the node has; each fi_close must succeed. */
 void ft_node_close(struct ft_node *node);
