@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* FI_PEEK, FI_CLAIM and FI_DISCARD, where the provider uses the context. */
+#include "support.h"
+
+static struct ft_op *probe(struct ft_ep *ep, struct ft_buf *buf,
+			   struct fi_context *context, uint64_t flags)
+{
+	struct ft_op *op = expect(ep, FI_TAGGED | FI_RECV, TAG);
+
+	if (context)
+		op->context = context;
+	post_trecvmsg(ep, buf, op->context, flags | FI_COMPLETION);
+	return op;
+}
+
+/* The ping is behind the message, which has therefore arrived. */
+static void deliver(struct ft_pair pair, size_t size, unsigned int seed)
+{
+	tsend_filled(pair.a, size, seed);
+	ft_ping(pair.a, pair.b);
+}
+
+static void find(struct ft_ep *ep, struct fi_context *context, uint64_t flags,
+		 size_t size)
+{
+	struct ft_op *op = probe(ep, NULL, context, FI_PEEK | flags);
+
+	ft_await(op, 0);
+	FT_EQ(op->result.len, size);
+}
+
+static void find_nothing(struct ft_ep *ep)
+{
+	ft_await(probe(ep, NULL, NULL, FI_PEEK), FI_ENOMSG);
+}
+
+static void receive(struct ft_ep *ep, struct fi_context *claim, size_t size,
+		    unsigned int seed)
+{
+	struct ft_buf *buf = ft_buf_open(ep->node, size);
+
+	ft_await(probe(ep, buf, claim, claim ? FI_CLAIM : 0), 0);
+	FT_CHECK(ft_is_filled(buf->data, size, seed));
+}
+
+static void finish(struct ft_pair pair)
+{
+	find_nothing(pair.b);
+	ft_await_all(pair.a->node);
+	settle_pair(pair);
+}
+
+static void peek_leaves_the_message(void)
+{
+	struct ft_pair pair = ft_pair_open(NULL);
+
+	find_nothing(pair.b);
+	ft_await(probe(pair.b, NULL, NULL, FI_PEEK | FI_CLAIM), FI_ENOMSG);
+	deliver(pair, SMALL, 1);
+	find(pair.b, NULL, 0, SMALL);
+	find(pair.b, NULL, 0, SMALL);
+	receive(pair.b, NULL, SMALL, 1);
+	finish(pair);
+}
+
+static void claims_in_any_order(void)
+{
+	const size_t sizes[] = { SMALL, LARGE, SMALL + 1 };
+	struct fi_context claims[FT_COUNT(sizes)];
+	struct ft_pair pair = ft_pair_open(NULL);
+
+	for (size_t i = 0; i < FT_COUNT(sizes); i++) {
+		deliver(pair, sizes[i], i);
+		find(pair.b, &claims[i], FI_CLAIM, sizes[i]);
+	}
+	find_nothing(pair.b);
+	for (size_t i = FT_COUNT(sizes); i--;)
+		receive(pair.b, &claims[i], sizes[i], i);
+	finish(pair);
+}
+
+static void discard(void)
+{
+	struct ft_pair pair = ft_pair_open(NULL);
+	struct fi_context context;
+
+	for (unsigned int seed = 0; seed < 3; seed++)
+		deliver(pair, SMALL, seed);
+	ft_await(probe(pair.b, NULL, &context, FI_PEEK | FI_DISCARD), 0);
+	find(pair.b, &context, FI_CLAIM, SMALL);
+	ft_await(probe(pair.b, NULL, &context, FI_CLAIM | FI_DISCARD), 0);
+	receive(pair.b, NULL, SMALL, 2);
+	finish(pair);
+}
+
+/* A claim that is never taken up is no operation; an unread peek is one. */
+static void close_with_claims(void)
+{
+	struct ft_pair pair = ft_pair_open(NULL);
+	struct fi_context abandoned, unread;
+	struct ft_op *op;
+
+	deliver(pair, SMALL, 0);
+	deliver(pair, SMALL, 1);
+	find(pair.b, &abandoned, FI_CLAIM, SMALL);
+	op = probe(pair.b, NULL, &unread, FI_PEEK | FI_CLAIM);
+	settle_pair(pair);
+	FT_EQ(op->result.err, 0);
+}
+
+static const struct ft_case cases[] = {
+	{ .name = "peek_leaves_the_message", .run = peek_leaves_the_message },
+	{ .name = "claims_in_any_order", .run = claims_in_any_order },
+	{ .name = "discard", .run = discard },
+	{ .name = "close_with_claims", .run = close_with_claims },
+};
+
+int main(int argc, char **argv)
+{
+	return api_main(argc, argv, cases, FT_COUNT(cases));
+}

@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Whatever would get round the tracking is refused, and the log says so. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <rdma/fi_collective.h>
+
+#include "support.h"
+
+/* Newer headers deprecate much of what is refused here, or have dropped it. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#define BUFFERED_RECV (1ULL << 51)
+
+static int log_file, real_stderr;
+
+static void capture_log(void)
+{
+	log_file = memfd_create("log", MFD_CLOEXEC);
+	real_stderr = dup(STDERR_FILENO);
+	FT_EQ(dup2(log_file, STDERR_FILENO), STDERR_FILENO);
+}
+
+static void check_refusal(const char *call, ssize_t ret)
+{
+	char text[4096] = "";
+
+	FT_EQ(dup2(real_stderr, STDERR_FILENO), STDERR_FILENO);
+	FT_CHECK(pread(log_file, text, sizeof(text) - 1, 0) >= 0);
+	close(log_file);
+	close(real_stderr);
+	if (ret != -FI_ENOSYS || !strstr(text, "settle"))
+		FT_FAIL("%s returned %zd and logged \"%s\"", call, ret, text);
+}
+
+#define REFUSED(call) (capture_log(), check_refusal(#call, call))
+
+static void refuse_waiting(struct ft_node *node)
+{
+	struct fi_wait_attr wait_attr = { .wait_obj = FI_WAIT_UNSPEC };
+	struct fi_cq_attr mutex = { .wait_obj = FI_WAIT_MUTEX_COND };
+	struct fi_cq_attr peer = { .flags = FI_PEER };
+	struct fi_poll_attr poll_attr = { 0 };
+	struct fid_wait *wait;
+	struct fid_poll *poll;
+	struct fid_cq *cq;
+
+	REFUSED(fi_wait_open(node->fabric, &wait_attr, &wait));
+	REFUSED(fi_poll_open(node->domain, &poll_attr, &poll));
+	REFUSED(fi_cq_open(node->domain, &mutex, &cq, NULL));
+	REFUSED(fi_cq_open(node->domain, &peer, &cq, NULL));
+}
+
+static void refuse_endpoints(struct ft_node *node)
+{
+	struct fi_info *info = fi_dupinfo(node->info);
+	struct fid_stx *stx;
+	struct fid_ep *ep;
+
+	FT_CHECK(info);
+	REFUSED(fi_scalable_ep(node->domain, info, &ep, NULL));
+	REFUSED(fi_stx_context(node->domain, info->tx_attr, &stx, NULL));
+	info->mode |= BUFFERED_RECV;
+	REFUSED(fi_endpoint(node->domain, info, &ep, NULL));
+	info->mode = node->info->mode;
+	info->ep_attr->protocol = FI_PROTO_RDMA_CM_IB_XRC;
+	REFUSED(fi_endpoint(node->domain, info, &ep, NULL));
+	fi_freeinfo(info);
+}
+
+static void refuse_calls(struct ft_ep *ep)
+{
+	struct fi_context2 context = { 0 };
+	const struct fi_msg msg = { .addr = ep->dest, .context = &context };
+	struct fid_ep *alias;
+	struct fid_mc *group;
+	void *ops;
+
+	REFUSED(fi_ep_alias(ep->ep, &alias, FI_TRANSMIT));
+	REFUSED(fi_open_ops(&ep->ep->fid, "unknown", 0, &ops, NULL));
+	REFUSED(fi_join(ep->ep, &context, 0, &group, NULL));
+	REFUSED(fi_barrier(ep->ep, ep->dest, &context));
+	REFUSED(fi_sendmsg(ep->ep, &msg, FI_TRIGGER));
+}
+
+static void refused_with_a_reason(void)
+{
+	struct ft_pair pair;
+
+	FT_OK(setenv("FI_LOG_LEVEL", "warn", 1));
+	pair = ft_pair_open(NULL);
+	refuse_waiting(pair.a->node);
+	refuse_endpoints(pair.a->node);
+	refuse_calls(pair.a);
+	ft_ping(pair.a, pair.b);
+	settle_pair(pair);
+}
+
+static const struct ft_case cases[] = {
+	{ .name = "refused_with_a_reason",
+	  .run = refused_with_a_reason,
+	  .fresh = true },
+};
+
+int main(int argc, char **argv)
+{
+	return api_main(argc, argv, cases, FT_COUNT(cases));
+}

@@ -1,0 +1,25 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-2-Clause
+# Installed but not selected, the layer changes nothing.
+# shellcheck source=fabtests/selection/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# same_answers WHAT [QUERY ARGUMENTS]
+same_answers() {
+	local without
+	without=$(uninstalled query -v "${@:2}")
+	expect "$1" "${without:-some answer}" "$(query -v "${@:2}")"
+}
+
+expect "the plugin is installed" 1 "$(query -e | grep -c SETTLE_SUMMARY:)"
+same_answers "NULL hints"
+same_answers "$rxm in hints" -p "$rxm"
+for filter in "$core" "$rxm" '^shm'; do
+	FI_PROVIDER=$filter same_answers "FI_PROVIDER=$filter"
+done
+
+export FI_OFI_SETTLE_SUMMARY=1
+expect "a stock program loses its receives as before" "$rxm canceled=0" \
+	"$(run_on_core "$rxm")"
+expect "and the layer prints nothing" "" "$(layer_lines)"
+finish
