@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Messages, through libfabric's log or straight to the user. */
+#ifndef SETTLE_BASE_LOG_H
+#define SETTLE_BASE_LOG_H
+
+#include "base/util.h"
+
+#include <errno.h>
+#include <rdma/fabric.h>
+#include <rdma/providers/fi_log.h>
+#include <rdma/providers/fi_prov.h>
+
+#define SETTLE_NAME "ofi_settle"
+
+/* Logs and settings carry this provider's name, however we were selected. */
+extern struct fi_provider settle_provider;
+
+#define SETTLE_WARN(subsystem, ...) \
+	FI_WARN(&settle_provider, FI_LOG_##subsystem, __VA_ARGS__)
+#define SETTLE_INFO(subsystem, ...) \
+	FI_INFO(&settle_provider, FI_LOG_##subsystem, __VA_ARGS__)
+
+/* One line on stderr, for what a user must see at any log level. */
+void settle_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Logs that a feature would bypass the tracking. Returns -FI_ENOSYS. */
+int settle_refuse(const char *feature);
+
+#endif

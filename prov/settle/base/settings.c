@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "base/settings.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/parse.h"
+
+struct setting {
+	const char *name;
+	/* One of the two. */
+	bool *as_switch;
+	uint64_t *as_duration;
+	const char *fallback;
+	const char *help;
+};
+
+static struct settle_settings values;
+
+static const struct setting settings[] = {
+	{ "SUMMARY", &values.summary, NULL, "no",
+	  "Print each endpoint's operation counts to stderr when it closes" },
+	{ "CANCEL_ON_CLOSE", &values.cancel_on_close, NULL, "yes",
+	  "Report unfinished operations as FI_ECANCELED when their endpoint "
+	  "closes. Turn off for programs that free their contexts at close and "
+	  "go on reading the completion queue" },
+};
+
+void settle_settings_define(void)
+{
+	/* As strings, since libfabric's own parsers accept fewer spellings. */
+	for (size_t i = 0; i < settle_count_of(settings); i++)
+		fi_param_define(&settle_provider, settings[i].name,
+				FI_PARAM_STRING, "%s (default: %s)",
+				settings[i].help, settings[i].fallback);
+}
+
+static bool parse(const struct setting *setting, const char *text)
+{
+	if (setting->as_switch)
+		return settle_parse_switch(text, setting->as_switch);
+	return settle_parse_duration(text, setting->as_duration);
+}
+
+static void read_setting(const struct setting *setting)
+{
+	char *text = NULL;
+
+	parse(setting, setting->fallback);
+	fi_param_get_str(&settle_provider, setting->name, &text);
+	if (!text || !text[strspn(text, " \t\r\n")] || parse(setting, text))
+		return;
+	settle_say("FI_OFI_SETTLE_%s=\"%.64s\" is not %s; using %s",
+		   setting->name, text,
+		   setting->as_switch ? "yes or no (or 1, 0, on, off)" :
+					"a time such as 2, 0.5, 250ms or never",
+		   setting->fallback);
+}
+
+static void read_settings(void)
+{
+	for (size_t i = 0; i < settle_count_of(settings); i++)
+		read_setting(&settings[i]);
+}
+
+const struct settle_settings *settle_settings(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, read_settings);
+	return &values;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The FI_OFI_SETTLE_* settings. */
+#ifndef SETTLE_BASE_SETTINGS_H
+#define SETTLE_BASE_SETTINGS_H
+
+#include "base/util.h"
+
+struct settle_settings {
+	bool summary;
+	bool cancel_on_close;
+};
+
+/* Tells libfabric of the settings, so that fi_info -e lists them. */
+void settle_settings_define(void);
+
+/* Reads them on first use, and reports bad values then. */
+const struct settle_settings *settle_settings(void);
+
+#endif

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The providers that we layer over, and how they differ. */
+#ifndef SETTLE_COMPAT_QUIRKS_H
+#define SETTLE_COMPAT_QUIRKS_H
+
+#include "base/util.h"
+
+struct settle_quirks {
+	/* The stack beneath us, as in fi_info. */
+	const char *name;
+	bool rxm;
+	bool verbs;
+
+	/* Under FI_SELECTIVE_COMPLETION: */
+	bool msg_calls_use_default_flags;
+	bool receives_always_complete;
+	uint64_t flags_that_complete_reads;
+
+	/* FI_MULTI_RECV is honoured, on shared contexts and RDM endpoints. */
+	bool multi_recv;
+	/* Its release flag can overtake slices that are still being written. */
+	bool multi_recv_releases_early;
+	/* An atomic with FI_INJECT never completes, though it is always copied.
+	 */
+	bool injected_atomics_vanish;
+};
+
+/* False for a core provider that is not on the allow-list. */
+bool settle_quirks_init(struct settle_quirks *quirks, const char *core,
+			bool rxm);
+
+#endif

@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "track/backlog.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SPARES_KEPT 64
+
+static bool is_failure(const struct settle_op *entry)
+{
+	return entry->err && entry->err != FI_ECANCELED;
+}
+
+static void add_spare(struct settle_backlog *backlog, struct settle_op *entry)
+{
+	entry->next = backlog->spares;
+	backlog->spares = entry;
+	backlog->spare_count++;
+}
+
+unsigned int settle_backlog_reserve(struct settle_backlog *backlog,
+				    unsigned int wanted)
+{
+	while (backlog->spare_count < wanted) {
+		struct settle_op *batch = settle_pool_borrow(backlog->pool);
+
+		if (!batch)
+			return backlog->spare_count;
+		for (int i = 0; i < SETTLE_BATCH; i++)
+			add_spare(backlog, &batch[i]);
+	}
+	return wanted;
+}
+
+/* With no memory for it, the error itself still gets through. */
+static struct settle_error_detail *
+copy_detail(const struct settle_err_entry *error)
+{
+	struct settle_error_detail *detail;
+
+	if (!error->olen && !error->err_data_size &&
+	    error->src_addr == FI_ADDR_NOTAVAIL)
+		return NULL;
+	detail = malloc(sizeof(*detail) + error->err_data_size);
+	if (!detail)
+		return NULL;
+	detail->olen = error->olen;
+	detail->src_addr = error->src_addr;
+	detail->size = error->err_data_size;
+	if (detail->size)
+		memcpy(detail->data, error->err_data, detail->size);
+	return detail;
+}
+
+void settle_backlog_append(struct settle_backlog *backlog,
+			   struct settle_op *entry,
+			   const struct settle_err_entry *result,
+			   const void *owner)
+{
+	if (!entry) {
+		entry = backlog->spares;
+		backlog->spares = entry->next;
+		backlog->spare_count--;
+	}
+	entry->context = result->entry.op_context;
+	entry->tag = result->entry.tag;
+	entry->result.flags = result->entry.flags;
+	entry->result.len = result->entry.len;
+	entry->result.buf = result->entry.buf;
+	entry->result.data = result->entry.data;
+	entry->err = (uint16_t)result->err;
+	if (result->err) {
+		entry->prov_errno = result->prov_errno;
+		entry->result.owner = owner;
+		entry->result.detail = copy_detail(result);
+	} else {
+		entry->result.source = result->src_addr;
+		entry->result.detail = NULL;
+	}
+	backlog->failures += is_failure(entry);
+
+	entry->next = NULL;
+	*(backlog->first ? &backlog->last->next : &backlog->first) = entry;
+	backlog->last = entry;
+}
+
+void settle_backlog_drop_first(struct settle_backlog *backlog)
+{
+	struct settle_op *entry = backlog->first;
+
+	backlog->first = entry->next;
+	backlog->failures -= is_failure(entry);
+	free(entry->result.detail);
+	if (backlog->spare_count < SPARES_KEPT) {
+		add_spare(backlog, entry);
+	} else {
+		entry->next = NULL;
+		settle_pool_return(backlog->pool, entry);
+	}
+}
+
+bool settle_backlog_cancel(struct settle_backlog *backlog, const void *owner,
+			   const void *context)
+{
+	size_t left = backlog->failures;
+
+	for (struct settle_op *entry = backlog->first; entry && left;
+	     entry = entry->next) {
+		if (!is_failure(entry))
+			continue;
+		if (entry->context == context && entry->result.owner == owner) {
+			entry->err = FI_ECANCELED;
+			backlog->failures--;
+			return true;
+		}
+		left--;
+	}
+	return false;
+}
+
+void settle_backlog_destroy(struct settle_backlog *backlog)
+{
+	while (backlog->first)
+		settle_backlog_drop_first(backlog);
+	settle_pool_return(backlog->pool, backlog->spares);
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Completions that come before whatever the inner queue still holds: those
+ * that we read early, and our own. It has no size limit, and an operation's
+ * own entry can carry its result, so ending one needs no memory.
+ */
+#ifndef SETTLE_TRACK_BACKLOG_H
+#define SETTLE_TRACK_BACKLOG_H
+
+#include "compat/compat.h"
+#include "track/pool.h"
+
+/* The rare parts of an error entry. */
+struct settle_error_detail {
+	size_t olen;
+	fi_addr_t src_addr;
+	size_t size;
+	char data[];
+};
+
+struct settle_backlog {
+	struct settle_op *first;
+	struct settle_op *last;
+	struct settle_op *spares;
+	unsigned int spare_count;
+	/* How many entries are errors other than FI_ECANCELED. */
+	size_t failures;
+	struct settle_pool *pool;
+};
+
+void settle_backlog_destroy(struct settle_backlog *backlog);
+
+/* Tries to have `wanted` spare entries. Returns how many of those it has. */
+unsigned int settle_backlog_reserve(struct settle_backlog *backlog,
+				    unsigned int wanted);
+
+/* With a NULL entry, a spare one that the caller has reserved is used. */
+void settle_backlog_append(struct settle_backlog *backlog,
+			   struct settle_op *entry,
+			   const struct settle_err_entry *result,
+			   const void *owner);
+void settle_backlog_drop_first(struct settle_backlog *backlog);
+
+/* Turns an unread failure of that context into FI_ECANCELED, if there is one.
+ */
+bool settle_backlog_cancel(struct settle_backlog *backlog, const void *owner,
+			   const void *context);
+
+#endif

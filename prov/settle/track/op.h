@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* One entry: a pending operation, or a completion that waits to be read. */
+#ifndef SETTLE_TRACK_OP_H
+#define SETTLE_TRACK_OP_H
+
+#include "base/util.h"
+
+#include <rdma/fabric.h>
+
+/*
+ * The wr_id stands in for the user's context below us:
+ *
+ *	63 ... 26	25 ... 2	1	0
+ *	generation	index		0	1
+ *
+ * So it is never NULL, an aligned pointer or all ones. The generation rises
+ * whenever an entry is released, which makes every older wr_id stale. An
+ * entry that needs more than its context swapped back keeps bit 1 set in its
+ * own copy, so one comparison tells the read path both things.
+ */
+#define SETTLE_WR_ID_MARK 1ULL
+#define SETTLE_WR_ID_SPECIAL 2ULL
+#define SETTLE_WR_ID_INDEX_SHIFT 2
+#define SETTLE_WR_ID_INDEX_BITS 24
+#define SETTLE_WR_ID_GENERATION \
+	(1ULL << (SETTLE_WR_ID_INDEX_SHIFT + SETTLE_WR_ID_INDEX_BITS))
+
+enum settle_kind {
+	SETTLE_SEND,
+	SETTLE_TSEND,
+	SETTLE_WRITE,
+	SETTLE_READ,
+	SETTLE_ATOMIC,
+	SETTLE_FETCH,
+	SETTLE_RECV,
+	SETTLE_TRECV,
+	SETTLE_MULTI_RECV,
+	/* FI_CLAIM or FI_DISCARD, with or without FI_PEEK. */
+	SETTLE_CLAIM,
+	SETTLE_KINDS
+};
+
+enum settle_op_state {
+	/* Nobody asked to see its success. */
+	SETTLE_OP_SILENT = 1 << 0,
+	/* Moved from the ring to the aged list. */
+	SETTLE_OP_AGED = 1 << 1,
+	SETTLE_OP_INDEXED = 1 << 2,
+	/* The application called fi_cancel. */
+	SETTLE_OP_CANCELED = 1 << 3,
+	/* The lower provider has already raised the error counter. */
+	SETTLE_OP_COUNTED = 1 << 4,
+	/* len is in KiB. */
+	SETTLE_OP_HUGE = 1 << 5,
+};
+
+/* Neighbours by entry number, which takes half the room of pointers. */
+struct settle_links {
+	uint32_t next;
+	uint32_t prev;
+};
+
+struct settle_op {
+	_Atomic uint64_t wr_id;
+	struct settle_op *next;
+	void *context;
+	uint64_t tag;
+	union {
+		/* While pending. */
+		struct {
+			struct settle_op *prev;
+			struct settle_queue *queue;
+			union {
+				uint64_t ignore;
+				struct settle_multi *multi;
+				struct settle_claim *claim;
+			};
+			uint32_t len;
+			uint32_t addr;
+			struct settle_links same_context;
+			struct settle_links same_peer;
+		};
+		/* While on a backlog. */
+		struct {
+			uint64_t flags;
+			size_t len;
+			void *buf;
+			uint64_t data;
+			union {
+				fi_addr_t source;
+				/* Of an error: only ever compared. */
+				const void *owner;
+			};
+			struct settle_error_detail *detail;
+		} result;
+	};
+	union {
+		/* When it was aged: the low half of the time. */
+		uint32_t stamp;
+		int prov_errno;
+	};
+	union {
+		/* Zero in a free entry, so that a plain post need not set it.
+		 */
+		uint16_t state;
+		uint16_t err;
+	};
+	uint8_t kind;
+	/* In the first entry of a batch: how many of it are back in the pool.
+	 */
+	uint8_t returned;
+};
+
+static inline bool settle_kind_receives(enum settle_kind kind)
+{
+	return kind >= SETTLE_RECV;
+}
+
+/* The flags of that kind's completions. */
+static inline uint64_t settle_kind_flags(enum settle_kind kind)
+{
+	static const uint64_t flags[SETTLE_KINDS] = {
+		[SETTLE_SEND] = FI_MSG | FI_SEND,
+		[SETTLE_TSEND] = FI_TAGGED | FI_SEND,
+		[SETTLE_WRITE] = FI_RMA | FI_WRITE,
+		[SETTLE_READ] = FI_RMA | FI_READ,
+		[SETTLE_ATOMIC] = FI_ATOMIC | FI_WRITE,
+		[SETTLE_FETCH] = FI_ATOMIC | FI_READ,
+		[SETTLE_RECV] = FI_MSG | FI_RECV,
+		[SETTLE_TRECV] = FI_TAGGED | FI_RECV,
+		[SETTLE_MULTI_RECV] = FI_MSG | FI_RECV,
+		[SETTLE_CLAIM] = FI_TAGGED | FI_RECV,
+	};
+
+	return flags[kind];
+}
+
+static inline uint64_t settle_op_wr_id(const struct settle_op *op)
+{
+	return settle_peek(&op->wr_id) & ~SETTLE_WR_ID_SPECIAL;
+}
+
+static inline uint32_t settle_wr_id_index(uint64_t wr_id)
+{
+	return (uint32_t)(wr_id >> SETTLE_WR_ID_INDEX_SHIFT) &
+	       ((1U << SETTLE_WR_ID_INDEX_BITS) - 1);
+}
+
+/* Sets state bits, and takes the entry off the plain read path. */
+static inline void settle_op_mark(struct settle_op *op, unsigned int state)
+{
+	op->state |= (uint16_t)state;
+	settle_poke(&op->wr_id, settle_op_wr_id(op) | SETTLE_WR_ID_SPECIAL);
+}
+
+/* Makes the entry's wr_id stale. */
+static inline void settle_op_invalidate(struct settle_op *op)
+{
+	settle_poke(&op->wr_id, settle_op_wr_id(op) + SETTLE_WR_ID_GENERATION);
+	op->state = 0;
+}
+
+#endif

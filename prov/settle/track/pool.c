@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "track/pool.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+
+_Static_assert(sizeof(void *) == sizeof(uint64_t),
+	       "a wr_id travels in a context pointer");
+_Static_assert(SETTLE_BATCH * sizeof(struct settle_op) % SETTLE_CACHE_LINE == 0,
+	       "a batch fills its cache lines");
+
+int settle_pool_init(struct settle_pool *pool)
+{
+	pool->slabs = calloc(SETTLE_SLABS, sizeof(*pool->slabs));
+	/* So that one domain's wr_ids mean nothing to another. */
+	pool->first_generation =
+		settle_hash((uintptr_t)pool) * SETTLE_WR_ID_GENERATION;
+	return pool->slabs ? 0 : -FI_ENOMEM;
+}
+
+void settle_pool_destroy(struct settle_pool *pool)
+{
+	for (uint32_t i = 0; i < pool->slab_count; i++)
+		free(pool->slabs[i]);
+	free(pool->slabs);
+}
+
+static void add_batch_locked(struct settle_pool *pool, struct settle_op *batch)
+{
+	batch->returned = 0;
+	batch->next = pool->free_batches;
+	pool->free_batches = batch;
+}
+
+static void add_slab_locked(struct settle_pool *pool)
+{
+	uint64_t first = (uint64_t)pool->slab_count * SETTLE_SLAB;
+	struct settle_op *slab;
+
+	if (pool->slab_count == SETTLE_SLABS) {
+		FI_WARN_SPARSE(&settle_provider, FI_LOG_EP_DATA,
+			       "a domain holds at most %u pending operations\n",
+			       SETTLE_SLABS * SETTLE_SLAB);
+		return;
+	}
+	slab = settle_alloc_lines(SETTLE_SLAB * sizeof(*slab));
+	if (!slab) {
+		FI_WARN_SPARSE(&settle_provider, FI_LOG_EP_DATA,
+			       "no memory to track more operations\n");
+		return;
+	}
+	for (uint32_t i = SETTLE_SLAB; i--;) {
+		settle_poke(&slab[i].wr_id,
+			    pool->first_generation | SETTLE_WR_ID_MARK |
+				    (first + i) << SETTLE_WR_ID_INDEX_SHIFT);
+		if (i % SETTLE_BATCH == 0)
+			add_batch_locked(pool, &slab[i]);
+	}
+	atomic_store_explicit(&pool->slabs[pool->slab_count++], slab,
+			      memory_order_release);
+}
+
+struct settle_op *settle_pool_borrow(struct settle_pool *pool)
+{
+	struct settle_op *batch;
+
+	settle_lock(&pool->lock);
+	if (!pool->free_batches)
+		add_slab_locked(pool);
+	batch = pool->free_batches;
+	if (batch)
+		pool->free_batches = batch->next;
+	settle_unlock(&pool->lock);
+
+	for (int i = 0; batch && i < SETTLE_BATCH; i++)
+		batch[i].next = i + 1 < SETTLE_BATCH ? &batch[i + 1] : NULL;
+	return batch;
+}
+
+void settle_pool_return(struct settle_pool *pool, struct settle_op *chain)
+{
+	struct settle_op *op, *batch;
+
+	settle_lock(&pool->lock);
+	while ((op = chain)) {
+		chain = op->next;
+		op->state = 0;
+		batch = op -
+			settle_wr_id_index(settle_op_wr_id(op)) % SETTLE_BATCH;
+		if (++batch->returned == SETTLE_BATCH)
+			add_batch_locked(pool, batch);
+	}
+	settle_unlock(&pool->lock);
+}
+
+bool settle_pool_issued(const struct settle_pool *pool, uint64_t value)
+{
+	const uint64_t low_bits = SETTLE_WR_ID_MARK | SETTLE_WR_ID_SPECIAL;
+	struct settle_op *op = settle_pool_at(pool, settle_wr_id_index(value));
+
+	return op && (value & low_bits) == SETTLE_WR_ID_MARK &&
+	       value - pool->first_generation <=
+		       settle_op_wr_id(op) - pool->first_generation;
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * The memory of a domain's entries. It outlives the endpoints that borrow it,
+ * since a completion queue can still hold their wr_ids.
+ */
+#ifndef SETTLE_TRACK_POOL_H
+#define SETTLE_TRACK_POOL_H
+
+#include "base/lock.h"
+#include "track/op.h"
+
+/* Whole cache lines, so that two borrowers never share one. */
+#define SETTLE_BATCH 8
+#define SETTLE_SLAB_BITS 10
+#define SETTLE_SLAB (1U << SETTLE_SLAB_BITS)
+#define SETTLE_SLABS (1U << (SETTLE_WR_ID_INDEX_BITS - SETTLE_SLAB_BITS))
+
+struct settle_pool {
+	/* Never moves, so a lookup takes no lock. */
+	_Atomic(struct settle_op *) *slabs;
+	uint64_t first_generation;
+
+	_Alignas(SETTLE_CACHE_LINE) struct settle_lock lock;
+	uint32_t slab_count;
+	struct settle_op *free_batches;
+};
+
+int settle_pool_init(struct settle_pool *pool);
+void settle_pool_destroy(struct settle_pool *pool);
+
+/* SETTLE_BATCH entries chained by next, or NULL. */
+struct settle_op *settle_pool_borrow(struct settle_pool *pool);
+/* Takes back a chain of entries. */
+void settle_pool_return(struct settle_pool *pool, struct settle_op *chain);
+
+static inline struct settle_op *settle_pool_at(const struct settle_pool *pool,
+					       uint32_t index)
+{
+	struct settle_op *slab = atomic_load_explicit(
+		&pool->slabs[index >> SETTLE_SLAB_BITS], memory_order_acquire);
+
+	return slab ? slab + (index & (SETTLE_SLAB - 1)) : NULL;
+}
+
+/* The operation that a wr_id names; NULL for a stale or foreign value. */
+static inline struct settle_op *settle_pool_find(const struct settle_pool *pool,
+						 uint64_t wr_id)
+{
+	struct settle_op *op = settle_pool_at(pool, settle_wr_id_index(wr_id));
+
+	return op && settle_op_wr_id(op) == wr_id ? op : NULL;
+}
+
+/* Could this pool have issued the value, now or earlier? */
+bool settle_pool_issued(const struct settle_pool *pool, uint64_t value);
+
+#endif

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* An inner completion queue, read in the application's terms. */
+#ifndef SETTLE_TRACK_STREAM_H
+#define SETTLE_TRACK_STREAM_H
+
+#include "base/list.h"
+#include "track/backlog.h"
+
+struct settle_tracker;
+
+struct settle_stream {
+	struct fid_cq *inner;
+	struct settle_backlog backlog;
+	/* Entry sizes. The inner format always has flags. */
+	size_t inner_size;
+	size_t outer_size;
+	bool lacks_readfrom;
+	/* Claims that are pending; their contexts are addresses, not wr_ids. */
+	struct settle_list claims;
+	/* The last error's data, until the next one is read. */
+	struct settle_error_detail *lent_detail;
+	/* Called when entries reach the backlog, other than during a read. */
+	void (*filled)(struct settle_stream *stream);
+};
+
+void settle_stream_init(struct settle_stream *stream, struct settle_pool *pool,
+			size_t inner_size, size_t outer_size);
+void settle_stream_destroy(struct settle_stream *stream);
+
+/* As fi_cq_readfrom; sources may be NULL. */
+ssize_t settle_stream_read(struct settle_stream *stream, void *buf,
+			   size_t count, fi_addr_t *sources);
+/* As fi_cq_readerr. */
+ssize_t settle_stream_readerr(struct settle_stream *stream, void *buf,
+			      uint32_t api_version);
+
+/*
+ * Moves the inner queue's entries to the backlog, until there are no more or,
+ * if one is given, until that tracker has nothing pending.
+ */
+void settle_stream_drain(struct settle_stream *stream,
+			 const struct settle_tracker *tracker);
+
+#endif

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "track/tracker.h"
+
+#include "base/log.h"
+#include "track/claim.h"
+#include "track/complete.h"
+
+void settle_tracker_init(struct settle_tracker *tracker,
+			 struct settle_pool *pool,
+			 const struct settle_quirks *quirks)
+{
+	settle_queue_init(&tracker->sq_list, pool, tracker);
+	settle_queue_init(&tracker->rq_list, pool, tracker);
+	settle_list_init(&tracker->claims);
+	tracker->quirks = quirks;
+}
+
+void settle_tracker_destroy(struct settle_tracker *tracker)
+{
+	settle_claim_forget_all(tracker);
+	settle_queue_destroy(&tracker->sq_list);
+	settle_queue_destroy(&tracker->rq_list);
+}
+
+struct settle_counts settle_tracker_counts(const struct settle_tracker *tracker)
+{
+	const struct settle_counts *tx = &tracker->sq_list.counts;
+	const struct settle_counts *rx = &tracker->rq_list.counts;
+
+	return (struct settle_counts){
+		.posted = tx->posted + rx->posted,
+		.completed = tx->completed + rx->completed,
+		.failed = tx->failed + rx->failed,
+		.canceled = tx->canceled + rx->canceled,
+	};
+}
+
+struct settle_tally *settle_tracker_counter(struct settle_tracker *tracker,
+					    enum settle_kind kind)
+{
+	uint64_t flags = settle_kind_flags(kind);
+
+	if (flags & FI_SEND)
+		return tracker->counters[SETTLE_COUNT_SEND];
+	if (flags & FI_RECV)
+		return tracker->counters[SETTLE_COUNT_RECV];
+	return tracker->counters[flags & FI_READ ? SETTLE_COUNT_READ :
+						   SETTLE_COUNT_WRITE];
+}
+
+void settle_tracker_drain(struct settle_tracker *tracker)
+{
+	struct settle_stream *tx = tracker->sq_list.stream;
+	struct settle_stream *rx = tracker->rq_list.stream;
+
+	/* An idle endpoint may close without its queue's reader knowing. */
+	if (settle_tracker_idle(tracker))
+		return;
+	if (tx)
+		settle_stream_drain(tx, tracker);
+	if (rx && rx != tx)
+		settle_stream_drain(rx, tracker);
+}
+
+static void cancel_queue(struct settle_queue *queue, bool report)
+{
+	struct settle_op *op;
+
+	if (report && !queue->stream && settle_queue_first(queue))
+		SETTLE_WARN(EP_CTRL, "no completion queue is left to report "
+				     "the unfinished operations to\n");
+	while ((op = settle_queue_first(queue))) {
+		if (report && queue->stream)
+			settle_fail(op, FI_ECANCELED);
+		else
+			settle_abandon(op);
+	}
+}
+
+void settle_tracker_cancel_all(struct settle_tracker *tracker, bool report)
+{
+	tracker->stopping = true;
+	settle_tracker_drain(tracker);
+	cancel_queue(&tracker->sq_list, report);
+	cancel_queue(&tracker->rq_list, report);
+	tracker->stopping = false;
+}
