@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * The hook is called for each layer of a fabric, lowest first, and cannot tell
+ * whether another will follow. So it wraps a core fabric, and takes that back
+ * if the next call is for a provider on top of it.
+ */
+#include "entry/hook.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "entry/entry.h"
+#include "objects/fabric.h"
+
+struct core_layer {
+	/* NULL if the last core provider is not on the allow-list. */
+	struct fid_fabric *fabric;
+	const char *name;
+	struct settle_fabric *wrapper;
+};
+
+static _Thread_local struct core_layer last_core;
+static _Thread_local bool suspended;
+
+void settle_hook_suspend(void)
+{
+	last_core = (struct core_layer){ 0 };
+	suspended = true;
+}
+
+struct fid_fabric *settle_hook_resume(void)
+{
+	struct fid_fabric *core = last_core.fabric;
+
+	last_core = (struct core_layer){ 0 };
+	suspended = false;
+	return core;
+}
+
+static int step_aside(const char *name)
+{
+	SETTLE_WARN(FABRIC,
+		    "not protecting %s: only verbs and tcp, alone or "
+		    "beneath ofi_rxm, are supported\n",
+		    name);
+	return -FI_ENOSYS;
+}
+
+static struct settle_fabric *wrap(struct fid_fabric *inner,
+				  const struct settle_quirks *quirks,
+				  struct fid_fabric *core)
+{
+	struct settle_fabric *fabric = calloc(1, sizeof(*fabric));
+
+	if (!fabric) {
+		settle_say("no memory: this %s fabric is not protected",
+			   quirks->name);
+		return NULL;
+	}
+	fabric->quirks = *quirks;
+	settle_fabric_wrap(fabric, inner, core);
+	return fabric;
+}
+
+static int hook_core(const char *name, struct fid_fabric *inner,
+		     struct fid_fabric **fid)
+{
+	struct settle_quirks quirks;
+
+	last_core = (struct core_layer){ 0 };
+	if (!settle_quirks_init(&quirks, name, false))
+		return step_aside(name);
+	last_core.fabric = inner;
+	last_core.name = name;
+	if (!suspended)
+		last_core.wrapper = wrap(inner, &quirks, NULL);
+	if (!last_core.wrapper)
+		return -FI_ENOSYS;
+	*fid = &last_core.wrapper->fid;
+	return 0;
+}
+
+static int hook_utility(const char *name, struct fid_fabric *inner,
+			struct fid_fabric **fid)
+{
+	struct core_layer core = last_core;
+	struct settle_fabric *fabric;
+	struct settle_quirks quirks;
+
+	last_core = (struct core_layer){ 0 };
+	if (core.wrapper)
+		settle_fabric_step_aside(core.wrapper);
+	if (!core.fabric || strcasecmp(name, "ofi_rxm") != 0 ||
+	    !settle_quirks_init(&quirks, core.name, true))
+		return step_aside(name);
+	fabric = wrap(inner, &quirks, core.fabric);
+	if (!fabric)
+		return -FI_ENOMEM;
+	*fid = &fabric->fid;
+	return 0;
+}
+
+static int hook_fabric(struct fi_fabric_attr *attr, struct fid_fabric **fid,
+		       void *context)
+{
+	const struct fi_provider *layer = context;
+
+	/* Someone named the hook as a provider. */
+	if (!attr->fabric || attr->prov_name || !layer)
+		return -FI_ENODEV;
+	/* rxm opens its collective helpers between its core fabric and its own.
+	 */
+	if (layer == &settle_provider || !strncasecmp(layer->name, "off_", 4))
+		return -FI_ENOSYS;
+	if (strncasecmp(layer->name, "ofi_", 4) != 0)
+		return hook_core(layer->name, attr->fabric, fid);
+	/* mrail opens its rails later, so the last core fabric is not its own.
+	 */
+	if (suspended || !strcasecmp(layer->name, "ofi_mrail"))
+		return -FI_ENOSYS;
+	return hook_utility(layer->name, attr->fabric, fid);
+}
+
+struct fi_provider *settle_hook_provider(void)
+{
+	static struct fi_provider hook = {
+		.name = "ofi_hook_settle",
+		.fabric = hook_fabric,
+	};
+
+	hook.version = settle_named_provider()->version;
+	hook.fi_version = fi_version();
+	return &hook;
+}

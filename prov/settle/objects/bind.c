@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What an endpoint is bound to. */
+#include "objects/ep.h"
+
+#include "base/log.h"
+#include "objects/cntr.h"
+#include "objects/cq.h"
+#include "peer/tap.h"
+
+static struct settle_cq *cq_of(struct settle_reader *reader)
+{
+	return settle_container(reader, struct settle_cq, reader);
+}
+
+static void attach_locked(struct settle_ep *ep, int slot,
+			  struct settle_reader *reader)
+{
+	if (ep->readers[slot])
+		ep->readers[slot]->users--;
+	ep->readers[slot] = reader;
+	reader->users++;
+}
+
+/* A shared context has no queue of its own: it follows its newest endpoint. */
+static void lead_srx_locked(struct settle_ep *ep)
+{
+	struct settle_ep *srx = ep->srx;
+
+	if (!srx || srx->readers[SETTLE_EP_RX_CQ] || !ep->track.rq_list.stream)
+		return;
+	srx->track.rq_list.stream = ep->track.rq_list.stream;
+	srx->rx.selective = ep->rx.selective;
+}
+
+void settle_srx_forget_locked(struct settle_group *group,
+			      const struct settle_reader *cq)
+{
+	struct settle_stream *heir = NULL;
+	struct settle_reader *reader;
+	struct settle_ep *ep;
+
+	settle_list_for_each(&group->readers, struct settle_reader, reader,
+			     member.link) {
+		if (reader != cq && reader->stream && cq_of(reader)->receives)
+			heir = reader->stream;
+	}
+	settle_list_for_each(&group->endpoints, struct settle_ep, ep,
+			     member.link) {
+		if (ep->track.rq_list.stream == cq->stream)
+			ep->track.rq_list.stream = heir;
+	}
+}
+
+static int bind_cq_locked(struct settle_ep *ep, struct settle_cq *cq,
+			  uint64_t flags)
+{
+	bool selective = flags & FI_SELECTIVE_COMPLETION;
+	int ret = fi_ep_bind(ep->track.inner, &cq->stream.inner->fid,
+			     flags & ~FI_SELECTIVE_COMPLETION);
+
+	if (ret)
+		return ret;
+	if (flags & FI_TRANSMIT) {
+		attach_locked(ep, SETTLE_EP_TX_CQ, &cq->reader);
+		ep->track.sq_list.stream = &cq->stream;
+		ep->tx.selective = selective;
+	}
+	if (flags & FI_RECV) {
+		attach_locked(ep, SETTLE_EP_RX_CQ, &cq->reader);
+		ep->track.rq_list.stream = &cq->stream;
+		ep->rx.selective = selective;
+		cq->receives = true;
+		lead_srx_locked(ep);
+	}
+	return 0;
+}
+
+static int bind_cntr_locked(struct settle_ep *ep, struct settle_cntr *cntr,
+			    uint64_t flags)
+{
+	static const uint64_t events[SETTLE_COUNTERS] = {
+		[SETTLE_COUNT_SEND] = FI_SEND,
+		[SETTLE_COUNT_RECV] = FI_RECV,
+		[SETTLE_COUNT_READ] = FI_READ,
+		[SETTLE_COUNT_WRITE] = FI_WRITE,
+		[SETTLE_COUNT_REMOTE_READ] = FI_REMOTE_READ,
+		[SETTLE_COUNT_REMOTE_WRITE] = FI_REMOTE_WRITE,
+	};
+	int ret = fi_ep_bind(ep->track.inner, &cntr->tally.inner->fid, flags);
+
+	for (int i = 0; i < SETTLE_COUNTERS && !ret; i++) {
+		if (flags & events[i]) {
+			attach_locked(ep, SETTLE_EP_FIRST_COUNTER + i,
+				      &cntr->reader);
+			ep->track.counters[i] = &cntr->tally;
+		}
+	}
+	return ret;
+}
+
+static int bind_srx_locked(struct settle_ep *ep, struct settle_ep *srx,
+			   uint64_t flags)
+{
+	int ret;
+
+	if (ep->srx || srx->type != FI_EP_UNSPEC)
+		return -FI_EINVAL;
+	ret = fi_ep_bind(ep->track.inner, &srx->track.inner->fid, flags);
+	if (ret)
+		return ret;
+	ep->srx = srx;
+	srx->users++;
+	lead_srx_locked(ep);
+	return 0;
+}
+
+static int join_and_lock(struct settle_ep *ep, struct settle_domain *domain,
+			 struct settle_member *other)
+{
+	if (domain != ep->domain) {
+		SETTLE_WARN(EP_CTRL, "cannot bind objects of two domains\n");
+		return -FI_EINVAL;
+	}
+	settle_group_merge(&domain->groups, &ep->member, other);
+	settle_group_lock(&ep->member);
+	return 0;
+}
+
+static int bind_member(struct settle_ep *ep, struct fid *other, uint64_t flags)
+{
+	struct settle_cq *cq = settle_cq_from(other);
+	struct settle_cntr *cntr = settle_cntr_from(other);
+	struct settle_ep *srx = settle_ep_from(other);
+	int ret;
+
+	if (cq) {
+		ret = join_and_lock(ep, cq->reader.domain, &cq->reader.member);
+	} else if (cntr) {
+		ret = join_and_lock(ep, cntr->reader.domain,
+				    &cntr->reader.member);
+	} else if (srx) {
+		ret = join_and_lock(ep, srx->domain, &srx->member);
+	} else {
+		SETTLE_WARN(EP_CTRL, "cannot bind another provider's object\n");
+		ret = -FI_EINVAL;
+	}
+	if (ret)
+		return ret;
+	if (cq)
+		ret = bind_cq_locked(ep, cq, flags);
+	else if (cntr)
+		ret = bind_cntr_locked(ep, cntr, flags);
+	else
+		ret = bind_srx_locked(ep, srx, flags);
+	settle_group_unlock(&ep->member);
+	return ret;
+}
+
+int settle_ep_bind(struct fid *fid, struct fid *other, uint64_t flags)
+{
+	struct settle_ep *ep = settle_to_ep(fid);
+
+	if (!other)
+		return -FI_EINVAL;
+	if (settle_eq_from(other))
+		return settle_eq_bind_source(settle_eq_from(other), &ep->events,
+					     &ep->track.inner->fid, flags);
+	if (other->fclass == FI_CLASS_AV)
+		return fi_ep_bind(ep->track.inner, other, flags);
+	return bind_member(ep, other, flags);
+}
+
+void settle_ep_unbind_locked(struct settle_ep *ep)
+{
+	bool leaves_stale_wait = ep->track.quirks->rxm && !ep->tap;
+
+	for (int i = 0; i < SETTLE_EP_READERS; i++) {
+		if (ep->readers[i]) {
+			ep->readers[i]->users--;
+			ep->readers[i]->inner_wait_broken |= leaves_stale_wait;
+		}
+	}
+	if (ep->srx)
+		ep->srx->users--;
+}
+
+bool settle_ep_uses(const struct settle_ep *ep,
+		    const struct settle_reader *reader)
+{
+	for (int i = 0; i < SETTLE_EP_READERS; i++) {
+		if (ep->readers[i] == reader)
+			return true;
+	}
+	return false;
+}

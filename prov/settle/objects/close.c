@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The close sequence: stop the transport first, report second. */
+#include "objects/ep.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include <rdma/fi_cm.h>
+
+#include "base/log.h"
+#include "base/settings.h"
+#include "peer/tap.h"
+
+static const char *type_name(enum fi_ep_type type)
+{
+	switch (type) {
+	case FI_EP_UNSPEC:
+		return "srx";
+	case FI_EP_MSG:
+		return "msg";
+	case FI_EP_DGRAM:
+		return "dgram";
+	default:
+		return "rdm";
+	}
+}
+
+static void print_summary(const struct settle_ep *ep)
+{
+	struct settle_counts counts = settle_tracker_counts(&ep->track);
+
+	settle_say("endpoint=%u type=%s posted=%" PRIu64 " completed=%" PRIu64
+		   " failed=%" PRIu64 " canceled=%" PRIu64,
+		   ep->serial, type_name(ep->type), counts.posted,
+		   counts.completed, counts.failed, counts.canceled);
+}
+
+/*
+ * Destroying a queue pair can purge its unread successes from the device's
+ * queue, so collect them first. A shared context's may be on any queue.
+ */
+static void collect_locked(struct settle_ep *ep)
+{
+	struct settle_group *group = settle_group_of(&ep->member);
+	struct settle_reader *reader;
+
+	settle_tracker_drain(&ep->track);
+	if (ep->srx && ep->track.rq_list.stream &&
+	    !settle_tracker_idle(&ep->srx->track))
+		settle_stream_drain(ep->track.rq_list.stream, &ep->srx->track);
+	if (ep->type != FI_EP_UNSPEC)
+		return;
+	settle_list_for_each(&group->readers, struct settle_reader, reader,
+			     member.link) {
+		if (reader->stream && !settle_tracker_idle(&ep->track))
+			settle_stream_drain(reader->stream, &ep->track);
+	}
+}
+
+static int close_locked(struct settle_ep *ep)
+{
+	int ret;
+
+	if (ep->users)
+		return -FI_EBUSY;
+	collect_locked(ep);
+	ret = settle_eq_close_source(&ep->events, &ep->track.inner->fid);
+	if (ret)
+		return ret;
+	settle_tracker_cancel_all(&ep->track,
+				  settle_settings()->cancel_on_close);
+	settle_ep_unbind_locked(ep);
+	settle_tracker_destroy(&ep->track);
+	return 0;
+}
+
+int settle_ep_close(struct fid *fid)
+{
+	struct settle_ep *ep = settle_to_ep(fid);
+	struct settle_domain *domain = ep->domain;
+	int ret;
+
+	settle_group_lock(&ep->member);
+	ret = close_locked(ep);
+	if (ret) {
+		settle_group_unlock(&ep->member);
+		return ret;
+	}
+	settle_group_leave_locked(&domain->groups, &ep->member);
+	if (settle_settings()->summary)
+		print_summary(ep);
+	settle_tap_destroy(ep->tap);
+	free(ep);
+	atomic_fetch_sub(&domain->users, 1);
+	return 0;
+}
+
+/* If the disconnect fails the transport may still run, so nothing is reported.
+ */
+int settle_ep_shutdown_locked(struct settle_ep *ep, uint64_t flags)
+{
+	int ret;
+
+	if (!ep->stopped) {
+		collect_locked(ep);
+		ret = fi_shutdown(ep->track.inner, flags);
+		if (ret)
+			return ret;
+		ep->stopped = true;
+	}
+	settle_tracker_cancel_all(&ep->track, true);
+	return 0;
+}

@@ -1,0 +1,247 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "objects/cntr.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "objects/ep.h"
+
+/* Another thread's read can use up the inner counter's wake-up. */
+#define LONGEST_SLEEP 50
+
+static struct settle_cntr *lock_cntr(void *fid)
+{
+	struct settle_cntr *cntr = fid;
+
+	settle_group_lock(&cntr->reader.member);
+	return cntr;
+}
+
+static void unlock_cntr(struct settle_cntr *cntr)
+{
+	settle_group_unlock(&cntr->reader.member);
+}
+
+/* Miscounts show in the completions, which the application may never read. */
+static void collect_corrections_locked(struct settle_cntr *cntr)
+{
+	struct settle_group *group = settle_group_of(&cntr->reader.member);
+	struct settle_ep *ep;
+
+	if (!cntr->reader.domain->fabric->tapped)
+		return;
+	settle_list_for_each(&group->endpoints, struct settle_ep, ep,
+			     member.link) {
+		if (atomic_load(&ep->troubled))
+			settle_tracker_drain(&ep->track);
+	}
+}
+
+static uint64_t read_locked(struct settle_cntr *cntr, bool errors)
+{
+	struct settle_tally *tally = &cntr->tally;
+	uint64_t value, excess;
+
+	if (settle_reader_count_poll(&cntr->reader))
+		settle_reader_tick_locked(&cntr->reader);
+	value = errors ? fi_cntr_readerr(tally->inner) :
+			 fi_cntr_read(tally->inner);
+	collect_corrections_locked(cntr);
+	excess = errors ? tally->false_errors : tally->false_successes;
+	return value - settle_min(value, excess);
+}
+
+static uint64_t cntr_read(struct fid_cntr *fid)
+{
+	struct settle_cntr *cntr = lock_cntr(fid);
+	uint64_t value = read_locked(cntr, false);
+
+	unlock_cntr(cntr);
+	return value;
+}
+
+static uint64_t cntr_readerr(struct fid_cntr *fid)
+{
+	struct settle_cntr *cntr = lock_cntr(fid);
+	uint64_t value = cntr->errors_seen = read_locked(cntr, true);
+
+	unlock_cntr(cntr);
+	return value;
+}
+
+static int cntr_add(struct fid_cntr *fid, uint64_t value)
+{
+	return fi_cntr_add(((struct settle_cntr *)fid)->tally.inner, value);
+}
+
+static int cntr_adderr(struct fid_cntr *fid, uint64_t value)
+{
+	return fi_cntr_adderr(((struct settle_cntr *)fid)->tally.inner, value);
+}
+
+static int cntr_set(struct fid_cntr *fid, uint64_t value)
+{
+	struct settle_cntr *cntr = lock_cntr(fid);
+	int ret = fi_cntr_set(cntr->tally.inner, value);
+
+	if (!ret)
+		cntr->tally.false_successes = 0;
+	unlock_cntr(cntr);
+	return ret;
+}
+
+static int cntr_seterr(struct fid_cntr *fid, uint64_t value)
+{
+	struct settle_cntr *cntr = lock_cntr(fid);
+	int ret = fi_cntr_seterr(cntr->tally.inner, value);
+
+	if (!ret) {
+		cntr->tally.false_errors = 0;
+		cntr->errors_seen = value;
+	}
+	unlock_cntr(cntr);
+	return ret;
+}
+
+int settle_cntr_trywait(struct settle_cntr *cntr)
+{
+	int ret;
+
+	lock_cntr(cntr);
+	ret = settle_reader_trywait_locked(&cntr->reader);
+	unlock_cntr(cntr);
+	return ret;
+}
+
+/* An error that came just before the wait must end it too, or it would hang. */
+static int check_locked(struct settle_cntr *cntr, uint64_t threshold,
+			uint64_t errors_before)
+{
+	uint64_t errors;
+
+	if (read_locked(cntr, false) >= threshold)
+		return 0;
+	errors = read_locked(cntr, true);
+	if (errors <= errors_before)
+		return -FI_EAGAIN;
+	cntr->errors_seen = errors;
+	return -FI_EAVAIL;
+}
+
+static int cntr_wait(struct fid_cntr *fid, uint64_t threshold, int timeout)
+{
+	uint64_t limit = settle_waiter_limit(timeout);
+	struct settle_cntr *cntr = lock_cntr(fid);
+	uint64_t errors_before = cntr->errors_seen;
+	struct settle_waiter *waiter = &cntr->reader.waiter;
+	int ret;
+
+	while ((ret = check_locked(cntr, threshold, errors_before)) ==
+	       -FI_EAGAIN) {
+		uint64_t now = settle_now();
+		bool may_sleep;
+
+		if (now >= limit) {
+			ret = -FI_ETIMEDOUT;
+			break;
+		}
+		may_sleep = !settle_waiter_has_fd(waiter) ||
+			    (!settle_reader_trywait_locked(&cntr->reader) &&
+			     fi_cntr_read(cntr->tally.inner) <
+				     threshold + cntr->tally.false_successes);
+		unlock_cntr(cntr);
+		if (may_sleep)
+			settle_waiter_sleep(
+				waiter,
+				settle_earlier(limit, now + LONGEST_SLEEP));
+		lock_cntr(cntr);
+	}
+	unlock_cntr(cntr);
+	return ret;
+}
+
+static int cntr_close(struct fid *fid)
+{
+	int ret = settle_reader_close(&((struct settle_cntr *)fid)->reader);
+
+	if (!ret)
+		free(fid);
+	return ret;
+}
+
+static int cntr_control(struct fid *fid, int command, void *arg)
+{
+	return settle_waiter_control(
+		&((struct settle_cntr *)fid)->reader.waiter, command, arg);
+}
+
+static struct fi_ops cntr_fid_ops = {
+	.size = sizeof(struct fi_ops),
+	.close = cntr_close,
+	.bind = settle_no_bind,
+	.control = cntr_control,
+	.ops_open = settle_no_ops_open,
+};
+
+static struct fi_ops_cntr cntr_ops = {
+	.size = sizeof(struct fi_ops_cntr),
+	.read = cntr_read,
+	.readerr = cntr_readerr,
+	.add = cntr_add,
+	.set = cntr_set,
+	.wait = cntr_wait,
+	.adderr = cntr_adderr,
+	.seterr = cntr_seterr,
+};
+
+struct settle_cntr *settle_cntr_from(struct fid *fid)
+{
+	return fid && fid->ops == &cntr_fid_ops ? (struct settle_cntr *)fid :
+						  NULL;
+}
+
+static int open_inner(struct settle_cntr *cntr, struct settle_domain *domain,
+		      struct fi_cntr_attr attr, void *context)
+{
+	struct fid_domain *inner = domain->inner;
+	int ret = settle_waiter_init(&cntr->reader.waiter, &attr.wait_obj);
+
+	if (ret)
+		return ret;
+	if (!FI_CHECK_OP(inner->ops, struct fi_ops_domain, cntr_open))
+		return -FI_ENOSYS;
+	ret = fi_cntr_open(inner, &attr, &cntr->tally.inner, context);
+	if (ret)
+		return ret;
+	ret = settle_reader_open(&cntr->reader, domain,
+				 &cntr->tally.inner->fid);
+	if (ret)
+		fi_close(&cntr->tally.inner->fid);
+	return ret;
+}
+
+int settle_cntr_open(struct fid_domain *domain, struct fi_cntr_attr *attr,
+		     struct fid_cntr **fid, void *context)
+{
+	struct settle_cntr *cntr;
+	int ret;
+
+	if (!attr)
+		return -FI_EINVAL;
+	if (attr->flags & SETTLE_PEER_OBJECT)
+		return settle_refuse("a peer counter");
+	cntr = settle_alloc_lines(sizeof(*cntr));
+	if (!cntr)
+		return -FI_ENOMEM;
+	ret = open_inner(cntr, settle_to_domain(domain), *attr, context);
+	if (ret) {
+		free(cntr);
+		return ret;
+	}
+	cntr->fid.fid.fclass = FI_CLASS_CNTR;
+	cntr->fid.fid.context = context;
+	cntr->fid.fid.ops = &cntr_fid_ops;
+	cntr->fid.ops = &cntr_ops;
+	*fid = &cntr->fid;
+	return 0;
+}

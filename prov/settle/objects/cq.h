@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Completion queues. */
+#ifndef SETTLE_OBJECTS_CQ_H
+#define SETTLE_OBJECTS_CQ_H
+
+#include "objects/reader.h"
+#include "track/stream.h"
+
+struct settle_cq {
+	struct fid_cq fid;
+	struct settle_stream stream;
+	struct settle_reader reader;
+	bool locked;
+	bool waits_for_threshold;
+	/* It has been bound for receives, so it can take a shared context's. */
+	bool receives;
+	/* fi_cq_signal, until a blocking read has returned for it. */
+	atomic_bool signaled;
+};
+
+int settle_cq_open(struct fid_domain *domain, struct fi_cq_attr *attr,
+		   struct fid_cq **fid, void *context);
+/* NULL for anything but one of our completion queues. */
+struct settle_cq *settle_cq_from(struct fid *fid);
+int settle_cq_trywait(struct settle_cq *cq);
+
+#endif

@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "objects/domain.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "objects/av.h"
+#include "objects/cntr.h"
+#include "objects/cq.h"
+#include "objects/ep.h"
+#include "objects/eq.h"
+#include "objects/mr.h"
+
+static void destroy(struct settle_domain *domain)
+{
+	settle_groups_destroy(&domain->groups);
+	settle_pool_destroy(&domain->pool);
+	free(domain);
+}
+
+static int domain_close(struct fid *fid)
+{
+	struct settle_domain *domain = settle_to_domain(fid);
+	int ret;
+
+	if (atomic_load(&domain->users))
+		return -FI_EBUSY;
+	ret = fi_close(&domain->inner->fid);
+	if (ret)
+		return ret;
+	if (domain->eq)
+		atomic_fetch_sub(&domain->eq->users, 1);
+	atomic_fetch_sub(&domain->fabric->users, 1);
+	destroy(domain);
+	return 0;
+}
+
+static int domain_bind(struct fid *fid, struct fid *other, uint64_t flags)
+{
+	struct settle_domain *domain = settle_to_domain(fid);
+	struct settle_eq *eq = settle_eq_from(other);
+	int ret;
+
+	if (!eq || domain->eq) {
+		SETTLE_WARN(DOMAIN, "a domain binds to one event queue\n");
+		return -FI_EINVAL;
+	}
+	ret = fi_domain_bind(domain->inner, &eq->inner->fid, flags);
+	if (ret)
+		return ret;
+	domain->eq = eq;
+	atomic_fetch_add(&eq->users, 1);
+	return 0;
+}
+
+static int domain_control(struct fid *fid, int command, void *arg)
+{
+	switch (command) {
+	case FI_MAP_RAW_MR:
+	case FI_UNMAP_KEY:
+	case FI_GET_VAL:
+	case FI_SET_VAL:
+		return fi_control(&settle_to_domain(fid)->inner->fid, command,
+				  arg);
+	default:
+		return settle_refuse("deferred work, or an unknown command,");
+	}
+}
+
+static int domain_ops_set(struct fid *fid, const char *name, uint64_t flags,
+			  void *ops, void *context)
+{
+	if (strcmp(name, FI_SET_OPS_HMEM_OVERRIDE) != 0)
+		return settle_refuse(name);
+	return fi_set_ops(&settle_to_domain(fid)->inner->fid, name, flags, ops,
+			  context);
+}
+
+static int domain_scalable_ep(struct fid_domain *fid settle_unused,
+			      struct fi_info *info settle_unused,
+			      struct fid_ep **ep settle_unused,
+			      void *context settle_unused)
+{
+	return settle_refuse("a scalable endpoint");
+}
+
+static int domain_poll_open(struct fid_domain *fid settle_unused,
+			    struct fi_poll_attr *attr settle_unused,
+			    struct fid_poll **pollset settle_unused)
+{
+	return settle_refuse("a poll set");
+}
+
+static int domain_stx_ctx(struct fid_domain *fid settle_unused,
+			  struct fi_tx_attr *attr settle_unused,
+			  struct fid_stx **stx settle_unused,
+			  void *context settle_unused)
+{
+	return settle_refuse("a shared transmit context");
+}
+
+static int domain_query_atomic(struct fid_domain *fid,
+			       enum fi_datatype datatype, enum fi_op op,
+			       struct fi_atomic_attr *attr, uint64_t flags)
+{
+	struct fid_domain *inner = settle_to_domain(fid)->inner;
+
+	if (!FI_CHECK_OP(inner->ops, struct fi_ops_domain, query_atomic))
+		return -FI_ENOSYS;
+	return inner->ops->query_atomic(inner, datatype, op, attr, flags);
+}
+
+static int
+domain_query_collective(struct fid_domain *fid settle_unused,
+			enum fi_collective_op op settle_unused,
+			struct fi_collective_attr *attr settle_unused,
+			uint64_t flags settle_unused)
+{
+	return settle_refuse("a collective operation");
+}
+
+static int domain_endpoint2(struct fid_domain *fid, struct fi_info *info,
+			    struct fid_ep **ep, uint64_t flags, void *context)
+{
+	if (flags)
+		return settle_refuse("a peer endpoint");
+	return settle_ep_open(fid, info, ep, context);
+}
+
+static struct fi_ops domain_fid_ops = {
+	.size = sizeof(struct fi_ops),
+	.close = domain_close,
+	.bind = domain_bind,
+	.control = domain_control,
+	.ops_open = settle_no_ops_open,
+	.ops_set = domain_ops_set,
+};
+
+static struct fi_ops_domain domain_ops = {
+	.size = sizeof(struct fi_ops_domain),
+	.av_open = settle_av_open,
+	.cq_open = settle_cq_open,
+	.endpoint = settle_ep_open,
+	.scalable_ep = domain_scalable_ep,
+	.cntr_open = settle_cntr_open,
+	.poll_open = domain_poll_open,
+	.stx_ctx = domain_stx_ctx,
+	.srx_ctx = settle_srx_open,
+	.query_atomic = domain_query_atomic,
+	.query_collective = domain_query_collective,
+	.endpoint2 = domain_endpoint2,
+};
+
+int settle_domain_open(struct fid_fabric *fabric, struct fi_info *info,
+		       struct fid_domain **fid, void *context)
+{
+	struct settle_domain *domain;
+	struct settle_inner_info copy;
+	int ret;
+
+	if (!info)
+		return -FI_EINVAL;
+	domain = settle_alloc_lines(sizeof(*domain));
+	if (!domain)
+		return -FI_ENOMEM;
+	domain->fabric = (struct settle_fabric *)fabric;
+	settle_groups_init(&domain->groups);
+	ret = settle_pool_init(&domain->pool);
+	if (!ret)
+		ret = fi_domain(
+			domain->fabric->inner,
+			settle_fabric_inner_info(domain->fabric, info, &copy),
+			&domain->inner, context);
+	if (ret) {
+		destroy(domain);
+		return ret;
+	}
+	domain->locked = !info->domain_attr ||
+			 info->domain_attr->threading != FI_THREAD_DOMAIN;
+	domain->fid.fid.fclass = FI_CLASS_DOMAIN;
+	domain->fid.fid.context = context;
+	domain->fid.fid.ops = &domain_fid_ops;
+	domain->fid.ops = &domain_ops;
+	domain->fid.mr = &settle_mr_ops;
+	atomic_fetch_add(&domain->fabric->users, 1);
+	*fid = &domain->fid;
+	return 0;
+}

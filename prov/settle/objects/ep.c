@@ -1,0 +1,282 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Opening, enabling and configuring an endpoint. */
+#include "objects/ep.h"
+
+#include <stdlib.h>
+
+#include <rdma/fi_collective.h>
+
+#include "base/log.h"
+#include "peer/tap.h"
+#include "transfer/transfer.h"
+
+static void learn_min_multi_recv(struct settle_ep *ep)
+{
+	size_t len = sizeof(ep->track.min_multi_recv);
+
+	if (ep->track.quirks->multi_recv_releases_early)
+		fi_getopt(&ep->track.inner->fid, FI_OPT_ENDPOINT,
+			  FI_OPT_MIN_MULTI_RECV, &ep->track.min_multi_recv,
+			  &len);
+}
+
+static int watch_core_queues_locked(struct settle_ep *ep)
+{
+	int ret = 0;
+
+	for (int i = 0; i < SETTLE_EP_READERS && !ret; i++) {
+		if (ep->readers[i])
+			ret = settle_tap_join_wait(ep->tap,
+						   &ep->readers[i]->waiter);
+	}
+	return ret;
+}
+
+static int ep_enable(struct settle_ep *ep)
+{
+	int ret;
+
+	settle_group_lock(&ep->member);
+	settle_tap_expect(ep->tap);
+	ret = fi_enable(ep->track.inner);
+	settle_tap_expect(NULL);
+	if (!ret) {
+		ep->enabled = true;
+		learn_min_multi_recv(ep);
+		if (ep->tap)
+			ret = watch_core_queues_locked(ep);
+	}
+	settle_group_unlock(&ep->member);
+	return ret;
+}
+
+static int ep_control(struct fid *fid, int command, void *arg)
+{
+	struct settle_ep *ep = settle_to_ep(fid);
+
+	switch (command) {
+	case FI_ENABLE:
+		return ep_enable(ep);
+	case FI_GETFIDFLAG:
+	case FI_GETOPSFLAG:
+	case FI_GET_VAL:
+	case FI_SET_VAL:
+		return fi_control(&ep->track.inner->fid, command, arg);
+	case FI_ALIAS:
+		return settle_refuse("an alias");
+	default:
+		return settle_refuse("this control command");
+	}
+}
+
+static int ep_getopt(struct fid *fid, int level, int name, void *value,
+		     size_t *len)
+{
+	return fi_getopt(&settle_to_ep(fid)->track.inner->fid, level, name,
+			 value, len);
+}
+
+static int ep_setopt(struct fid *fid, int level, int name, const void *value,
+		     size_t len)
+{
+	struct settle_ep *ep = settle_to_ep(fid);
+	int ret;
+
+	settle_group_lock(&ep->member);
+	ret = fi_setopt(&ep->track.inner->fid, level, name, value, len);
+	if (!ret && level == FI_OPT_ENDPOINT && name == FI_OPT_MIN_MULTI_RECV)
+		learn_min_multi_recv(ep);
+	settle_group_unlock(&ep->member);
+	return ret;
+}
+
+static int ep_no_context(void)
+{
+	return settle_refuse("a transmit or receive context");
+}
+
+static ssize_t ep_rx_size_left(struct fid_ep *fid)
+{
+	return settle_inner(fid)->ops->rx_size_left(settle_inner(fid));
+}
+
+static ssize_t ep_tx_size_left(struct fid_ep *fid)
+{
+	return settle_inner(fid)->ops->tx_size_left(settle_inner(fid));
+}
+
+static ssize_t ep_no_collective(void)
+{
+	return settle_refuse("a collective operation");
+}
+
+static struct fi_ops ep_fid_ops = {
+	.size = sizeof(struct fi_ops),
+	.close = settle_ep_close,
+	.bind = settle_ep_bind,
+	.control = ep_control,
+	.ops_open = settle_no_ops_open,
+};
+
+static struct fi_ops_ep ep_ops = {
+	.size = sizeof(struct fi_ops_ep),
+	.cancel = settle_cancel,
+	.getopt = ep_getopt,
+	.setopt = ep_setopt,
+	.tx_ctx = (void *)ep_no_context,
+	.rx_ctx = (void *)ep_no_context,
+	.rx_size_left = ep_rx_size_left,
+	.tx_size_left = ep_tx_size_left,
+};
+
+static struct fi_ops_collective ep_collective_ops = {
+	.size = offsetof(struct fi_ops_collective, msg) + sizeof(void *),
+	.barrier = (void *)ep_no_collective,
+	.broadcast = (void *)ep_no_collective,
+	.alltoall = (void *)ep_no_collective,
+	.allreduce = (void *)ep_no_collective,
+	.allgather = (void *)ep_no_collective,
+	.reduce_scatter = (void *)ep_no_collective,
+	.reduce = (void *)ep_no_collective,
+	.scatter = (void *)ep_no_collective,
+	.gather = (void *)ep_no_collective,
+	.msg = (void *)ep_no_collective,
+};
+
+struct settle_ep *settle_ep_from(struct fid *fid)
+{
+	return fid && fid->ops == &ep_fid_ops ? settle_to_ep(fid) : NULL;
+}
+
+static struct settle_ep *create(struct settle_domain *domain,
+				enum fi_ep_type type, void *context)
+{
+	const struct settle_quirks *quirks = &domain->fabric->quirks;
+	struct settle_ep *ep = settle_alloc_lines(sizeof(*ep));
+
+	if (!ep)
+		return NULL;
+	if (settle_group_enter(&domain->groups, &ep->member, true)) {
+		free(ep);
+		return NULL;
+	}
+	settle_tracker_init(&ep->track, &domain->pool, quirks);
+	ep->domain = domain;
+	ep->type = type;
+	ep->locked = domain->locked;
+	ep->honours_multi_recv = quirks->multi_recv && type != FI_EP_MSG;
+	ep->dormant = true;
+	ep->due = ep->alarm = SETTLE_NEVER;
+	ep->events.outer = &ep->fid.fid;
+
+	ep->fid.fid.fclass =
+		type == FI_EP_UNSPEC ? FI_CLASS_SRX_CTX : FI_CLASS_EP;
+	ep->fid.fid.context = context;
+	ep->fid.fid.ops = &ep_fid_ops;
+	ep->fid.ops = &ep_ops;
+	ep->fid.cm = &settle_cm_ops;
+	ep->fid.msg = &settle_msg_ops;
+	ep->fid.tagged = &settle_tagged_ops;
+	ep->fid.rma = &settle_rma_ops;
+	ep->fid.atomic = &settle_atomic_ops;
+	ep->fid.collective = &ep_collective_ops;
+	return ep;
+}
+
+static int publish(struct settle_ep *ep, struct fid_ep **fid, int ret)
+{
+	static atomic_uint opened;
+
+	if (ret) {
+		settle_group_lock(&ep->member);
+		settle_group_leave_locked(&ep->domain->groups, &ep->member);
+		settle_tap_destroy(ep->tap);
+		free(ep);
+		return ret;
+	}
+	ep->serial = atomic_fetch_add(&opened, 1) + 1;
+	atomic_fetch_add(&ep->domain->users, 1);
+	*fid = &ep->fid;
+	return 0;
+}
+
+static int check_info(const struct fi_info *info)
+{
+	uint64_t tx_flags, rx_flags, modes;
+
+	if (!info || !info->ep_attr)
+		return -FI_EINVAL;
+	tx_flags = info->tx_attr ? info->tx_attr->op_flags : 0;
+	rx_flags = info->rx_attr ? info->rx_attr->op_flags : 0;
+	modes = info->mode | (info->rx_attr ? info->rx_attr->mode : 0);
+	if (modes & SETTLE_BUFFERED_RECV)
+		return settle_refuse("FI_BUFFERED_RECV");
+	if ((tx_flags | rx_flags) & FI_TRIGGER)
+		return settle_refuse("FI_TRIGGER");
+	if (info->ep_attr->protocol == FI_PROTO_RDMA_CM_IB_XRC)
+		return settle_refuse("XRC");
+	return 0;
+}
+
+static int open_inner(struct settle_ep *ep, struct fi_info *info)
+{
+	struct settle_domain *domain = ep->domain;
+	struct settle_inner_info copy;
+	int ret;
+
+	if (domain->fabric->tapped) {
+		ep->tap = settle_tap_create();
+		if (!ep->tap)
+			return -FI_ENOMEM;
+	}
+	settle_tap_expect(ep->tap);
+	ret = fi_endpoint(domain->inner,
+			  settle_fabric_inner_info(domain->fabric, info, &copy),
+			  &ep->track.inner, ep->fid.fid.context);
+	settle_tap_expect(NULL);
+
+	/* An endpoint starts out with its domain's event queue. */
+	if (!ret && domain->eq) {
+		settle_lock(&domain->eq->lock);
+		settle_eq_add_source_locked(domain->eq, &ep->events,
+					    &ep->track.inner->fid);
+		settle_unlock(&domain->eq->lock);
+	}
+	return ret;
+}
+
+int settle_ep_open(struct fid_domain *domain, struct fi_info *info,
+		   struct fid_ep **fid, void *context)
+{
+	struct settle_ep *ep;
+	int ret = check_info(info);
+
+	if (ret)
+		return ret;
+	ep = create(settle_to_domain(domain),
+		    info->ep_attr->type ? info->ep_attr->type : FI_EP_MSG,
+		    context);
+	if (!ep)
+		return -FI_ENOMEM;
+	ep->tx.default_flags = info->tx_attr ? info->tx_attr->op_flags : 0;
+	ep->rx.default_flags = info->rx_attr ? info->rx_attr->op_flags : 0;
+	return publish(ep, fid, open_inner(ep, info));
+}
+
+int settle_srx_open(struct fid_domain *domain, struct fi_rx_attr *attr,
+		    struct fid_ep **fid, void *context)
+{
+	struct settle_ep *srx;
+
+	if (!attr)
+		return -FI_EINVAL;
+	if (attr->op_flags & SETTLE_PEER_OBJECT)
+		return settle_refuse("a peer receive context");
+	srx = create(settle_to_domain(domain), FI_EP_UNSPEC, context);
+	if (!srx)
+		return -FI_ENOMEM;
+	srx->rx.default_flags = attr->op_flags;
+	return publish(srx, fid,
+		       fi_srx_context(srx->domain->inner, attr,
+				      &srx->track.inner, context));
+}

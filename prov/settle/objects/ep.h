@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Endpoints and shared receive contexts. */
+#ifndef SETTLE_OBJECTS_EP_H
+#define SETTLE_OBJECTS_EP_H
+
+#include "objects/eq.h"
+#include "objects/reader.h"
+#include "track/tracker.h"
+
+enum {
+	SETTLE_EP_TX_CQ,
+	SETTLE_EP_RX_CQ,
+	SETTLE_EP_FIRST_COUNTER,
+	SETTLE_EP_READERS = SETTLE_EP_FIRST_COUNTER + SETTLE_COUNTERS
+};
+
+struct settle_direction {
+	uint64_t default_flags;
+	/* The inner queue is bound without this, so that we see every end. */
+	bool selective;
+};
+
+struct settle_ep {
+	struct fid_ep fid;
+	struct settle_tracker track;
+	struct settle_member member;
+	struct settle_direction tx;
+	struct settle_direction rx;
+	bool locked;
+
+	/* Nothing has been posted since it was last serviced. */
+	bool dormant;
+	atomic_bool alerted;
+	/* The time of the first post since then. */
+	uint64_t roused;
+	uint64_t due;
+	uint64_t alarm;
+
+	struct settle_domain *domain;
+	struct settle_reader *readers[SETTLE_EP_READERS];
+	struct settle_eq_source events;
+	struct settle_ep *srx;
+	/* Of a shared context: how many endpoints are bound to it. */
+	int users;
+	struct settle_tap *tap;
+
+	/* FI_EP_UNSPEC for a shared context. */
+	enum fi_ep_type type;
+	unsigned int serial;
+	bool enabled;
+	bool honours_multi_recv;
+	/* Its connection has been shut down. */
+	bool stopped;
+	/* A failure below may have been miscounted. */
+	atomic_bool troubled;
+};
+
+static inline struct settle_ep *settle_to_ep(void *fid)
+{
+	return fid;
+}
+
+static inline struct fid_ep *settle_inner(struct fid_ep *fid)
+{
+	return settle_to_ep(fid)->track.inner;
+}
+
+/* NULL for anything but one of our endpoints or shared contexts. */
+struct settle_ep *settle_ep_from(struct fid *fid);
+
+/* ep.c */
+int settle_ep_open(struct fid_domain *domain, struct fi_info *info,
+		   struct fid_ep **fid, void *context);
+int settle_srx_open(struct fid_domain *domain, struct fi_rx_attr *attr,
+		    struct fid_ep **fid, void *context);
+
+/* bind.c */
+int settle_ep_bind(struct fid *fid, struct fid *other, uint64_t flags);
+void settle_ep_unbind_locked(struct settle_ep *ep);
+bool settle_ep_uses(const struct settle_ep *ep,
+		    const struct settle_reader *reader);
+/* A completion queue is closing: shared contexts must report elsewhere. */
+void settle_srx_forget_locked(struct settle_group *group,
+			      const struct settle_reader *cq);
+
+/* close.c */
+int settle_ep_close(struct fid *fid);
+int settle_ep_shutdown_locked(struct settle_ep *ep, uint64_t flags);
+
+/* cm.c */
+extern struct fi_ops_cm settle_cm_ops;
+
+#endif

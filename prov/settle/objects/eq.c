@@ -1,0 +1,340 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "objects/eq.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "objects/event.h"
+
+static struct settle_eq *to_eq(void *fid)
+{
+	return fid;
+}
+
+static int first_event_locked(struct settle_eq *eq, struct settle_event **event)
+{
+	if (settle_list_empty(&eq->events)) {
+		int ret = settle_event_fetch_locked(eq);
+
+		if (ret)
+			return ret;
+	}
+	*event = settle_list_first(&eq->events, struct settle_event, link);
+	return 0;
+}
+
+/* Keeps the descriptor readable for as long as our list has events. */
+static void unlock_eq(struct settle_eq *eq)
+{
+	if (settle_list_empty(&eq->events))
+		settle_waiter_reset(&eq->waiter);
+	else
+		settle_waiter_wake(&eq->waiter);
+	settle_unlock(&eq->lock);
+}
+
+static ssize_t read_locked(struct settle_eq *eq, uint32_t *type, void *buf,
+			   size_t len, uint64_t flags)
+{
+	struct settle_event *event;
+	int ret = first_event_locked(eq, &event);
+
+	if (ret)
+		return ret;
+	if (event->failed)
+		return -FI_EAVAIL;
+	/* Connection data may be cut short, the entry itself may not. */
+	if (len < settle_min(event->size, sizeof(struct fi_eq_cm_entry)))
+		return -FI_ETOOSMALL;
+	len = settle_min(len, event->size);
+	if (type)
+		*type = event->type;
+	if (len)
+		memcpy(buf, event->data, len);
+	if (!(flags & FI_PEEK)) {
+		settle_list_remove(&event->link);
+		free(event);
+	}
+	return (ssize_t)len;
+}
+
+static ssize_t eq_read(struct fid_eq *fid, uint32_t *type, void *buf,
+		       size_t len, uint64_t flags)
+{
+	struct settle_eq *eq = to_eq(fid);
+	ssize_t ret;
+
+	settle_lock(&eq->lock);
+	ret = read_locked(eq, type, buf, len, flags);
+	unlock_eq(eq);
+	return ret;
+}
+
+static void deliver_error(struct settle_eq *eq, struct settle_event *event,
+			  struct fi_eq_err_entry *buf)
+{
+	struct fi_eq_err_entry error = event->error;
+	bool has_size =
+		FI_VERSION_GE(eq->fabric->fid.api_version, FI_VERSION(1, 5));
+
+	error.err_data = event->size ? event->data : NULL;
+	error.err_data_size = event->size;
+	if (has_size && buf->err_data && buf->err_data_size) {
+		error.err_data = buf->err_data;
+		error.err_data_size =
+			settle_min(event->size, buf->err_data_size);
+		memcpy(error.err_data, event->data, error.err_data_size);
+	}
+	*buf = error;
+}
+
+static ssize_t eq_readerr(struct fid_eq *fid, struct fi_eq_err_entry *buf,
+			  uint64_t flags)
+{
+	struct settle_eq *eq = to_eq(fid);
+	struct settle_event *event;
+	ssize_t ret = -FI_EAGAIN;
+
+	settle_lock(&eq->lock);
+	if (!first_event_locked(eq, &event) && event->failed) {
+		deliver_error(eq, event, buf);
+		if (!(flags & FI_PEEK)) {
+			settle_list_remove(&event->link);
+			free(eq->lent);
+			eq->lent = event;
+		}
+		ret = sizeof(*buf);
+	}
+	unlock_eq(eq);
+	return ret;
+}
+
+/* Straight to our list: the application's own events need no translation. */
+static ssize_t eq_write(struct fid_eq *fid, uint32_t type, const void *buf,
+			size_t len, uint64_t flags settle_unused)
+{
+	struct settle_eq *eq = to_eq(fid);
+	struct settle_event *event;
+
+	if (!eq->writable) {
+		SETTLE_WARN(EQ, "the queue was opened without FI_WRITE\n");
+		return -FI_EINVAL;
+	}
+	event = calloc(1, sizeof(*event) + len);
+	if (!event)
+		return -FI_ENOMEM;
+	event->type = type;
+	event->size = len;
+	if (len)
+		memcpy(event->data, buf, len);
+	settle_lock(&eq->lock);
+	settle_list_append(&eq->events, &event->link);
+	unlock_eq(eq);
+	return (ssize_t)len;
+}
+
+int settle_eq_trywait(struct settle_eq *eq)
+{
+	struct fid *inner = &eq->inner->fid;
+	int ret = -FI_EAGAIN;
+
+	if (!settle_waiter_has_fd(&eq->waiter))
+		return -FI_EINVAL;
+	settle_lock(&eq->lock);
+	if (settle_list_empty(&eq->events))
+		ret = fi_trywait(eq->fabric->inner, &inner, 1);
+	unlock_eq(eq);
+	return ret;
+}
+
+static ssize_t eq_sread(struct fid_eq *fid, uint32_t *type, void *buf,
+			size_t len, int timeout, uint64_t flags)
+{
+	struct settle_eq *eq = to_eq(fid);
+	uint64_t limit = settle_waiter_limit(timeout);
+	ssize_t ret;
+
+	while ((ret = eq_read(fid, type, buf, len, flags)) == -FI_EAGAIN &&
+	       settle_now() < limit) {
+		if (settle_eq_trywait(eq) == -FI_EAGAIN)
+			continue;
+		ret = settle_waiter_sleep(&eq->waiter, limit);
+		if (ret)
+			break;
+	}
+	return ret;
+}
+
+static const char *eq_strerror(struct fid_eq *fid, int prov_errno,
+			       const void *err_data, char *buf, size_t len)
+{
+	return fi_eq_strerror(to_eq(fid)->inner, prov_errno, err_data, buf,
+			      len);
+}
+
+static void discard_events_locked(struct settle_eq *eq,
+				  const struct settle_eq_source *source)
+{
+	struct settle_event *event;
+
+	settle_list_for_each_safe(&eq->events, struct settle_event, event,
+				  link) {
+		if (event->source == source)
+			settle_event_discard(event);
+	}
+}
+
+void settle_eq_add_source_locked(struct settle_eq *eq,
+				 struct settle_eq_source *source,
+				 struct fid *inner)
+{
+	source->eq = eq;
+	settle_table_insert(&eq->sources, &source->link, (uintptr_t)inner);
+	atomic_fetch_add(&eq->users, 1);
+}
+
+static void remove_source_locked(struct settle_eq_source *source)
+{
+	struct settle_eq *eq = source->eq;
+
+	discard_events_locked(eq, source);
+	settle_table_remove(&eq->sources, &source->link);
+	source->eq = NULL;
+}
+
+int settle_eq_bind_source(struct settle_eq *eq, struct settle_eq_source *source,
+			  struct fid *inner, uint64_t flags)
+{
+	struct settle_eq *earlier = source->eq;
+	int ret = inner->ops->bind(inner, &eq->inner->fid, flags);
+
+	if (ret)
+		return ret;
+	if (earlier) {
+		settle_lock(&earlier->lock);
+		remove_source_locked(source);
+		unlock_eq(earlier);
+		atomic_fetch_sub(&earlier->users, 1);
+	}
+	settle_lock(&eq->lock);
+	settle_eq_add_source_locked(eq, source, inner);
+	unlock_eq(eq);
+	return 0;
+}
+
+int settle_eq_close_source(struct settle_eq_source *source, struct fid *inner)
+{
+	struct settle_eq *eq = source->eq;
+	int ret;
+
+	if (!eq)
+		return fi_close(inner);
+	settle_lock(&eq->lock);
+	/* verbs would follow a closed listener to read a request still queued.
+	 */
+	while (inner->fclass == FI_CLASS_PEP && !settle_event_fetch_locked(eq))
+		continue;
+	ret = fi_close(inner);
+	if (!ret)
+		remove_source_locked(source);
+	unlock_eq(eq);
+	if (!ret)
+		atomic_fetch_sub(&eq->users, 1);
+	return ret;
+}
+
+static int eq_close(struct fid *fid)
+{
+	struct settle_eq *eq = to_eq(fid);
+	int ret =
+		atomic_load(&eq->users) ? -FI_EBUSY : fi_close(&eq->inner->fid);
+
+	if (ret)
+		return ret;
+	discard_events_locked(eq, NULL);
+	settle_table_destroy(&eq->sources);
+	settle_waiter_close(&eq->waiter);
+	atomic_fetch_sub(&eq->fabric->users, 1);
+	free(eq->blank);
+	free(eq->lent);
+	free(eq);
+	return 0;
+}
+
+static int eq_control(struct fid *fid, int command, void *arg)
+{
+	return settle_waiter_control(&to_eq(fid)->waiter, command, arg);
+}
+
+static struct fi_ops eq_fid_ops = {
+	.size = sizeof(struct fi_ops),
+	.close = eq_close,
+	.bind = settle_no_bind,
+	.control = eq_control,
+	.ops_open = settle_no_ops_open,
+};
+
+static struct fi_ops_eq eq_ops = {
+	.size = sizeof(struct fi_ops_eq),
+	.read = eq_read,
+	.readerr = eq_readerr,
+	.write = eq_write,
+	.sread = eq_sread,
+	.strerror = eq_strerror,
+};
+
+struct settle_eq *settle_eq_from(struct fid *fid)
+{
+	return fid && fid->ops == &eq_fid_ops ? to_eq(fid) : NULL;
+}
+
+static int open_inner(struct settle_eq *eq, struct fi_eq_attr attr,
+		      void *context)
+{
+	const struct settle_quirks *quirks = &eq->fabric->quirks;
+	bool is_verbs = quirks->verbs && !quirks->rxm;
+	int ret;
+
+	/* A verbs queue always has a descriptor, and programs rely on that. */
+	if (is_verbs && attr.wait_obj == FI_WAIT_NONE)
+		attr.wait_obj = FI_WAIT_FD;
+	eq->writable = !is_verbs || attr.flags & FI_WRITE;
+	ret = settle_waiter_init(&eq->waiter, &attr.wait_obj);
+	if (!ret)
+		ret = fi_eq_open(eq->fabric->inner, &attr, &eq->inner, context);
+	if (ret)
+		return ret;
+	ret = settle_waiter_open(&eq->waiter, &eq->inner->fid, quirks->rxm);
+	if (ret)
+		fi_close(&eq->inner->fid);
+	return ret;
+}
+
+int settle_eq_open(struct fid_fabric *fabric, struct fi_eq_attr *attr,
+		   struct fid_eq **fid, void *context)
+{
+	struct settle_eq *eq;
+	int ret;
+
+	if (!attr)
+		return -FI_EINVAL;
+	if (attr->flags & SETTLE_PEER_OBJECT)
+		return settle_refuse("a peer event queue");
+	eq = calloc(1, sizeof(*eq));
+	if (!eq)
+		return -FI_ENOMEM;
+	eq->fabric = (struct settle_fabric *)fabric;
+	ret = open_inner(eq, *attr, context);
+	if (ret) {
+		free(eq);
+		return ret;
+	}
+	settle_list_init(&eq->events);
+	eq->fid.fid.fclass = FI_CLASS_EQ;
+	eq->fid.fid.context = context;
+	eq->fid.fid.ops = &eq_fid_ops;
+	eq->fid.ops = &eq_ops;
+	atomic_fetch_add(&eq->fabric->users, 1);
+	*fid = &eq->fid;
+	return 0;
+}

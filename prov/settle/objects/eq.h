@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Event queues. Each event passes through a list of ours, where it comes to
+ * name the application's own object, and from where a close can purge it.
+ */
+#ifndef SETTLE_OBJECTS_EQ_H
+#define SETTLE_OBJECTS_EQ_H
+
+#include "base/list.h"
+#include "base/lock.h"
+#include "base/table.h"
+#include "base/waiter.h"
+#include "objects/fabric.h"
+
+struct settle_eq {
+	struct fid_eq fid;
+	struct fid_eq *inner;
+	struct settle_fabric *fabric;
+	atomic_int users;
+	bool writable;
+	struct settle_waiter waiter;
+
+	struct settle_lock lock;
+	/* By the inner fid's address, which is never followed. */
+	struct settle_table sources;
+	struct settle_list events;
+	/* The last error, whose data the application may still be using. */
+	struct settle_event *lent;
+	/* Room for the next event. */
+	struct settle_event *blank;
+};
+
+/* An object that events can name. */
+struct settle_eq_source {
+	struct settle_table_link link;
+	struct settle_eq *eq;
+	struct fid *outer;
+	/* Optional. Called from any thread, with the queue locked. */
+	void (*disconnected)(struct settle_eq_source *source);
+};
+
+int settle_eq_open(struct fid_fabric *fabric, struct fi_eq_attr *attr,
+		   struct fid_eq **fid, void *context);
+/* NULL for anything but one of our event queues. */
+struct settle_eq *settle_eq_from(struct fid *fid);
+int settle_eq_trywait(struct settle_eq *eq);
+
+void settle_eq_add_source_locked(struct settle_eq *eq,
+				 struct settle_eq_source *source,
+				 struct fid *inner);
+/* Binds the inner object to the queue, in place of any earlier one. */
+int settle_eq_bind_source(struct settle_eq *eq, struct settle_eq_source *source,
+			  struct fid *inner, uint64_t flags);
+/* Closes the inner object, and drops the unread events that name it. */
+int settle_eq_close_source(struct settle_eq_source *source, struct fid *inner);
+
+#endif

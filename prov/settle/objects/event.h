@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Taking events from an inner event queue. The queue is locked throughout. */
+#ifndef SETTLE_OBJECTS_EVENT_H
+#define SETTLE_OBJECTS_EVENT_H
+
+#include "objects/eq.h"
+
+struct settle_event {
+	struct settle_list link;
+	/* NULL if it names no object that we know. */
+	struct settle_eq_source *source;
+	uint32_t type;
+	bool failed;
+	struct fi_eq_err_entry error;
+	/* The entry, or the error's data. */
+	size_t size;
+	_Alignas(void *) char data[];
+};
+
+/* Moves one event to our list. Returns 0, -FI_EAGAIN or another error. */
+int settle_event_fetch_locked(struct settle_eq *eq);
+
+/* For an event that the application will never read. */
+void settle_event_discard(struct settle_event *event);
+
+#endif

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "objects/reader.h"
+
+#include "objects/ep.h"
+#include "objects/service.h"
+#include "peer/tap.h"
+
+/* A busy poller reads the clock this rarely; a slow one every time. */
+#define LONGEST_STRIDE 255
+
+int settle_reader_open(struct settle_reader *reader,
+		       struct settle_domain *domain, struct fid *inner)
+{
+	int ret = settle_waiter_open(&reader->waiter, inner,
+				     domain->fabric->quirks.rxm);
+
+	if (ret)
+		return ret;
+	reader->domain = domain;
+	reader->inner = inner;
+	ret = settle_group_enter(&domain->groups, &reader->member, false);
+	if (ret) {
+		settle_waiter_close(&reader->waiter);
+		return ret;
+	}
+	atomic_fetch_add(&domain->users, 1);
+	return 0;
+}
+
+int settle_reader_close(struct settle_reader *reader)
+{
+	struct settle_group *group = settle_group_lock(&reader->member);
+	int ret = reader->users ? -FI_EBUSY : fi_close(reader->inner);
+
+	if (ret) {
+		settle_unlock(&group->lock);
+		return ret;
+	}
+	if (reader->stream) {
+		settle_srx_forget_locked(group, reader);
+		settle_stream_destroy(reader->stream);
+	}
+	settle_group_leave_locked(&reader->domain->groups, &reader->member);
+	settle_waiter_close(&reader->waiter);
+	atomic_fetch_sub(&reader->domain->users, 1);
+	return 0;
+}
+
+/* A poller may overwrite the zero, but then sees the flag within a stride. */
+void settle_reader_alert(struct settle_reader *reader)
+{
+	atomic_store(&reader->alerted, true);
+	settle_poke(&reader->countdown, 0);
+	settle_waiter_wake(&reader->waiter);
+}
+
+void settle_reader_tick_locked(struct settle_reader *reader)
+{
+	struct settle_group *group = settle_group_of(&reader->member);
+	uint64_t now = group->due == SETTLE_NEVER ? 0 : settle_now();
+
+	if (!now)
+		reader->stride = LONGEST_STRIDE;
+	else if (now > reader->last_look + 1)
+		reader->stride = 0;
+	else if (reader->stride < LONGEST_STRIDE)
+		reader->stride = reader->stride * 2 + 1;
+	reader->last_look = now;
+	settle_poke(&reader->countdown, reader->stride);
+
+	if (atomic_exchange(&reader->alerted, false) || now >= group->due)
+		settle_group_service_locked(group);
+}
+
+/* The tap, not rxm, put the core provider's queues in the wait set. */
+static int trywait_taps_locked(struct settle_reader *reader)
+{
+	struct settle_group *group = settle_group_of(&reader->member);
+	struct settle_ep *ep;
+
+	settle_list_for_each(&group->endpoints, struct settle_ep, ep,
+			     member.link) {
+		int ret = 0;
+
+		if (ep->tap && settle_ep_uses(ep, reader))
+			ret = settle_tap_trywait(ep->tap);
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+int settle_reader_trywait_locked(struct settle_reader *reader)
+{
+	struct settle_fabric *fabric = reader->domain->fabric;
+	int ret;
+
+	if (!settle_waiter_has_fd(&reader->waiter))
+		return -FI_EINVAL;
+	settle_waiter_reset(&reader->waiter);
+	settle_reader_tick_locked(reader);
+	settle_waiter_set_alarm(&reader->waiter,
+				settle_group_of(&reader->member)->alarm);
+	if (reader->inner_wait_broken)
+		return -FI_EAGAIN;
+
+	ret = fi_trywait(fabric->inner, &reader->inner, 1);
+	if (!ret && fabric->tapped)
+		ret = trywait_taps_locked(reader);
+	if (!ret && (atomic_load(&reader->alerted) ||
+		     (reader->stream && reader->stream->backlog.first)))
+		ret = -FI_EAGAIN;
+	return ret;
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The layer's own work, done on the application's calls: there is no thread. */
+#ifndef SETTLE_OBJECTS_SERVICE_H
+#define SETTLE_OBJECTS_SERVICE_H
+
+#include "objects/ep.h"
+
+/* Looks after every endpoint that is alerted or due, and sets the next times.
+ */
+void settle_group_service_locked(struct settle_group *group);
+
+/* The same for one endpoint, whether or not it is due. */
+void settle_ep_service_locked(struct settle_ep *ep);
+
+/* For the first post since the endpoint was serviced. */
+void settle_ep_rouse_locked(struct settle_ep *ep);
+
+/* Any thread: has the endpoint serviced at the next opportunity. */
+void settle_ep_alert(struct settle_ep *ep);
+
+#endif
