@@ -116,6 +116,9 @@ static void apply(struct ft_ep *ep, const struct ft_buf *target, enum kind kind,
 	} else {
 		ft_await(request.op, 0);
 		FT_EQ(((struct words *)request.data)->result, before);
+		/* Verbs 1.x takes the address of an operand for its value. */
+		if (ft_opts.type == FI_EP_MSG && FI_MAJOR(fi_version()) < 2)
+			return;
 	}
 	FT_UNTIL(*word == after);
 }
