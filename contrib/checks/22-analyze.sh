@@ -4,9 +4,11 @@ summary="clang's static analyser on the provider"
 packages=(clang-tidy)
 
 run_stage() {
-	# The exception asks for C11's Annex K functions, which glibc lacks.
+	# The first exception asks for C11's Annex K functions, which glibc lacks.
 	local checks='-*,clang-analyzer-*'
 	checks+=',-clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling'
+	# Structures are laid out by cache line, so their padding is deliberate.
+	checks+=',-clang-analyzer-optin.performance.Padding'
 	need_release_build || return
 	step clang-analyzer clang_tidy prov --checks="$checks"
 }

@@ -26,6 +26,6 @@ run_stage() {
 	step 'fi_info lists the provider' installed_provider_is_listed
 	step 'the plugins find the engine' plugins_use_installed_engine
 	step 'the manual is installed' test -s "$work/prefix/share/man/man7/fi_settle.7"
-	tcp_suite release --plugins "$work/prefix/lib/libfabric" close_pending
+	tcp_suite release --plugins "$work/prefix/lib/libfabric" functional/close_queues
 	step 'make uninstall' uninstall_leaves_nothing
 }
