@@ -158,6 +158,24 @@ static void read_error(struct ft_node *node, size_t room)
 	ft_ledger_record(&node->ledger, &error, node->config.format);
 }
 
+/* A truncation may cost the connection, so each has endpoints of its own. */
+static void read_truncation(struct ft_node *from, struct ft_node *to,
+			    size_t room)
+{
+	struct ft_ep *sender = ft_ep_open(from);
+	struct ft_ep *receiver = ft_link(sender, to);
+	struct ft_op *op;
+
+	to->paused = false;
+	ft_ping(sender, receiver);
+	op = recv_small(receiver);
+	send_filled(sender, SMALL + 5, 0);
+	read_error(to, room);
+	check_truncated(op, 5);
+	ft_ep_close(sender);
+	ft_ep_close(receiver);
+}
+
 static void error_data(void)
 {
 	const size_t rooms[] = { 0, 2, 32 };
@@ -167,15 +185,9 @@ static void error_data(void)
 
 	ft_ping(pair.a, pair.b);
 	FT_EQ(fi_cq_readerr(node->rx_cq, &none, 0), -FI_EAGAIN);
-	/* Only RDM endpoints carry on after a truncation. */
 	for (size_t i = 0; ft_opts.type == FI_EP_RDM && i < FT_COUNT(rooms);
-	     i++) {
-		struct ft_op *op = recv_small(pair.b);
-
-		send_filled(pair.a, SMALL + 5, 0);
-		read_error(node, rooms[i]);
-		check_truncated(op, 5);
-	}
+	     i++)
+		read_truncation(pair.a->node, node, rooms[i]);
 	for (size_t i = 0; i < FT_COUNT(rooms); i++)
 		recv_small(pair.b);
 	FT_EQ(close_for_summary(pair.b).canceled, FT_COUNT(rooms));

@@ -138,11 +138,14 @@ static void cancel_and_close(void)
 static void truncation(void)
 {
 	struct ft_pair pair = ft_pair_open(&config);
-	struct ft_op *op =
-		post_buffer(pair.b, ft_buf_open(pair.b->node, SMALL));
+	struct ft_node *node = pair.b->node;
+	struct ft_op *op;
 
+	ft_ping(pair.a, pair.b);
+	op = post_buffer(pair.b, ft_buf_open(node, SMALL));
+	node->paused = true;
 	ft_await(send_filled(pair.a, SMALL + 8, 0), 0);
-	FT_UNTIL(op->entries);
+	FT_UNTIL(ft_read_one(node, node->rx_cq));
 	check_truncated(op, 8);
 	settle_pair(pair);
 }

@@ -68,13 +68,17 @@ static size_t get_option(struct fid *fid, int name)
 static void options(void)
 {
 	struct ft_node *node = ft_node_open(NULL);
-	struct fid_ep *ep = ft_ep_open(node)->ep;
 	size_t value = 4321, size = sizeof(value);
 	const int unknown = 0x7777;
+	struct fid_ep *ep;
 
+	FT_OK(fi_endpoint(node->domain, node->info, &ep, NULL));
 	if (ft_opts.type == FI_EP_RDM) {
 		FT_OK(fi_setopt(&ep->fid, FI_OPT_ENDPOINT,
 				FI_OPT_MIN_MULTI_RECV, &value, size));
+		FT_OK(fi_ep_bind(ep, &node->av->fid, 0));
+		FT_OK(fi_ep_bind(ep, &node->tx_cq->fid, FI_TRANSMIT | FI_RECV));
+		FT_OK(fi_enable(ep));
 		FT_EQ(get_option(&ep->fid, FI_OPT_MIN_MULTI_RECV), value);
 	} else {
 		ft_listen(node);
@@ -86,6 +90,7 @@ static void options(void)
 	      -FI_ENOPROTOOPT);
 	FT_EQ(fi_setopt(&ep->fid, FI_OPT_ENDPOINT, unknown, &value, size),
 	      -FI_ENOPROTOOPT);
+	FT_OK(fi_close(&ep->fid));
 }
 
 #define CHECK_BUSY(object)                                          \

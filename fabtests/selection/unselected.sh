@@ -4,6 +4,11 @@
 # shellcheck source=fabtests/selection/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+# The shared-memory providers put the process id in their addresses.
+answers() {
+	query -v "$@" | sed -E 's,(fi_(shm|sm2)://)[0-9]+,\1,'
+}
+
 # same_answers WHAT [QUERY ARGUMENTS]
 same_answers() {
 	local without
