@@ -61,7 +61,7 @@ static int open_descriptors(struct settle_waiter *waiter, int inner_fd)
 			    strerror(errno));
 		return -errno;
 	}
-	if (waiter->owns_epoll)
+	if (waiter->owns_epoll && !waiter->partial)
 		ret = settle_waiter_add(waiter, inner_fd);
 	if (!ret)
 		ret = settle_waiter_add(waiter, waiter->wake_fd);
@@ -71,14 +71,16 @@ static int open_descriptors(struct settle_waiter *waiter, int inner_fd)
 int settle_waiter_open(struct settle_waiter *waiter, struct fid *inner,
 		       bool borrow_epoll)
 {
-	int inner_fd, ret;
+	int inner_fd = -1, ret;
 
 	if (!settle_waiter_has_fd(waiter))
 		return 0;
 	ret = fi_control(inner, FI_GETWAIT, &inner_fd);
-	if (ret)
+	/* The utility counters keep their descriptors to themselves. */
+	waiter->partial = ret == -FI_ENOSYS && inner->fclass == FI_CLASS_CNTR;
+	if (ret && !waiter->partial)
 		return ret;
-	waiter->owns_epoll = !borrow_epoll;
+	waiter->owns_epoll = !borrow_epoll || waiter->partial;
 	ret = open_descriptors(waiter, inner_fd);
 	if (ret)
 		settle_waiter_close(waiter);
@@ -120,7 +122,7 @@ int settle_waiter_control(struct settle_waiter *waiter, int command, void *arg)
 		*(enum fi_wait_obj *)arg = waiter->kind;
 		return 0;
 	}
-	if (command != FI_GETWAIT)
+	if (command != FI_GETWAIT || waiter->partial)
 		return -FI_ENOSYS;
 	if (waiter->kind == FI_WAIT_POLLFD)
 		return list_descriptors(waiter, arg);

@@ -17,6 +17,9 @@ struct settle_waiter {
 	int wake_fd;
 	int timer_fd;
 	bool owns_epoll;
+	/* It misses some of the inner object's events, so sleep only briefly.
+	 */
+	bool partial;
 	atomic_bool woken;
 	uint64_t alarm;
 };

@@ -108,6 +108,9 @@ static int hook_fabric(struct fi_fabric_attr *attr, struct fid_fabric **fid,
 	/* Someone named the hook as a provider. */
 	if (!attr->fabric || attr->prov_name || !layer)
 		return -FI_ENODEV;
+	/* FI_HOOK names us twice. */
+	if (settle_is_fabric(attr->fabric))
+		return -FI_EALREADY;
 	/* rxm opens its collective helpers between its core fabric and its own.
 	 */
 	if (layer == &settle_provider || !strncasecmp(layer->name, "off_", 4))

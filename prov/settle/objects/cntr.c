@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "objects/ep.h"
 
-/* Another thread's read can use up the inner counter's wake-up. */
+/* Progress made by another thread does not wake us, so naps start short. */
 #define LONGEST_SLEEP 50
 
 static struct settle_cntr *lock_cntr(void *fid)
@@ -134,6 +134,7 @@ static int cntr_wait(struct fid_cntr *fid, uint64_t threshold, int timeout)
 	struct settle_cntr *cntr = lock_cntr(fid);
 	uint64_t errors_before = cntr->errors_seen;
 	struct settle_waiter *waiter = &cntr->reader.waiter;
+	uint64_t nap = 0;
 	int ret;
 
 	while ((ret = check_locked(cntr, threshold, errors_before)) ==
@@ -150,10 +151,11 @@ static int cntr_wait(struct fid_cntr *fid, uint64_t threshold, int timeout)
 			     fi_cntr_read(cntr->tally.inner) <
 				     threshold + cntr->tally.false_successes);
 		unlock_cntr(cntr);
-		if (may_sleep)
-			settle_waiter_sleep(
-				waiter,
-				settle_earlier(limit, now + LONGEST_SLEEP));
+		if (may_sleep) {
+			nap += nap < LONGEST_SLEEP;
+			settle_waiter_sleep(waiter,
+					    settle_earlier(limit, now + nap));
+		}
 		lock_cntr(cntr);
 	}
 	unlock_cntr(cntr);

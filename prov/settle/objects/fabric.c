@@ -122,6 +122,11 @@ static struct fi_ops_fabric fabric_ops = {
 	.domain2 = fabric_domain2,
 };
 
+bool settle_is_fabric(const struct fid_fabric *fid)
+{
+	return fid->fid.ops == &fabric_fid_ops;
+}
+
 void settle_fabric_wrap(struct settle_fabric *fabric, struct fid_fabric *inner,
 			struct fid_fabric *core)
 {

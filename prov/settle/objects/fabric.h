@@ -21,6 +21,8 @@ struct settle_fabric {
 void settle_fabric_wrap(struct settle_fabric *fabric, struct fid_fabric *inner,
 			struct fid_fabric *core);
 
+bool settle_is_fabric(const struct fid_fabric *fid);
+
 /* For a fabric that turned out to lie beneath another provider. */
 void settle_fabric_step_aside(struct settle_fabric *fabric);
 

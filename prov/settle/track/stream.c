@@ -134,9 +134,13 @@ ssize_t settle_stream_read(struct settle_stream *stream, void *buf,
 			   size_t count, fi_addr_t *sources)
 {
 	struct settle_op *parked;
-	ssize_t ret = fill_backlog(stream, count ? count : 1);
 	size_t done = 0;
+	ssize_t ret;
 
+	/* A read of nothing is a request for progress. */
+	if (!count && stream->backlog.first)
+		fi_cq_read(stream->inner, NULL, 0);
+	ret = fill_backlog(stream, count ? count : 1);
 	if (ret)
 		return ret;
 	if (stream->backlog.first->err)
