@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Extensions of the ofi_settle provider: see fi_settle_ops(3). */
+#ifndef FI_EXT_SETTLE_H
+#define FI_EXT_SETTLE_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/socket.h>
+
+#include <rdma/fabric.h>
+#include <rdma/fi_endpoint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/*
+ * For fi_open_ops on an endpoint; it fails if the layer is not there.
+ *
+ * Structs only ever grow at the end, and start with their size. Set it to the
+ * sizeof before a call; afterwards it says how much the layer filled in.
+ */
+#define FI_SETTLE_OPS "ofi_settle_ops"
+
+/* Closing the endpoint completes every operation. */
+#define FI_SETTLE_CLOSE (1ULL << 0)
+/* A peer's death fails the operations that depend on it. */
+#define FI_SETTLE_PEER_LOSS (1ULL << 1)
+/* fi_cancel ends sends and RMA too. */
+#define FI_SETTLE_CANCEL (1ULL << 2)
+/* A quiet peer with operations pending is probed. */
+#define FI_SETTLE_KEEPALIVE (1ULL << 3)
+/* Sends and RMA have a deadline. */
+#define FI_SETTLE_DEADLINE (1ULL << 4)
+
+struct fi_settle_status {
+	size_t size;
+	/* The FI_SETTLE_* promises that are in force. */
+	uint64_t promises;
+	uint64_t deadline_ms;
+};
+
+struct fi_settle_lost_peer {
+	size_t size;
+	/* FI_ADDR_NOTAVAIL if the peer is not in the address vector. */
+	fi_addr_t addr;
+	/* FI_ECONNRESET or FI_EHOSTUNREACH. */
+	int err;
+	/* Its listening address. */
+	struct sockaddr_storage name;
+};
+
+/* Each returns 0 or a negative fabric error. Test newer ones by FI_CHECK_OP. */
+struct fi_settle_ops {
+	size_t size;
+	int (*status)(struct fid_ep *ep, struct fi_settle_status *status);
+	/* Cuts the connection: its operations fail, the next post reconnects.
+	 */
+	int (*disconnect)(struct fid_ep *ep, fi_addr_t peer);
+	/* As fi_cancel of every pending operation. */
+	int (*cancel_all)(struct fid_ep *ep);
+	/* For this endpoint's sends and RMA; 0 means none. */
+	int (*set_deadline)(struct fid_ep *ep, uint64_t milliseconds);
+	/* The oldest loss not read yet, or -FI_EAGAIN. */
+	int (*read_lost_peer)(struct fid_ep *ep,
+			      struct fi_settle_lost_peer *lost);
+};
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
