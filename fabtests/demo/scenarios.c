@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The scenarios of contrib/demo. Each posts operations, closes something and
- * prints how many came back. It judges nothing, so stock libfabric can run it.
+ * The scenarios of contrib/demo. Each posts operations, closes, kills or
+ * cancels something and prints how many came back. It judges nothing, so stock
+ * libfabric can run it.
  */
 #include <stdio.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 #include "fabtest.h"
 
 #define PATIENCE_MS 2000
+#define DEFAULT_GRACE_MS 2000
 
 struct scenario {
 	const char *name;
@@ -21,7 +23,9 @@ struct scenario {
 		CLOSE,
 		SHUTDOWN,
 		CLOSE_SHARED_RX,
-		CLOSE_UNDER_SLEEPER
+		CLOSE_UNDER_SLEEPER,
+		KILL_PEER,
+		CANCEL
 	} ending;
 };
 
@@ -36,6 +40,8 @@ static const struct scenario scenarios[] = {
 	  FT_EAGER, CLOSE_SHARED_RX },
 	{ "msg-sleeper", FI_EP_MSG, "close while a thread is in fi_cq_sread",
 	  FT_RECV, FT_EAGER, CLOSE_UNDER_SLEEPER },
+	{ "msg-peer-loss", FI_EP_MSG, "peer killed, receives posted", FT_RECV,
+	  FT_EAGER, KILL_PEER },
 	{ "dgram-close", FI_EP_DGRAM, "close with receives posted", FT_RECV,
 	  FT_EAGER, CLOSE },
 	{ "rdm-close", FI_EP_RDM, "close with receives posted", FT_RECV,
@@ -51,55 +57,120 @@ static const struct scenario scenarios[] = {
 	  FT_TSEND, FT_RENDEZVOUS, CLOSE },
 	{ "rdm-sleeper", FI_EP_RDM, "close while a thread is in fi_cq_sread",
 	  FT_RECV, FT_EAGER, CLOSE_UNDER_SLEEPER },
+	{ "rdm-loss-sends", FI_EP_RDM, "peer killed, 1 MiB sends pending",
+	  FT_TSEND, FT_RENDEZVOUS, KILL_PEER },
+	{ "rdm-loss-directed", FI_EP_RDM,
+	  "peer killed, directed receives posted", FT_DIRECTED_RECV, FT_EAGER,
+	  KILL_PEER },
+	{ "rdm-cancel", FI_EP_RDM, "fi_cancel of 1 MiB sends", FT_TSEND,
+	  FT_RENDEZVOUS, CANCEL },
 };
 
-static struct ft_ep *set_up(const struct scenario *scenario)
+static const struct scenario *playing;
+
+static struct ft_config configuration(void)
 {
-	struct ft_config config = { .shared_rx = scenario->ending ==
+	struct ft_config config = { .shared_rx = playing->ending ==
 						 CLOSE_SHARED_RX };
 
-	ft_opts.type = scenario->type;
-	if (scenario->type == FI_EP_RDM)
+	if (playing->type == FI_EP_RDM)
 		config.caps =
 			FI_MSG | FI_TAGGED | FI_DIRECTED_RECV | FI_MULTI_RECV;
-	if (scenario->ending == CLOSE_UNDER_SLEEPER)
+	if (playing->ending == CLOSE_UNDER_SLEEPER)
 		config.wait = FI_WAIT_UNSPEC;
-	return ft_stalled_pair(&config).a;
+	return config;
+}
+
+static void await_death(struct ft_peer *parent)
+{
+	struct ft_config config = configuration();
+
+	ft_ping_recv(ft_welcome(ft_node_open(&config), parent));
+	ft_peer_barrier(parent);
+	ft_peer_idle(parent);
+}
+
+static struct ft_ep *set_up(struct ft_peer *victim)
+{
+	struct ft_config config = configuration();
+	struct ft_ep *ep;
+
+	if (!victim)
+		return ft_stalled_pair(&config).a;
+	ep = ft_ep_open(ft_node_open(&config));
+	ft_join(ep, victim);
+	ft_ping_send(ep);
+	ft_peer_barrier(victim);
+	return ep;
+}
+
+static void bring_to_end(struct ft_ep *ep, struct ft_op *batch,
+			 struct ft_peer *victim)
+{
+	if (victim) {
+		ft_peer_kill(victim);
+	} else if (playing->ending == CANCEL) {
+		for (size_t i = 0; i < FT_BATCH; i++)
+			fi_cancel(&ep->ep->fid, batch[i].context);
+	} else if (playing->ending == SHUTDOWN) {
+		FT_OK(fi_shutdown(ep->ep, 0));
+	} else {
+		ft_ep_close(ep);
+		FT_CLOSE(ep->node->srx);
+	}
+}
+
+static void await_returns(struct ft_node *node)
+{
+	int patience = PATIENCE_MS;
+	struct ft_wait wait = { 0 };
+
+	if (playing->ending == CANCEL)
+		patience += DEFAULT_GRACE_MS;
+	while (node->ledger.returned < node->ledger.posted &&
+	       ft_wait_more(&wait, patience)) {
+		ft_progress();
+		if (node->eq && playing->ending == KILL_PEER)
+			ft_poll_eq(node);
+	}
 }
 
 /* Leaves all open at the end, since a thread may still be asleep on the CQ. */
-static _Noreturn void play(const struct scenario *scenario)
+static void play(void)
 {
-	struct ft_ep *ep = set_up(scenario);
+	struct ft_peer *victim =
+		playing->ending == KILL_PEER ? ft_peer_start() : NULL;
+	struct ft_ep *ep = set_up(victim);
 	struct ft_node *node = ep->node;
 	struct ft_ledger *ledger = &node->ledger;
 	struct ft_sleeper sleeper = { .node = node, .wanted = FT_BATCH };
 	size_t before = ledger->posted;
-	struct ft_wait wait = { 0 };
+	struct ft_op *batch;
 	size_t returned;
 	size_t posted;
 
 	ledger->lenient = true;
-	ft_post_batch(ep, scenario->kind, scenario->size, FT_BATCH);
+	batch = ft_post_batch(ep, playing->kind, playing->size, FT_BATCH);
 	posted = ledger->posted - before;
-	if (scenario->ending == CLOSE_UNDER_SLEEPER) {
+	if (playing->ending == CLOSE_UNDER_SLEEPER) {
 		node->paused = true;
 		ft_sleeper_start(&sleeper);
 	}
-	if (scenario->ending == SHUTDOWN)
-		FT_OK(fi_shutdown(ep->ep, 0));
-	else
-		ft_ep_close(ep);
-	FT_CLOSE(node->srx);
-	while (ledger->returned < ledger->posted &&
-	       ft_wait_more(&wait, PATIENCE_MS))
-		ft_progress();
+	bring_to_end(ep, batch, victim);
+	await_returns(node);
 	returned = ledger->returned - before;
 	printf("posted=%zu returned=%zu lost=%zu\n", posted, returned,
 	       posted - returned);
 	_exit(0);
 }
 
+static void start(const struct scenario *scenario)
+{
+	playing = scenario;
+	ft_opts.type = scenario->type;
+	ft_run_with_peers(
+		&(struct ft_case){ .run = play, .peer = await_death });
+}
 int main(int argc, char **argv)
 {
 	ft_parse_options(argc, argv);
@@ -111,7 +182,7 @@ int main(int argc, char **argv)
 			       ft_type_name(scenario->type), scenario->about);
 		else if (ft_opts.name_count == 1 &&
 			 !strcmp(ft_opts.names[0], scenario->name))
-			play(scenario);
+			start(scenario);
 	}
 	if (ft_opts.list)
 		return 0;

@@ -1,0 +1,312 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * A cancelled rendezvous send's buffer is really free: it is overwritten, and
+ * the peer, which still holds the request and its key, never gets the new
+ * bytes.
+ */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "stuck.h"
+
+#define SIZE (256 << 10)
+#define TAG 0xb0f
+#define OLD_BYTE 0x11
+#define NEW_BYTE 0xee
+#define PEER_PATIENCE_MS 500
+
+enum memory {
+	OWN_REGISTRATION, /* FI_MR_LOCAL */
+	UNREGISTERED,	  /* rxm registers it */
+	ALSO_REGISTERED,  /* both do, and may share an entry of the MR cache */
+};
+
+enum order {
+	RECEIVE_FIRST,
+	RECONNECT_FIRST,
+	POSTED_WHILE_STALLED, /* the peer has not heard of the cut */
+};
+
+struct scene {
+	enum memory memory;
+	enum order order;
+};
+
+/* Shared with the peer, so that it can be inspected after a crash. */
+static char *landing;
+
+static struct ft_node *open_node(enum memory memory)
+{
+	struct ft_config config = ft_cancel_config();
+
+	config.no_mr_local = memory != OWN_REGISTRATION;
+	return ft_node_open(&config);
+}
+
+static struct ft_buf *open_source(struct ft_node *node, enum memory memory)
+{
+	struct ft_buf *buf = ft_buf_open(node, SIZE);
+	char *fresh;
+
+	if (memory == UNREGISTERED) {
+		/* New pages, which no cached registration covers. */
+		fresh = mmap(NULL, SIZE, PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		FT_CHECK(fresh != MAP_FAILED);
+		FT_CLOSE(buf->mr);
+		FT_OK(munmap(buf->data, SIZE));
+		buf->data = fresh;
+	}
+	memset(buf->data, OLD_BYTE, SIZE);
+	return buf;
+}
+
+static const struct ft_op *receive_late(struct ft_ep *ep, struct fid_mr **mr)
+{
+	struct ft_buf buf = { .data = landing, .size = SIZE };
+
+	FT_OK(fi_mr_reg(ep->node->domain, landing, SIZE, FI_RECV | FI_READ, 0,
+			1, 0, mr, NULL));
+	buf.desc = fi_mr_desc(*mr);
+	return ft_post_tagged(ep, FT_TRECV, &buf, TAG);
+}
+
+static void play_receiver(struct ft_peer *parent, bool protected)
+{
+	struct ft_node *node = open_node(OWN_REGISTRATION);
+	struct ft_ep *ep = ft_welcome(node, parent);
+	const struct ft_op *recv;
+	struct fid_mr *mr;
+	enum order order;
+
+	ft_peer_recv(parent, &order, sizeof(order));
+	ft_ping_recv(ep);
+	node->paused = order == POSTED_WHILE_STALLED;
+	ft_peer_barrier(parent);
+	ft_peer_barrier(parent);
+	if (order == RECONNECT_FIRST)
+		ft_ping_recv(ep);
+	recv = receive_late(ep, &mr);
+	node->paused = false;
+	if (protected)
+		ft_await(recv, FI_ECONNRESET);
+	else
+		ft_progress_for(PEER_PATIENCE_MS);
+	if (!protected)
+		printf("the stock peer's receive: %s\n",
+		       recv->done ? fi_strerror(recv->result.err) : "pending");
+	fflush(stdout);
+	ft_peer_barrier(parent);
+	ft_ep_close(ep);
+	FT_CLOSE(mr);
+	ft_node_close(node);
+}
+
+/* Ends when the peer is free to post its receive. */
+static struct ft_ep *play_sender(struct ft_peer *peer, struct scene scene)
+{
+	struct ft_ep *ep = ft_ep_open(open_node(scene.memory));
+	struct ft_buf *buf = open_source(ep->node, scene.memory);
+	const struct ft_op *send;
+
+	memset(landing, 0, SIZE);
+	ft_join(ep, peer);
+	ft_peer_send(peer, &scene.order, sizeof(scene.order));
+	send = ft_post_tagged(ep, FT_TSEND, buf, TAG);
+	ft_ping_send(ep);
+	ft_peer_barrier(peer);
+	ft_cancel(ep, send);
+	ft_await(send, FI_ECANCELED);
+	memset(buf->data, NEW_BYTE, SIZE);
+	ft_peer_barrier(peer);
+	if (scene.order == RECONNECT_FIRST)
+		ft_ping_send(ep);
+	return ep;
+}
+
+static void protected_receiver(struct ft_peer *parent)
+{
+	for (int i = 0; i < 3; i++)
+		play_receiver(parent, true);
+}
+
+static void with_protected_peer(enum memory memory)
+{
+	struct ft_peer *peer = ft_peer_start();
+
+	for (enum order order = 0; order <= POSTED_WHILE_STALLED; order++) {
+		struct ft_ep *ep =
+			play_sender(peer, (struct scene){ memory, order });
+
+		ft_peer_barrier(peer);
+		FT_CHECK(!memchr(landing, NEW_BYTE, SIZE));
+		ft_node_close(ep->node);
+	}
+}
+
+static void own_registration(void)
+{
+	with_protected_peer(OWN_REGISTRATION);
+}
+
+static void unregistered(void)
+{
+	with_protected_peer(UNREGISTERED);
+}
+
+static void also_registered(void)
+{
+	with_protected_peer(ALSO_REGISTERED);
+}
+
+static void become_stock(void)
+{
+	static char name[64];
+
+	snprintf(name, sizeof(name), "%s;ofi_rxm",
+		 ft_provider_has("verbs") ? "verbs" : "tcp");
+	ft_opts.provider = name;
+	FT_OK(unsetenv("FI_HOOK"));
+	FT_OK(setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }));
+}
+
+static void stock_receiver(struct ft_peer *parent)
+{
+	become_stock();
+	play_receiver(parent, false);
+}
+
+/* Stock rxm may crash on the stale request. That is not the sender's fault. */
+static void outlast(struct ft_peer *peer)
+{
+	char token;
+	int status;
+
+	FT_UNTIL(recv(peer->fd, &token, 1, MSG_DONTWAIT) >= 0);
+	FT_OK(kill(peer->pid, SIGKILL));
+	FT_EQ(waitpid(peer->pid, &status, 0), peer->pid);
+	peer->pid = 0;
+	FT_CHECK(WIFSIGNALED(status));
+	if (WTERMSIG(status) != SIGKILL)
+		printf("the stock peer: %s\n", strsignal(WTERMSIG(status)));
+}
+
+static void with_stock_peers(enum memory memory)
+{
+	for (enum order order = 0; order <= POSTED_WHILE_STALLED; order++) {
+		struct ft_peer *peer = ft_peer_start();
+		struct ft_ep *ep =
+			play_sender(peer, (struct scene){ memory, order });
+
+		outlast(peer);
+		FT_CHECK(!memchr(landing, NEW_BYTE, SIZE));
+		ft_node_close(ep->node);
+	}
+}
+
+static void stock_own_registration(void)
+{
+	with_stock_peers(OWN_REGISTRATION);
+}
+
+static void stock_unregistered(void)
+{
+	with_stock_peers(UNREGISTERED);
+}
+
+static void stock_also_registered(void)
+{
+	with_stock_peers(ALSO_REGISTERED);
+}
+
+static void stock_bystander(struct ft_peer *parent)
+{
+	const struct ft_op *send, *directed;
+	struct ft_ep *ep;
+
+	become_stock();
+	ep = ft_welcome(open_node(OWN_REGISTRATION), parent);
+	ft_ping_recv(ep);
+	send = ft_stuck_send(ep);
+	directed = ft_post_tagged(ep, FT_DIRECTED_RECV,
+				  ft_buf_open(ep->node, 8), TAG);
+	ft_ping_send(ep);
+	ft_await(directed, 0);
+	ft_ping_send(ep);
+	printf("the stock peer's rendezvous send: %s\n",
+	       send->done ? fi_strerror(send->result.err) : "pending");
+	fflush(stdout);
+	ft_peer_barrier(parent);
+}
+
+/* Its posted receives survive the cut, and it can send again. */
+static void stock_peer_carries_on(void)
+{
+	struct ft_peer *peer = ft_peer_start();
+	struct ft_ep *ep = ft_ep_open(open_node(OWN_REGISTRATION));
+	const struct ft_op *send;
+
+	ft_join(ep, peer);
+	ft_ping_send(ep);
+	ft_ping_recv(ep);
+	send = ft_stuck_send(ep);
+	ft_cancel(ep, send);
+	ft_await(send, FI_ECANCELED);
+	ft_await(ft_post_tagged(ep, FT_TSEND, ft_buf_open(ep->node, 8), TAG),
+		 0);
+	ft_ping_recv(ep);
+	outlast(peer);
+}
+
+static void irrevocable_key_stays_pending(void)
+{
+	const struct ft_op *send;
+	struct ft_buf *copy;
+	struct ft_ep *a, *b;
+
+	ft_setting("PRIVATE_KEYS", "0");
+	a = ft_ep_open(open_node(OWN_REGISTRATION));
+	if (!(a->node->info->domain_attr->mr_mode & FI_MR_LOCAL))
+		ft_skip("this provider never sends the application's key");
+	b = ft_link(a, open_node(OWN_REGISTRATION));
+	send = ft_post_tagged(a, FT_TSEND,
+			      open_source(a->node, OWN_REGISTRATION), TAG);
+	ft_cancel(a, send);
+	ft_progress_for(FT_PAST_GRACE_MS);
+	FT_CHECK(!send->done);
+	copy = ft_buf_open(b->node, SIZE);
+	ft_await(ft_post_tagged(b, FT_TRECV, copy, TAG), 0);
+	FT_EQ(copy->data[SIZE - 1], OLD_BYTE);
+	ft_await(send, 0);
+}
+
+static const struct ft_case cases[] = {
+	{ "own_registration", own_registration, FT_RDM,
+	  .peer = protected_receiver },
+	{ "unregistered", unregistered, FT_RDM, .peer = protected_receiver },
+	{ "also_registered", also_registered, FT_RDM,
+	  .peer = protected_receiver },
+	{ "stock_own_registration", stock_own_registration, FT_RDM,
+	  stock_receiver, .peers = 3 },
+	{ "stock_unregistered", stock_unregistered, FT_RDM, stock_receiver,
+	  .peers = 3 },
+	{ "stock_also_registered", stock_also_registered, FT_RDM,
+	  stock_receiver, .peers = 3 },
+	{ "stock_peer_carries_on", stock_peer_carries_on, FT_RDM,
+	  .peer = stock_bystander },
+	{ "irrevocable_key_stays_pending", irrevocable_key_stays_pending,
+	  FT_RDM, .fresh = true },
+};
+
+int main(int argc, char **argv)
+{
+	landing = mmap(NULL, SIZE, PROT_READ | PROT_WRITE,
+		       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	FT_CHECK(landing != MAP_FAILED);
+	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+}
