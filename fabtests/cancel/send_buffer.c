@@ -5,12 +5,14 @@
  * bytes.
  */
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "stuck.h"
 
@@ -19,6 +21,7 @@
 #define OLD_BYTE 0x11
 #define NEW_BYTE 0xee
 #define PEER_PATIENCE_MS 500
+#define RETRY_MS 5000
 
 enum memory {
 	OWN_REGISTRATION, /* FI_MR_LOCAL */
@@ -30,6 +33,7 @@ enum order {
 	RECEIVE_FIRST,
 	RECONNECT_FIRST,
 	POSTED_WHILE_STALLED, /* the peer has not heard of the cut */
+	AFTER_OUTAGE,	      /* nor could it: the link was down */
 };
 
 struct scene {
@@ -39,6 +43,18 @@ struct scene {
 
 /* Shared with the peer, so that it can be inspected after a crash. */
 static char *landing;
+
+static void set_link(char *command)
+{
+	char *words[] = { getenv("TWO_HOSTS"), command, NULL };
+	int status;
+	pid_t pid;
+
+	FT_CHECK(words[0]);
+	FT_OK(posix_spawn(&pid, words[0], NULL, NULL, words, environ));
+	FT_EQ(waitpid(pid, &status, 0), pid);
+	FT_OK(status);
+}
 
 static struct ft_node *open_node(enum memory memory)
 {
@@ -76,7 +92,15 @@ static const struct ft_op *receive_late(struct ft_ep *ep, struct fid_mr **mr)
 	return ft_post_tagged(ep, FT_TRECV, &buf, TAG);
 }
 
-static void play_receiver(struct ft_peer *parent, bool protected)
+static void observe(const char *what, const struct ft_op *op, int wait_ms)
+{
+	ft_progress_for(wait_ms);
+	printf("the peer's %s: %s\n", what,
+	       op->done ? fi_strerror(op->result.err) : "pending");
+	fflush(stdout);
+}
+
+static void play_receiver(struct ft_peer *parent, bool must_fail)
 {
 	struct ft_node *node = open_node(OWN_REGISTRATION);
 	struct ft_ep *ep = ft_welcome(node, parent);
@@ -93,14 +117,11 @@ static void play_receiver(struct ft_peer *parent, bool protected)
 		ft_ping_recv(ep);
 	recv = receive_late(ep, &mr);
 	node->paused = false;
-	if (protected)
+	if (must_fail)
 		ft_await(recv, FI_ECONNRESET);
 	else
-		ft_progress_for(PEER_PATIENCE_MS);
-	if (!protected)
-		printf("the stock peer's receive: %s\n",
-		       recv->done ? fi_strerror(recv->result.err) : "pending");
-	fflush(stdout);
+		observe("receive", recv,
+			order == AFTER_OUTAGE ? RETRY_MS : PEER_PATIENCE_MS);
 	ft_peer_barrier(parent);
 	ft_ep_close(ep);
 	FT_CLOSE(mr);
@@ -120,6 +141,8 @@ static struct ft_ep *play_sender(struct ft_peer *peer, struct scene scene)
 	send = ft_post_tagged(ep, FT_TSEND, buf, TAG);
 	ft_ping_send(ep);
 	ft_peer_barrier(peer);
+	if (scene.order == AFTER_OUTAGE)
+		set_link("cut");
 	ft_cancel(ep, send);
 	ft_await(send, FI_ECANCELED);
 	memset(buf->data, NEW_BYTE, SIZE);
@@ -224,6 +247,30 @@ static void stock_also_registered(void)
 	with_stock_peers(ALSO_REGISTERED);
 }
 
+static void distant_receiver(struct ft_peer *parent)
+{
+	ft_opts.source = "198.51.100.2";
+	stock_receiver(parent);
+}
+
+/* The peer posts its receive during the outage, and retries its read. */
+static void mended_link(void)
+{
+	if (!getenv("TWO_HOSTS"))
+		ft_skip("run this through mended_link.sh, inside "
+			"contrib/guest");
+	for (enum memory memory = 0; memory <= ALSO_REGISTERED; memory++) {
+		struct ft_peer *peer = ft_peer_start();
+		struct ft_ep *ep = play_sender(
+			peer, (struct scene){ memory, AFTER_OUTAGE });
+
+		set_link("mend");
+		outlast(peer);
+		FT_CHECK(!memchr(landing, NEW_BYTE, SIZE));
+		ft_node_close(ep->node);
+	}
+}
+
 static void stock_bystander(struct ft_peer *parent)
 {
 	const struct ft_op *send, *directed;
@@ -238,9 +285,7 @@ static void stock_bystander(struct ft_peer *parent)
 	ft_ping_send(ep);
 	ft_await(directed, 0);
 	ft_ping_send(ep);
-	printf("the stock peer's rendezvous send: %s\n",
-	       send->done ? fi_strerror(send->result.err) : "pending");
-	fflush(stdout);
+	observe("rendezvous send", send, PEER_PATIENCE_MS);
 	ft_peer_barrier(parent);
 }
 
@@ -297,6 +342,7 @@ static const struct ft_case cases[] = {
 	  .peers = 3 },
 	{ "stock_also_registered", stock_also_registered, FT_RDM,
 	  stock_receiver, .peers = 3 },
+	{ "mended_link", mended_link, FT_RDM, distant_receiver, .peers = 3 },
 	{ "stock_peer_carries_on", stock_peer_carries_on, FT_RDM,
 	  .peer = stock_bystander },
 	{ "irrevocable_key_stays_pending", irrevocable_key_stays_pending,
