@@ -15,6 +15,7 @@ static const uint64_t completion_flags[] = {
 	[FT_READ] = FI_RMA | FI_READ,
 	[FT_ATOMIC] = FI_ATOMIC | FI_WRITE,
 	[FT_FETCH_ATOMIC] = FI_ATOMIC | FI_READ,
+	[FT_UNTAGGED_DIRECTED_RECV] = FI_MSG | FI_RECV,
 };
 
 static ssize_t post_multi_recv(struct fid_ep *ep, struct iovec iov, void *desc,
@@ -53,6 +54,8 @@ static ssize_t post(const struct ft_ep *from, const struct ft_transfer *t,
 	case FT_DIRECTED_RECV:
 		return fi_trecv(rx, data, t->size, desc, dest, t->tag, 0,
 				context);
+	case FT_UNTAGGED_DIRECTED_RECV:
+		return fi_recv(rx, data, t->size, desc, dest, context);
 	case FT_MULTI_RECV:
 		return post_multi_recv(rx, (struct iovec){ data, t->size },
 				       desc, context);

@@ -16,6 +16,7 @@ enum ft_kind {
 	FT_READ,
 	FT_ATOMIC, /* these two add 64-bit integers */
 	FT_FETCH_ATOMIC,
+	FT_UNTAGGED_DIRECTED_RECV,
 };
 
 struct ft_transfer {

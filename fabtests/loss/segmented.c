@@ -1,0 +1,154 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A segmented message of which only the start arrives. */
+#include <stdlib.h>
+
+#include "workload.h"
+
+#define TAG 100
+#define SAR_LIMIT "33554432"
+
+struct partial {
+	struct puppet puppet;
+	struct ft_transfer recv;
+	const struct ft_op *op;
+};
+
+/* More than a stalled sender can hand to its socket or its send queue. */
+static size_t message_size(void)
+{
+	return ft_provider_has("tcp") ? 16 << 20 : 4 << 20;
+}
+
+static struct partial prepare(enum ft_kind kind)
+{
+	struct ft_ep *ep = loss_ep_open(NULL);
+
+	return (struct partial){
+		.puppet = puppet_connected(ep),
+		.recv = { .kind = kind,
+			  .buf = ft_buf_open(ep->node, message_size()),
+			  .size = message_size(),
+			  .tag = TAG },
+	};
+}
+
+static void send_start(struct partial *partial)
+{
+	puppet_stall(&partial->puppet);
+	puppet_order_quietly(&partial->puppet,
+			     &(struct order){ .action = puppet_post_action,
+					      .kind = FT_TSEND,
+					      .size = message_size(),
+					      .tag = TAG });
+}
+
+static struct partial half_received(enum ft_kind kind)
+{
+	struct partial partial = prepare(kind);
+
+	partial.op = ft_post(partial.puppet.ep, &partial.recv);
+	send_start(&partial);
+	FT_UNTIL(ft_is_filled(partial.recv.buf->data, FT_EAGER, TAG));
+	ft_progress_for(100);
+	FT_CHECK(!partial.op->done);
+	return partial;
+}
+
+static struct partial half_unexpected(void)
+{
+	struct partial partial = prepare(FT_TRECV);
+
+	send_start(&partial);
+	ft_progress_for(300);
+	return partial;
+}
+
+/* Segments of the new process must not be taken for the old message's. */
+static void carry_on(struct partial *partial)
+{
+	puppet_restart(&partial->puppet);
+	puppet_post(&partial->puppet, FT_TSEND, FT_SEGMENTED, TAG);
+	receive_checked(&partial->puppet, FT_TRECV, FT_SEGMENTED, TAG);
+	exercise(&partial->puppet);
+}
+
+static void lose_matched(enum ft_kind kind)
+{
+	struct partial partial = half_received(kind);
+
+	puppet_kill(&partial.puppet);
+	ft_await(partial.op, FI_ECONNRESET);
+	carry_on(&partial);
+}
+
+static void wildcard(void)
+{
+	lose_matched(FT_TRECV);
+}
+
+static void directed(void)
+{
+	lose_matched(FT_DIRECTED_RECV);
+}
+
+static void unexpected(void)
+{
+	struct partial partial = half_unexpected();
+
+	kill_and_notice(&partial.puppet);
+	ft_await(ft_post(partial.puppet.ep, &partial.recv), FI_ECONNRESET);
+	carry_on(&partial);
+}
+
+static void arrived_whole(void)
+{
+	struct puppet puppet = puppet_connected(loss_ep_open(NULL));
+
+	puppet_post(&puppet, FT_TSEND, FT_SEGMENTED, TAG);
+	await_arrival(&puppet);
+	kill_and_notice(&puppet);
+	receive_checked(&puppet, FT_TRECV, FT_SEGMENTED, TAG);
+}
+
+static void close_matched(void)
+{
+	struct partial partial = half_received(FT_TRECV);
+
+	FT_EQ(ft_settle(partial.puppet.ep), 1);
+	puppet_kill(&partial.puppet);
+}
+
+static void close_unexpected(void)
+{
+	struct partial partial = half_unexpected();
+
+	post_to(&partial.puppet, FT_TRECV, FT_EAGER, UNSENT_TAG);
+	FT_EQ(ft_settle(partial.puppet.ep), 1);
+	puppet_kill(&partial.puppet);
+}
+
+/* The runner closes the endpoint, with the remains of the message in it. */
+static void close_after_loss(void)
+{
+	struct partial partial = half_unexpected();
+
+	kill_and_notice(&partial.puppet);
+}
+
+static const struct ft_case cases[] = {
+	PUPPET_CASE(wildcard, FT_RDM, 2),
+	PUPPET_CASE(directed, FT_RDM, 2),
+	PUPPET_CASE(unexpected, FT_RDM, 2),
+	PUPPET_CASE(arrived_whole, FT_RDM, 1),
+	PUPPET_CASE(close_matched, FT_RDM, 1),
+	PUPPET_CASE(close_unexpected, FT_RDM, 1),
+	PUPPET_CASE(close_after_loss, FT_RDM, 1),
+};
+
+int main(int argc, char **argv)
+{
+	FT_OK(setenv("FI_OFI_RXM_SAR_LIMIT", SAR_LIMIT, 1));
+	/* With this on, rxm 1.x never segments a message over tcp. */
+	FT_OK(setenv("FI_OFI_RXM_ENABLE_DYN_RBUF", "0", 1));
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
+}
