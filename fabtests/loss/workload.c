@@ -154,8 +154,11 @@ void receive_checked(struct puppet *puppet, enum ft_kind kind, size_t size,
 
 void await_arrival(struct puppet *puppet)
 {
+	struct puppet spare = *puppet;
+
+	spare.buf = ft_buf_open(puppet->ep->node, FT_EAGER);
 	puppet_post(puppet, FT_TSEND, FT_EAGER, MARKER_TAG);
-	receive_checked(puppet, FT_TRECV, FT_EAGER, MARKER_TAG);
+	receive_checked(&spare, FT_TRECV, FT_EAGER, MARKER_TAG);
 }
 
 void read_checked(struct puppet *puppet)
