@@ -25,6 +25,25 @@ static const struct setting settings[] = {
 	  "Report unfinished operations as FI_ECANCELED when their endpoint "
 	  "closes. Turn off for programs that free their contexts at close and "
 	  "go on reading the completion queue" },
+	{ "CANCEL_GRACE", NULL, &values.cancel_grace, "2",
+	  "Seconds that a cancelled send or RMA has to finish before its "
+	  "connection is cut, or never" },
+	{ "DEADLINE", NULL, &values.deadline, "off",
+	  "Seconds after which a send or RMA fails with FI_ETIMEDOUT, by a cut "
+	  "of its connection" },
+	{ "KEEPALIVE", NULL, &values.keepalive, "10",
+	  "Seconds of quiet, with operations pending, before a peer's host is "
+	  "probed; 0 for never" },
+	{ "CONNECT_TIMEOUT", NULL, &values.connect_timeout, "30",
+	  "Seconds that a new peer may refuse connections before posts to it "
+	  "fail; 0 for ever" },
+	{ "RECONNECT_TIMEOUT", NULL, &values.reconnect_timeout, "5",
+	  "The same for a peer that has been connected before" },
+	{ "KEEP_RECEIVES", &values.keep_receives, NULL, "no",
+	  "Leave directed receives posted when their peer is lost" },
+	{ "PRIVATE_KEYS", &values.private_keys, NULL, "yes",
+	  "Register a large send from the application's own region a second "
+	  "time, so that the peer's access can be revoked" },
 };
 
 void settle_settings_define(void)
@@ -40,7 +59,13 @@ static bool parse(const struct setting *setting, const char *text)
 {
 	if (setting->as_switch)
 		return settle_parse_switch(text, setting->as_switch);
-	return settle_parse_duration(text, setting->as_duration);
+	if (!settle_parse_duration(text, setting->as_duration))
+		return false;
+	/* Only a grace period can be of no length; elsewhere 0 means off. */
+	if (!*setting->as_duration &&
+	    setting->as_duration != &values.cancel_grace)
+		*setting->as_duration = SETTLE_NEVER;
+	return true;
 }
 
 static void read_setting(const struct setting *setting)

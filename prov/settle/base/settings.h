@@ -8,6 +8,14 @@
 struct settle_settings {
 	bool summary;
 	bool cancel_on_close;
+	bool keep_receives;
+	bool private_keys;
+	/* In milliseconds, or SETTLE_NEVER. */
+	uint64_t cancel_grace;
+	uint64_t deadline;
+	uint64_t keepalive;
+	uint64_t connect_timeout;
+	uint64_t reconnect_timeout;
 };
 
 /* Tells libfabric of the settings, so that fi_info -e lists them. */

@@ -69,4 +69,22 @@ static inline uint32_t settle_hash(uint64_t key)
 	return (uint32_t)(((key ^ (key >> 32)) * 0x9e3779b97f4a7c15ULL) >> 32);
 }
 
+/* Makes *array, of *capacity elements, reach `index`. New elements are zero. */
+static inline bool settle_grow_array(void *array, size_t *capacity,
+				     size_t index, size_t element)
+{
+	size_t wanted = 2 * index + 8;
+	char *grown;
+
+	if (index < *capacity)
+		return true;
+	grown = realloc(*(void **)array, wanted * element);
+	if (!grown)
+		return false;
+	memset(grown + *capacity * element, 0, (wanted - *capacity) * element);
+	*(void **)array = grown;
+	*capacity = wanted;
+	return true;
+}
+
 #endif

@@ -46,6 +46,29 @@ int settle_waiter_add(struct settle_waiter *waiter, int fd)
 	return -errno;
 }
 
+void settle_waiter_add_edges(struct settle_waiter *waiter, int fd)
+{
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET,
+				     .data.u32 = 1 };
+
+	if (settle_waiter_has_fd(waiter) &&
+	    !epoll_ctl(waiter->epoll_fd, EPOLL_CTL_ADD, fd, &event))
+		waiter->has_edges = true;
+}
+
+bool settle_waiter_take_edges(struct settle_waiter *waiter)
+{
+	struct epoll_event events[16];
+	int count = waiter->has_edges ? epoll_wait(waiter->epoll_fd, events,
+						   settle_count_of(events), 0) :
+					0;
+	bool any = false;
+
+	for (int i = 0; i < count; i++)
+		any |= events[i].data.u32;
+	return any;
+}
+
 static int open_descriptors(struct settle_waiter *waiter, int inner_fd)
 {
 	int ret = 0;

@@ -20,6 +20,7 @@ struct settle_waiter {
 	/* It misses some of the inner object's events, so sleep only briefly.
 	 */
 	bool partial;
+	bool has_edges;
 	atomic_bool woken;
 	uint64_t alarm;
 };
@@ -42,6 +43,10 @@ static inline bool settle_waiter_has_fd(const struct settle_waiter *waiter)
 }
 
 int settle_waiter_add(struct settle_waiter *waiter, int fd);
+
+/* For a descriptor that others read: it wakes us once for each new event. */
+void settle_waiter_add_edges(struct settle_waiter *waiter, int fd);
+bool settle_waiter_take_edges(struct settle_waiter *waiter);
 
 /* FI_GETWAIT and FI_GETWAITOBJ. */
 int settle_waiter_control(struct settle_waiter *waiter, int command, void *arg);

@@ -15,6 +15,15 @@
  * - rxm adds its core queues to those sets only if the core completion queue's
  *   attributes still say FI_WAIT_FD after the open. It never removes them, so
  *   waiting crashes once an endpoint has closed. The tap adds them instead.
+ * - rxm calls its core provider under its endpoint's lock, reads the core event
+ *   queue every 10 ms of progress, and closes a connection on FI_SHUTDOWN.
+ * - Each of its receives has its packet at a fixed offset from its context,
+ *   and a rendezvous's reads and acknowledgement use that same context.
+ * - It copies a received packet's flags into the completion.
+ * - It registers a rendezvous buffer with fi_mr_reg, and passes the
+ *   application's registrations down by the other two calls.
+ * - The verbs registration cache drops the regions that a new one overlaps.
+ * - rxm's wire format, below. It is versioned in the connect data.
  */
 #ifndef SETTLE_COMPAT_COMPAT_H
 #define SETTLE_COMPAT_COMPAT_H
@@ -30,9 +39,17 @@
 /* fi_getinfo flags that mark a query by another provider. */
 #define SETTLE_GETINFO_PRIVATE (0xfULL << 58)
 
+/* fi_mr_reg flag: bypass the registration cache, so that a close revokes. */
+#define SETTLE_MR_NOCACHE (1ULL << 60)
+
+/* prov_errno of verbs: the transport gave up; a listener said no. */
+#define SETTLE_VERBS_RETRY_EXCEEDED 12
+#define SETTLE_VERBS_REJECTED_BY_PEER 28
+
 /* Public in some versions only. */
 #define SETTLE_BUFFERED_RECV (1ULL << 51)
 #define SETTLE_PEER_OBJECT (1ULL << 43)
+#define SETTLE_MR_DMABUF (1ULL << 40)
 
 /* struct fi_cq_err_entry as of API 1.20, with room to grow. */
 struct settle_err_entry {
@@ -64,5 +81,114 @@ int settle_compat_getinfo(uint32_t version, const char *node,
 /* The fabric beneath one of rxm's that was opened with a unique context. */
 struct fid_fabric *settle_compat_find_core(struct fid_fabric *rxm,
 					   const void *context);
+
+enum {
+	SETTLE_RXM_CM_VERSION = 1,
+	SETTLE_RXM_OP_VERSION = 3,
+	SETTLE_RXM_CTRL_VERSION = 4,
+	SETTLE_RXM_HEADER_VERSION = 2,
+	SETTLE_RXM_IOV_LIMIT = 4,
+	/* The second byte of a reject's data: a simultaneous connect. */
+	SETTLE_RXM_REJECT_ALREADY = 2,
+	/* The low bits of a segment's ctrl_data. */
+	SETTLE_RXM_SEGMENT_MASK = 3,
+	SETTLE_RXM_SEGMENT_FIRST = 1,
+	SETTLE_RXM_SEGMENT_LAST = 3,
+};
+
+/* An id holds the sender's process id above its number for the connection. */
+struct settle_rxm_connect {
+	uint8_t version;
+	uint8_t endianness;
+	uint8_t ctrl_version;
+	uint8_t op_version;
+	uint16_t port;
+	uint16_t unused;
+	uint32_t eager_limit;
+	uint32_t rx_size;
+	uint64_t id;
+};
+
+struct settle_rxm_accept {
+	uint64_t id;
+	uint64_t unused;
+};
+
+enum settle_rxm_type {
+	SETTLE_RXM_EAGER,
+	SETTLE_RXM_SEGMENT,
+	SETTLE_RXM_REQUEST,
+	SETTLE_RXM_READ_DONE,
+	SETTLE_RXM_ATOMIC,
+	SETTLE_RXM_ATOMIC_REPLY,
+	SETTLE_RXM_CREDIT,
+};
+
+struct settle_rxm_header {
+	uint8_t ctrl_version;
+	uint8_t type;
+	uint16_t segment_size;
+	uint32_t segment_number;
+	/* The receiver's number for the connection. */
+	uint64_t conn_id;
+	uint64_t msg_id;
+	uint64_t ctrl_data;
+
+	uint8_t header_version;
+	uint8_t rx_index;
+	uint8_t op;
+	uint8_t op_data;
+	uint32_t flags;
+	uint64_t size;
+	uint64_t data;
+	uint64_t tag;
+};
+
+struct settle_rxm_packet {
+	struct settle_rxm_header header;
+	union {
+		/* Where the receiver of a rendezvous request should read. */
+		struct {
+			struct settle_rxm_region {
+				uint64_t addr;
+				uint64_t len;
+				uint64_t key;
+			} regions[SETTLE_RXM_IOV_LIMIT];
+			uint8_t count;
+		} request;
+		/* In network byte order. */
+		struct {
+			uint32_t status;
+			uint32_t result_len;
+		} atomic_reply;
+	};
+};
+
+/*
+ * Packet flags that rxm never sets and no receive completes with. The tap puts
+ * them on a message that will never be whole, and the engine takes them off.
+ */
+#define SETTLE_MESSAGE_LOST (1U << 30)
+#define SETTLE_MESSAGE_HOST_SILENT (1U << 31)
+
+static inline bool
+settle_rxm_connect_known(const struct settle_rxm_connect *data)
+{
+	return data->version == SETTLE_RXM_CM_VERSION &&
+	       data->ctrl_version == SETTLE_RXM_CTRL_VERSION &&
+	       data->op_version == SETTLE_RXM_OP_VERSION;
+}
+
+/* The rest are replies, later segments and credits. */
+static inline bool
+settle_rxm_starts_operation(const struct settle_rxm_header *header)
+{
+	if (header->type == SETTLE_RXM_SEGMENT)
+		return (header->ctrl_data & SETTLE_RXM_SEGMENT_MASK) ==
+		       SETTLE_RXM_SEGMENT_FIRST;
+	return header->type == SETTLE_RXM_EAGER ||
+	       header->type == SETTLE_RXM_REQUEST ||
+	       header->type == SETTLE_RXM_ATOMIC;
+}
 
 #endif

@@ -13,6 +13,13 @@ struct settle_av {
 	struct fi_ops *real_fid_ops;
 	struct settle_domain *domain;
 	struct settle_eq *eq;
+	struct settle_directory directory;
+	struct fi_ops_av *real_ops;
+	/* The table has grown since the oldest headers that we build with. */
+	union {
+		struct fi_ops_av ops;
+		void *room[32];
+	} copy;
 };
 
 static struct settle_av *to_av(struct fid *fid)
@@ -30,6 +37,7 @@ static int av_close(struct fid *fid)
 	if (av->eq)
 		atomic_fetch_sub(&av->eq->users, 1);
 	atomic_fetch_sub(&av->domain->users, 1);
+	settle_directory_destroy(&av->directory);
 	free(av);
 	return 0;
 }
@@ -48,6 +56,86 @@ static int av_bind(struct fid *fid, struct fid *other, uint64_t flags)
 	av->eq = eq;
 	atomic_fetch_add(&eq->users, 1);
 	return 0;
+}
+
+/* Returns the inner result, unless memory runs out. */
+static int list_inserted(struct fid_av *fid, fi_addr_t *addrs, fi_addr_t *own,
+			 size_t count, int ret)
+{
+	struct settle_av *av = to_av(&fid->fid);
+
+	for (size_t i = 0; i < count && ret >= 0; i++) {
+		struct sockaddr_storage sockaddr = { 0 };
+		size_t size = sizeof(sockaddr);
+		struct settle_name name;
+
+		if (addrs[i] != FI_ADDR_NOTAVAIL &&
+		    !fi_av_lookup(fid, addrs[i], &sockaddr, &size) &&
+		    settle_name_from(&name, &sockaddr) &&
+		    settle_directory_set(&av->directory, addrs[i], &name)) {
+			fi_av_remove(fid, addrs, count, 0);
+			ret = -FI_ENOMEM;
+		}
+	}
+	free(own);
+	return ret;
+}
+
+/* With FI_AV_TABLE, the caller need not ask for the addresses. */
+static bool find_room(fi_addr_t **addrs, fi_addr_t **own, size_t count)
+{
+	*own = *addrs ? NULL : calloc(count + 1, sizeof(**own));
+	if (*own)
+		*addrs = *own;
+	return *addrs;
+}
+
+static int av_insert(struct fid_av *fid, const void *names, size_t count,
+		     fi_addr_t *addrs, uint64_t flags, void *context)
+{
+	fi_addr_t *own;
+
+	if (!find_room(&addrs, &own, count))
+		return -FI_ENOMEM;
+	return list_inserted(fid, addrs, own, count,
+			     to_av(&fid->fid)->real_ops->insert(
+				     fid, names, count, addrs, flags, context));
+}
+
+static int av_insertsym(struct fid_av *fid, const char *node, size_t nodes,
+			const char *service, size_t services, fi_addr_t *addrs,
+			uint64_t flags, void *context)
+{
+	fi_addr_t *own;
+
+	if (!find_room(&addrs, &own, nodes * services))
+		return -FI_ENOMEM;
+	return list_inserted(fid, addrs, own, nodes * services,
+			     to_av(&fid->fid)->real_ops->insertsym(
+				     fid, node, nodes, service, services, addrs,
+				     flags, context));
+}
+
+static int av_insertsvc(struct fid_av *fid, const char *node,
+			const char *service, fi_addr_t *addr, uint64_t flags,
+			void *context)
+{
+	return av_insertsym(fid, node, 1, service, 1, addr, flags, context);
+}
+
+static void watch_inserts(struct settle_av *av, struct fid_av *fid)
+{
+	av->real_ops = fid->ops;
+	settle_copy_ops(&av->copy, sizeof(av->copy), fid->ops);
+	av->copy.ops.insert = av_insert;
+	av->copy.ops.insertsvc = av_insertsvc;
+	av->copy.ops.insertsym = av_insertsym;
+	fid->ops = &av->copy.ops;
+}
+
+struct settle_directory *settle_av_directory(struct fid *fid)
+{
+	return fid->ops->close == av_close ? &to_av(fid)->directory : NULL;
 }
 
 int settle_av_open(struct fid_domain *domain, struct fi_av_attr *attr,
@@ -70,6 +158,8 @@ int settle_av_open(struct fid_domain *domain, struct fi_av_attr *attr,
 	settle_patch((*fid)->fid.ops, av->real_fid_ops, av->fid_ops);
 	av->fid_ops.close = av_close;
 	av->fid_ops.bind = av_bind;
+	if (av->domain->fabric->tapped)
+		watch_inserts(av, *fid);
 	atomic_fetch_add(&av->domain->users, 1);
 	return 0;
 }

@@ -3,9 +3,10 @@
 #include "objects/ep.h"
 
 #include "base/log.h"
+#include "objects/av.h"
 #include "objects/cntr.h"
 #include "objects/cq.h"
-#include "peer/tap.h"
+#include "objects/service.h"
 
 static struct settle_cq *cq_of(struct settle_reader *reader)
 {
@@ -72,6 +73,7 @@ static int bind_cq_locked(struct settle_ep *ep, struct settle_cq *cq,
 		cq->receives = true;
 		lead_srx_locked(ep);
 	}
+	settle_ep_watch_events_locked(ep);
 	return 0;
 }
 
@@ -156,6 +158,28 @@ static int bind_member(struct settle_ep *ep, struct fid *other, uint64_t flags)
 	return ret;
 }
 
+static int bind_eq(struct settle_ep *ep, struct settle_eq *eq, uint64_t flags)
+{
+	int ret;
+
+	settle_group_lock(&ep->member);
+	ret = settle_eq_bind_source(eq, &ep->events, &ep->track.inner->fid,
+				    flags);
+	if (!ret)
+		settle_ep_watch_events_locked(ep);
+	settle_group_unlock(&ep->member);
+	return ret;
+}
+
+static int bind_av(struct settle_ep *ep, struct fid *av, uint64_t flags)
+{
+	int ret = fi_ep_bind(ep->track.inner, av, flags);
+
+	if (!ret && ep->guard.tap)
+		ep->guard.directory = settle_av_directory(av);
+	return ret;
+}
+
 int settle_ep_bind(struct fid *fid, struct fid *other, uint64_t flags)
 {
 	struct settle_ep *ep = settle_to_ep(fid);
@@ -163,16 +187,15 @@ int settle_ep_bind(struct fid *fid, struct fid *other, uint64_t flags)
 	if (!other)
 		return -FI_EINVAL;
 	if (settle_eq_from(other))
-		return settle_eq_bind_source(settle_eq_from(other), &ep->events,
-					     &ep->track.inner->fid, flags);
+		return bind_eq(ep, settle_eq_from(other), flags);
 	if (other->fclass == FI_CLASS_AV)
-		return fi_ep_bind(ep->track.inner, other, flags);
+		return bind_av(ep, other, flags);
 	return bind_member(ep, other, flags);
 }
 
 void settle_ep_unbind_locked(struct settle_ep *ep)
 {
-	bool leaves_stale_wait = ep->track.quirks->rxm && !ep->tap;
+	bool leaves_stale_wait = ep->track.quirks->rxm && !ep->guard.tap;
 
 	for (int i = 0; i < SETTLE_EP_READERS; i++) {
 		if (ep->readers[i]) {

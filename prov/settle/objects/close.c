@@ -9,7 +9,6 @@
 
 #include "base/log.h"
 #include "base/settings.h"
-#include "peer/tap.h"
 
 static const char *type_name(enum fi_ep_type type)
 {
@@ -64,7 +63,10 @@ static int close_locked(struct settle_ep *ep)
 	if (ep->users)
 		return -FI_EBUSY;
 	collect_locked(ep);
+	ep->track.stopping = true;
+	settle_guard_stop(&ep->guard);
 	ret = settle_eq_close_source(&ep->events, &ep->track.inner->fid);
+	ep->track.stopping = false;
 	if (ret)
 		return ret;
 	settle_tracker_cancel_all(&ep->track,
@@ -89,7 +91,7 @@ int settle_ep_close(struct fid *fid)
 	settle_group_leave_locked(&domain->groups, &ep->member);
 	if (settle_settings()->summary)
 		print_summary(ep);
-	settle_tap_destroy(ep->tap);
+	settle_tap_destroy(ep->guard.tap);
 	free(ep);
 	atomic_fetch_sub(&domain->users, 1);
 	return 0;
@@ -104,7 +106,7 @@ int settle_ep_shutdown_locked(struct settle_ep *ep, uint64_t flags)
 	if (!ep->stopped) {
 		collect_locked(ep);
 		ret = fi_shutdown(ep->track.inner, flags);
-		if (ret)
+		if (ret && !atomic_load(&ep->disconnected))
 			return ret;
 		ep->stopped = true;
 	}

@@ -32,7 +32,7 @@ static void collect_corrections_locked(struct settle_cntr *cntr)
 		return;
 	settle_list_for_each(&group->endpoints, struct settle_ep, ep,
 			     member.link) {
-		if (atomic_load(&ep->troubled))
+		if (ep->guard.tap && settle_tap_troubled(ep->guard.tap))
 			settle_tracker_drain(&ep->track);
 	}
 }

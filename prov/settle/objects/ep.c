@@ -7,7 +7,8 @@
 #include <rdma/fi_collective.h>
 
 #include "base/log.h"
-#include "peer/tap.h"
+#include "objects/extension.h"
+#include "objects/service.h"
 #include "transfer/transfer.h"
 
 static void learn_min_multi_recv(struct settle_ep *ep)
@@ -26,7 +27,7 @@ static int watch_core_queues_locked(struct settle_ep *ep)
 
 	for (int i = 0; i < SETTLE_EP_READERS && !ret; i++) {
 		if (ep->readers[i])
-			ret = settle_tap_join_wait(ep->tap,
+			ret = settle_tap_join_wait(ep->guard.tap,
 						   &ep->readers[i]->waiter);
 	}
 	return ret;
@@ -37,13 +38,13 @@ static int ep_enable(struct settle_ep *ep)
 	int ret;
 
 	settle_group_lock(&ep->member);
-	settle_tap_expect(ep->tap);
+	settle_tap_expect(ep->guard.tap);
 	ret = fi_enable(ep->track.inner);
 	settle_tap_expect(NULL);
 	if (!ret) {
 		ep->enabled = true;
 		learn_min_multi_recv(ep);
-		if (ep->tap)
+		if (ep->guard.tap)
 			ret = watch_core_queues_locked(ep);
 	}
 	settle_group_unlock(&ep->member);
@@ -115,12 +116,12 @@ static struct fi_ops ep_fid_ops = {
 	.close = settle_ep_close,
 	.bind = settle_ep_bind,
 	.control = ep_control,
-	.ops_open = settle_no_ops_open,
+	.ops_open = settle_ep_ops_open,
 };
 
 static struct fi_ops_ep ep_ops = {
 	.size = sizeof(struct fi_ops_ep),
-	.cancel = settle_cancel,
+	.cancel = settle_ep_cancel,
 	.getopt = ep_getopt,
 	.setopt = ep_setopt,
 	.tx_ctx = (void *)ep_no_context,
@@ -148,6 +149,20 @@ struct settle_ep *settle_ep_from(struct fid *fid)
 	return fid && fid->ops == &ep_fid_ops ? settle_to_ep(fid) : NULL;
 }
 
+static void alert_from_tap(void *ep)
+{
+	settle_ep_alert(ep);
+}
+
+static void alert_disconnected(struct settle_eq_source *source)
+{
+	struct settle_ep *ep =
+		settle_container(source, struct settle_ep, events);
+
+	atomic_store(&ep->disconnected, true);
+	settle_ep_alert(ep);
+}
+
 static struct settle_ep *create(struct settle_domain *domain,
 				enum fi_ep_type type, void *context)
 {
@@ -161,6 +176,8 @@ static struct settle_ep *create(struct settle_domain *domain,
 		return NULL;
 	}
 	settle_tracker_init(&ep->track, &domain->pool, quirks);
+	settle_guard_init(&ep->guard, &ep->track);
+	ep->guard.connected = type == FI_EP_MSG;
 	ep->domain = domain;
 	ep->type = type;
 	ep->locked = domain->locked;
@@ -168,6 +185,8 @@ static struct settle_ep *create(struct settle_domain *domain,
 	ep->dormant = true;
 	ep->due = ep->alarm = SETTLE_NEVER;
 	ep->events.outer = &ep->fid.fid;
+	if (type == FI_EP_MSG)
+		ep->events.disconnected = alert_disconnected;
 
 	ep->fid.fid.fclass =
 		type == FI_EP_UNSPEC ? FI_CLASS_SRX_CTX : FI_CLASS_EP;
@@ -190,7 +209,7 @@ static int publish(struct settle_ep *ep, struct fid_ep **fid, int ret)
 	if (ret) {
 		settle_group_lock(&ep->member);
 		settle_group_leave_locked(&ep->domain->groups, &ep->member);
-		settle_tap_destroy(ep->tap);
+		settle_tap_destroy(ep->guard.tap);
 		free(ep);
 		return ret;
 	}
@@ -218,6 +237,19 @@ static int check_info(const struct fi_info *info)
 	return 0;
 }
 
+static void warn_of_no_tap(const struct settle_fabric *fabric)
+{
+	static atomic_bool said;
+
+	if (!atomic_exchange(&said, true))
+		settle_say("peer loss, deadlines and the cancel of sends are "
+			   "not covered; close still is. %s",
+			   fabric->quirks.rxm ?
+				   "To cover them, put settle first in FI_HOOK "
+				   "(FI_HOOK=settle)" :
+				   "To cover them, select tcp;ofi_rxm");
+}
+
 static int open_inner(struct settle_ep *ep, struct fi_info *info)
 {
 	struct settle_domain *domain = ep->domain;
@@ -225,11 +257,17 @@ static int open_inner(struct settle_ep *ep, struct fi_info *info)
 	int ret;
 
 	if (domain->fabric->tapped) {
-		ep->tap = settle_tap_create();
-		if (!ep->tap)
+		ep->guard.tap = settle_tap_create(info, alert_from_tap, ep);
+		if (!ep->guard.tap)
 			return -FI_ENOMEM;
+		ep->guard.directed_receives = info->caps & FI_DIRECTED_RECV;
+		ep->device_memory = info->caps & FI_HMEM;
+		ep->track.hooks = &settle_loss_hooks;
+		ep->track.hook_state = &ep->guard;
+	} else if (ep->type == FI_EP_RDM) {
+		warn_of_no_tap(domain->fabric);
 	}
-	settle_tap_expect(ep->tap);
+	settle_tap_expect(ep->guard.tap);
 	ret = fi_endpoint(domain->inner,
 			  settle_fabric_inner_info(domain->fabric, info, &copy),
 			  &ep->track.inner, ep->fid.fid.context);

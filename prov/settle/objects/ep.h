@@ -5,7 +5,7 @@
 
 #include "objects/eq.h"
 #include "objects/reader.h"
-#include "track/tracker.h"
+#include "peer/guard.h"
 
 enum {
 	SETTLE_EP_TX_CQ,
@@ -42,17 +42,19 @@ struct settle_ep {
 	struct settle_ep *srx;
 	/* Of a shared context: how many endpoints are bound to it. */
 	int users;
-	struct settle_tap *tap;
+	struct settle_guard guard;
 
 	/* FI_EP_UNSPEC for a shared context. */
 	enum fi_ep_type type;
 	unsigned int serial;
 	bool enabled;
 	bool honours_multi_recv;
+	/* rxm sends some device memory by rendezvous, whatever its size. */
+	bool device_memory;
 	/* Its connection has been shut down. */
 	bool stopped;
-	/* A failure below may have been miscounted. */
-	atomic_bool troubled;
+	/* The event queue has said that the connection is gone. */
+	atomic_bool disconnected;
 };
 
 static inline struct settle_ep *settle_to_ep(void *fid)

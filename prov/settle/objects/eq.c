@@ -243,6 +243,22 @@ int settle_eq_close_source(struct settle_eq_source *source, struct fid *inner)
 	return ret;
 }
 
+void settle_eq_collect(struct settle_eq *eq)
+{
+	settle_lock(&eq->lock);
+	while (!settle_event_fetch_locked(eq))
+		continue;
+	unlock_eq(eq);
+}
+
+void settle_eq_join_wait(struct settle_eq *eq, struct settle_waiter *waiter)
+{
+	int fd;
+
+	if (!fi_control(&eq->inner->fid, FI_GETWAIT, &fd))
+		settle_waiter_add_edges(waiter, fd);
+}
+
 static int eq_close(struct fid *fid)
 {
 	struct settle_eq *eq = to_eq(fid);

@@ -54,4 +54,8 @@ int settle_eq_bind_source(struct settle_eq *eq, struct settle_eq_source *source,
 /* Closes the inner object, and drops the unread events that name it. */
 int settle_eq_close_source(struct settle_eq_source *source, struct fid *inner);
 
+/* Takes in what the inner queue has, on the application's behalf. */
+void settle_eq_collect(struct settle_eq *eq);
+void settle_eq_join_wait(struct settle_eq *eq, struct settle_waiter *waiter);
+
 #endif

@@ -10,7 +10,7 @@
 #include "objects/domain.h"
 #include "objects/eq.h"
 #include "objects/pep.h"
-#include "peer/tap.h"
+#include "tap/tap.h"
 
 static struct settle_fabric *to_fabric(void *fid)
 {

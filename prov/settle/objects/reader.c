@@ -3,7 +3,6 @@
 
 #include "objects/ep.h"
 #include "objects/service.h"
-#include "peer/tap.h"
 
 /* A busy poller reads the clock this rarely; a slow one every time. */
 #define LONGEST_STRIDE 255
@@ -82,8 +81,8 @@ static int trywait_taps_locked(struct settle_reader *reader)
 			     member.link) {
 		int ret = 0;
 
-		if (ep->tap && settle_ep_uses(ep, reader))
-			ret = settle_tap_trywait(ep->tap);
+		if (ep->guard.tap && settle_ep_uses(ep, reader))
+			ret = settle_tap_trywait(ep->guard.tap);
 		if (ret)
 			return ret;
 	}
@@ -98,6 +97,9 @@ int settle_reader_trywait_locked(struct settle_reader *reader)
 	if (!settle_waiter_has_fd(&reader->waiter))
 		return -FI_EINVAL;
 	settle_waiter_reset(&reader->waiter);
+	if (settle_waiter_take_edges(&reader->waiter))
+		settle_group_collect_events_locked(
+			settle_group_of(&reader->member));
 	settle_reader_tick_locked(reader);
 	settle_waiter_set_alarm(&reader->waiter,
 				settle_group_of(&reader->member)->alarm);

@@ -1,8 +1,38 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "objects/service.h"
 
-/* An operation that is pending for this long moves to the aged list. */
-#define AGING_INTERVAL 250
+/* verbs tells of a peer's death only in the event queue, read or not. */
+static struct settle_eq *watched_eq(const struct settle_ep *ep)
+{
+	return ep->guard.connected && ep->track.quirks->verbs ? ep->events.eq :
+								NULL;
+}
+
+void settle_ep_watch_events_locked(struct settle_ep *ep)
+{
+	struct settle_eq *eq = watched_eq(ep);
+
+	for (int i = 0; eq && i < SETTLE_EP_FIRST_COUNTER; i++) {
+		if (ep->readers[i])
+			settle_eq_join_wait(eq, &ep->readers[i]->waiter);
+	}
+}
+
+void settle_group_collect_events_locked(struct settle_group *group)
+{
+	struct settle_eq *last = NULL;
+	struct settle_ep *ep;
+
+	settle_list_for_each(&group->endpoints, struct settle_ep, ep,
+			     member.link) {
+		struct settle_eq *eq = watched_eq(ep);
+
+		if (eq && eq != last && !settle_tracker_idle(&ep->track)) {
+			settle_eq_collect(eq);
+			last = eq;
+		}
+	}
+}
 
 static void set_alarms_locked(struct settle_group *group)
 {
@@ -30,7 +60,11 @@ void settle_ep_rouse_locked(struct settle_ep *ep)
 
 	ep->dormant = false;
 	ep->roused = now;
-	ep->due = settle_earlier(ep->due, now + AGING_INTERVAL);
+	ep->alarm = settle_earlier(
+		ep->alarm,
+		settle_after(now, settle_guard_patience(&ep->guard)));
+	ep->due = settle_min(settle_earlier(ep->due, ep->alarm),
+			     now + SETTLE_TICK);
 	schedule_locked(ep);
 	for (int i = 0; i < SETTLE_EP_READERS; i++) {
 		if (ep->readers[i])
@@ -38,23 +72,30 @@ void settle_ep_rouse_locked(struct settle_ep *ep)
 	}
 }
 
-static void age_queue(struct settle_ep *ep, struct settle_queue *queue)
+static void stop_if_due_locked(struct settle_ep *ep)
 {
-	while (settle_queue_age_one(queue, ep->roused))
-		continue;
+	/* Whatever was posted since the transport stopped can only be flushed.
+	 */
+	if (ep->stopped || ep->guard.wants_shutdown ||
+	    atomic_load(&ep->disconnected))
+		settle_ep_shutdown_locked(ep, 0);
 }
 
 static void service_locked(struct settle_ep *ep)
 {
+	uint64_t now = settle_now();
+
 	atomic_store(&ep->alerted, false);
-	/* Whatever was posted since the transport stopped can only be flushed.
-	 */
-	if (ep->stopped)
-		settle_tracker_cancel_all(&ep->track, true);
-	age_queue(ep, &ep->track.sq_list);
-	age_queue(ep, &ep->track.rq_list);
+	settle_guard_age(&ep->guard, ep->roused, now);
 	ep->dormant = true;
-	ep->due = ep->alarm = SETTLE_NEVER;
+	ep->alarm = settle_guard_service(&ep->guard, now);
+	stop_if_due_locked(ep);
+	/* A connection that is not up yet cannot be shut down. */
+	if (ep->guard.wants_shutdown && !ep->stopped)
+		ep->alarm = settle_earlier(ep->alarm, now + SETTLE_TICK);
+	ep->due = ep->alarm;
+	if (watched_eq(ep) && !settle_tracker_idle(&ep->track))
+		ep->due = settle_earlier(ep->due, now + SETTLE_TICK);
 }
 
 void settle_ep_service_locked(struct settle_ep *ep)
@@ -69,6 +110,8 @@ void settle_group_service_locked(struct settle_group *group)
 	struct settle_ep *ep;
 
 	assert(settle_lock_held(&group->lock));
+	if (now >= group->due)
+		settle_group_collect_events_locked(group);
 	group->due = group->alarm = SETTLE_NEVER;
 	settle_list_for_each(&group->endpoints, struct settle_ep, ep,
 			     member.link) {

@@ -18,4 +18,8 @@ void settle_ep_rouse_locked(struct settle_ep *ep);
 /* Any thread: has the endpoint serviced at the next opportunity. */
 void settle_ep_alert(struct settle_ep *ep);
 
+/* Makes the sleepers of a verbs MSG endpoint wake for its connection events. */
+void settle_ep_watch_events_locked(struct settle_ep *ep);
+void settle_group_collect_events_locked(struct settle_group *group);
+
 #endif

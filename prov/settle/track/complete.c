@@ -23,6 +23,8 @@ static void account_and_detach(struct settle_op *op, int err)
 		settle_multi_end(op);
 	else if (op->kind == SETTLE_CLAIM)
 		settle_claim_end(op, !err);
+	else if (op->state & SETTLE_OP_WATCHED)
+		op->queue->tracker->hooks->forget(op);
 }
 
 static void finish_unseen(struct settle_op *op, int err)
@@ -62,20 +64,29 @@ static void describe_failure(const struct settle_op *op,
 		result->entry.tag = op->tag;
 	if (op->state & SETTLE_OP_CANCELED)
 		result->err = FI_ECANCELED;
+	else if (op->state & SETTLE_OP_EXPIRED)
+		result->err = FI_ETIMEDOUT;
+}
+
+void settle_count_error(struct settle_op *op)
+{
+	struct settle_tally *counter =
+		settle_tracker_counter(op->queue->tracker, op->kind);
+
+	if (counter && !(op->state & SETTLE_OP_COUNTED))
+		fi_cntr_adderr(counter->inner, 1);
+	op->state |= SETTLE_OP_COUNTED;
 }
 
 void settle_fail(struct settle_op *op, int err)
 {
 	struct settle_stream *stream = op->queue->stream;
-	struct settle_tally *counter =
-		settle_tracker_counter(op->queue->tracker, op->kind);
 	struct settle_err_entry result = { .entry.flags = FI_MULTI_RECV,
 					   .err = err,
 					   .prov_errno = -err,
 					   .src_addr = FI_ADDR_NOTAVAIL };
 
-	if (counter && !(op->state & SETTLE_OP_COUNTED))
-		fi_cntr_adderr(counter->inner, 1);
+	settle_count_error(op);
 	if (op->kind == SETTLE_MULTI_RECV)
 		settle_multi_flush(op, stream);
 	describe_failure(op, &result);
@@ -88,28 +99,30 @@ void settle_abandon(struct settle_op *op)
 	finish_unseen(op, FI_ECANCELED);
 }
 
-/* rxm counts every failed transmit as a send, and no cancelled receive. */
+/* rxm counts every failed transmit as a send, and no cancel or truncation. */
 static void correct_counters(struct settle_op *op,
 			     const struct settle_err_entry *result)
 {
 	struct settle_tracker *tracker = op->queue->tracker;
-	struct settle_tally *right = settle_tracker_counter(tracker, op->kind);
-	struct settle_tally *raised = tracker->counters[SETTLE_COUNT_SEND];
+	struct settle_tally *sends = tracker->counters[SETTLE_COUNT_SEND];
+	bool receives = settle_kind_receives(op->kind);
 
-	op->state |= SETTLE_OP_COUNTED;
-	if (!tracker->quirks->rxm)
+	/* A slice's error does not end the buffer. */
+	if (op->kind == SETTLE_MULTI_RECV &&
+	    result->prov_errno != -FI_ECANCELED)
 		return;
-	if (settle_kind_receives(op->kind)) {
-		if (result->prov_errno != -FI_ECANCELED)
-			return;
-		raised = NULL;
-	} else if (op->kind != SETTLE_READ && op->kind != SETTLE_WRITE) {
-		return;
+	if (tracker->quirks->rxm && receives) {
+		if (result->prov_errno == -FI_ECANCELED ||
+		    result->err == FI_ETRUNC)
+			settle_count_error(op);
+	} else if (tracker->quirks->rxm &&
+		   !(settle_kind_flags(op->kind) & FI_SEND) &&
+		   result->prov_errno >= 0) {
+		if (sends)
+			sends->false_errors++;
+		settle_count_error(op);
 	}
-	if (right != raised && right)
-		fi_cntr_adderr(right->inner, 1);
-	if (right != raised && raised)
-		raised->false_errors++;
+	op->state |= SETTLE_OP_COUNTED;
 }
 
 /* These errors are results, which a close has no reason to replace. */
@@ -121,8 +134,13 @@ static bool is_answer(int err)
 static void complete_op(struct settle_op *op, struct settle_stream *stream,
 			struct settle_err_entry *result)
 {
-	if (result->err) {
+	const struct settle_tracker_hooks *hooks = op->queue->tracker->hooks;
+
+	if (result->err)
 		correct_counters(op, result);
+	if (hooks && !hooks->review(op, result))
+		return;
+	if (result->err) {
 		if (op->queue->tracker->stopping && !is_answer(result->err)) {
 			settle_op_mark(op, 0);
 			return;

@@ -18,4 +18,7 @@ void settle_fail(struct settle_op *op, int err);
 /* Ends an operation as cancelled, with no entry. */
 void settle_abandon(struct settle_op *op);
 
+/* Raises the error counter for an operation, unless that has been done. */
+void settle_count_error(struct settle_op *op);
+
 #endif

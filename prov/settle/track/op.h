@@ -52,6 +52,15 @@ enum settle_op_state {
 	SETTLE_OP_COUNTED = 1 << 4,
 	/* len is in KiB. */
 	SETTLE_OP_HUGE = 1 << 5,
+	/* It has a record in the tap. */
+	SETTLE_OP_WATCHED = 1 << 6,
+	/* On its peer's list. */
+	SETTLE_OP_LISTED = 1 << 7,
+	/* On the list of cancels that need following up, by same_context. */
+	SETTLE_OP_IN_GRACE = 1 << 8,
+	/* A directed receive whose peer is gone. */
+	SETTLE_OP_LOST = 1 << 9,
+	SETTLE_OP_EXPIRED = 1 << 10,
 };
 
 /* Neighbours by entry number, which takes half the room of pointers. */
@@ -74,11 +83,16 @@ struct settle_op {
 				uint64_t ignore;
 				struct settle_multi *multi;
 				struct settle_claim *claim;
+				struct settle_send *send;
 			};
 			uint32_t len;
 			uint32_t addr;
 			struct settle_links same_context;
-			struct settle_links same_peer;
+			union {
+				struct settle_links same_peer;
+				/* Of operations that are on no peer's list. */
+				uint32_t cancel_stamp;
+			};
 		};
 		/* While on a backlog. */
 		struct {

@@ -40,6 +40,10 @@ struct settle_queue {
 	uint32_t *buckets;
 	uint32_t bucket_mask;
 	uint32_t only_bucket;
+	/* Aged directed receives by address, and cancels in order of time. */
+	uint32_t *by_peer;
+	size_t peer_capacity;
+	uint32_t canceled;
 
 	struct settle_pool *pool;
 	struct settle_tracker *tracker;
@@ -87,5 +91,13 @@ void settle_queue_take(struct settle_queue *queue, struct settle_op *op);
 /* Ages the oldest young operation and returns it; NULL when none is left. */
 struct settle_op *settle_queue_age_one(struct settle_queue *queue,
 				       uint64_t stamp);
+
+/* For aged operations. Ending one takes it off these lists. */
+bool settle_queue_list_by_peer(struct settle_queue *queue,
+			       struct settle_op *op);
+void settle_queue_list_canceled(struct settle_queue *queue,
+				struct settle_op *op, uint64_t now);
+void settle_queue_unlist_canceled(struct settle_queue *queue,
+				  struct settle_op *op);
 
 #endif

@@ -27,6 +27,15 @@ struct settle_tally {
 	uint64_t false_errors;
 };
 
+/* For whoever knows more about the transport than the completions say. */
+struct settle_tracker_hooks {
+	/* May alter the result. False keeps the operation pending. */
+	bool (*review)(struct settle_op *op, struct settle_err_entry *result);
+	/* A watched operation is ending. */
+	void (*forget)(struct settle_op *op);
+	bool (*writes_to)(struct settle_op *op, const void *buf, size_t size);
+};
+
 struct settle_tracker {
 	struct settle_queue sq_list;
 	struct settle_queue rq_list;
@@ -37,6 +46,8 @@ struct settle_tracker {
 	/* Messages that a peek has claimed, by the user's context. */
 	struct settle_table claimed;
 	struct settle_list claims;
+	const struct settle_tracker_hooks *hooks;
+	void *hook_state;
 	size_t min_multi_recv;
 	/* Failures from below are kept back, to be reported in posting order.
 	 */

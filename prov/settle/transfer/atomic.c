@@ -155,8 +155,22 @@ static ssize_t atomic_inject(struct fid_ep *fid, const void *buf, size_t count,
 			     fi_addr_t peer, uint64_t addr, uint64_t key,
 			     enum fi_datatype datatype, enum fi_op op)
 {
-	return fi_inject_atomic(settle_inner(fid), buf, count, peer, addr, key,
-				datatype, op);
+	struct settle_guard *guard = &settle_to_ep(fid)->guard;
+	struct settle_send *send = NULL;
+	ssize_t ret;
+
+	/* It waits for a reply too, and holds one of rxm's credits meanwhile.
+	 */
+	if (settle_guard_covers_peers(guard)) {
+		send = settle_send_begin(guard->tap, 0, 0);
+		if (!send)
+			return -FI_EAGAIN;
+	}
+	ret = fi_inject_atomic(settle_inner(fid), buf, count, peer, addr, key,
+			       datatype, op);
+	if (send)
+		settle_send_end(send, !ret);
+	return ret;
 }
 
 static ssize_t atomic_readwritemsg(struct fid_ep *fid,

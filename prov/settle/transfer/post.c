@@ -92,6 +92,31 @@ static void attend(struct settle_ep *ep)
 		settle_group_unlock(&ep->member);
 }
 
+static bool rxm_can_lose(struct settle_ep *ep, const struct settle_post *post)
+{
+	if (!settle_guard_covers_peers(&ep->guard))
+		return false;
+	if (post->kind == SETTLE_SEND || post->kind == SETTLE_TSEND)
+		return ep->device_memory ||
+		       post->len > settle_tap_eager_limit(ep->guard.tap);
+	return post->kind == SETTLE_ATOMIC || post->kind == SETTLE_FETCH;
+}
+
+static int watch(struct settle_ep *ep, struct settle_post *post)
+{
+	struct settle_op *op = post->op;
+
+	op->send =
+		settle_send_begin(ep->guard.tap, settle_op_wr_id(op),
+				  post->kind == SETTLE_FETCH ? post->len : 0);
+	if (!op->send) {
+		settle_op_invalidate(op);
+		return -FI_EAGAIN;
+	}
+	settle_op_mark(op, SETTLE_OP_WATCHED);
+	return 0;
+}
+
 static int prepare(struct settle_ep *ep, struct settle_post *post)
 {
 	bool receives = settle_kind_receives(post->kind);
@@ -111,6 +136,8 @@ static int prepare(struct settle_ep *ep, struct settle_post *post)
 	ret = fill(queue->next_free, post, exact_kind(ep, post));
 	if (!ret && is_silent(ep, post, direction))
 		settle_op_mark(post->op, SETTLE_OP_SILENT);
+	if (!ret && rxm_can_lose(ep, post))
+		ret = watch(ep, post);
 	return ret;
 }
 
@@ -144,6 +171,8 @@ ssize_t settle_post_end(struct fid_ep *fid, struct settle_post *post,
 {
 	struct settle_ep *ep = settle_to_ep(fid);
 
+	if (post->op->state & SETTLE_OP_WATCHED)
+		settle_send_end(post->op->send, !ret);
 	if (settle_likely(!ret))
 		settle_queue_accept(post->op->queue);
 	else

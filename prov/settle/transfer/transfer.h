@@ -13,6 +13,4 @@ extern struct fi_ops_tagged settle_tagged_ops;
 extern struct fi_ops_rma settle_rma_ops;
 extern struct fi_ops_atomic settle_atomic_ops;
 
-ssize_t settle_cancel(struct fid *fid, void *context);
-
 #endif

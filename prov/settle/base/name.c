@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "base/name.h"
+
+#include <netinet/in.h>
+
+static const struct layout {
+	uint16_t family;
+	uint8_t port_offset;
+	uint8_t host_offset;
+	uint8_t host_size;
+} layouts[] = {
+	{ AF_INET, offsetof(struct sockaddr_in, sin_port),
+	  offsetof(struct sockaddr_in, sin_addr), 4 },
+	{ AF_INET6, offsetof(struct sockaddr_in6, sin6_port),
+	  offsetof(struct sockaddr_in6, sin6_addr), 16 },
+	/* The port is the end of the service id, which follows the GID. */
+	{ AF_IB, 30, 8, 16 },
+};
+
+static const struct layout *layout_of(uint16_t family)
+{
+	for (size_t i = 0; i < settle_count_of(layouts); i++) {
+		if (layouts[i].family == family)
+			return &layouts[i];
+	}
+	return NULL;
+}
+
+bool settle_name_from(struct settle_name *name, const void *sockaddr)
+{
+	const struct layout *layout;
+	const char *bytes = sockaddr;
+
+	memset(name, 0, sizeof(*name));
+	if (!sockaddr)
+		return false;
+	memcpy(&name->family, bytes, sizeof(name->family));
+	layout = layout_of(name->family);
+	if (!layout)
+		return false;
+	memcpy(&name->port, bytes + layout->port_offset, sizeof(name->port));
+	name->port = ntohs(name->port);
+	memcpy(name->host, bytes + layout->host_offset, layout->host_size);
+	return true;
+}
+
+void settle_name_to(const struct settle_name *name,
+		    struct sockaddr_storage *sockaddr)
+{
+	const struct layout *layout = layout_of(name->family);
+	uint16_t port = htons(name->port);
+	char *bytes = memset(sockaddr, 0, sizeof(*sockaddr));
+
+	if (!layout)
+		return;
+	sockaddr->ss_family = name->family;
+	memcpy(bytes + layout->port_offset, &port, sizeof(port));
+	memcpy(bytes + layout->host_offset, name->host, layout->host_size);
+}
+
+uint64_t settle_name_hash(const struct settle_name *name)
+{
+	uint64_t halves[2];
+
+	memcpy(halves, name->host, sizeof(halves));
+	return (halves[0] * 31 + halves[1]) * 65537 + name->port;
+}

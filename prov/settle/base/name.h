@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A peer's listening address, in a form that can be compared. */
+#ifndef SETTLE_BASE_NAME_H
+#define SETTLE_BASE_NAME_H
+
+#include "base/util.h"
+
+#include <sys/socket.h>
+
+struct settle_name {
+	uint16_t family;
+	uint16_t port;
+	uint8_t host[16];
+};
+
+/* False for anything but an IPv4, IPv6 or InfiniBand socket address. */
+bool settle_name_from(struct settle_name *name, const void *sockaddr);
+void settle_name_to(const struct settle_name *name,
+		    struct sockaddr_storage *sockaddr);
+uint64_t settle_name_hash(const struct settle_name *name);
+
+static inline bool settle_name_equal(const struct settle_name *a,
+				     const struct settle_name *b)
+{
+	return !memcmp(a, b, sizeof(*a));
+}
+
+#endif

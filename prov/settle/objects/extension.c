@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "objects/extension.h"
+
+#include <rdma/fi_ext_settle.h>
+
+#include "base/log.h"
+#include "base/settings.h"
+#include "objects/service.h"
+
+/* Locks the endpoint, with every pending operation aged and so findable. */
+static struct settle_ep *begin(void *fid)
+{
+	struct settle_ep *ep = settle_ep_from(fid);
+
+	if (!ep) {
+		SETTLE_WARN(EP_CTRL, "not an endpoint of this layer\n");
+		return NULL;
+	}
+	settle_group_lock(&ep->member);
+	settle_ep_service_locked(ep);
+	return ep;
+}
+
+static int end(struct settle_ep *ep, int ret)
+{
+	settle_ep_service_locked(ep);
+	settle_group_unlock(&ep->member);
+	return ret;
+}
+
+ssize_t settle_ep_cancel(struct fid *fid, void *context)
+{
+	struct settle_ep *ep = begin(fid);
+
+	return ep ? end(ep, settle_cancel_context(&ep->guard, context)) :
+		    -FI_EINVAL;
+}
+
+/* Both structs start with their size, and the caller's may be older or newer.
+ */
+static int copy_out(void *to, void *from, size_t size)
+{
+	if (!to || *(size_t *)to < sizeof(size_t)) {
+		SETTLE_WARN(EP_CTRL, "set the struct's size before the call\n");
+		return -FI_EINVAL;
+	}
+	*(size_t *)from = settle_min(size, *(size_t *)to);
+	memcpy(to, from, *(size_t *)from);
+	return 0;
+}
+
+static uint64_t promises(const struct settle_ep *ep)
+{
+	const struct settle_settings *settings = settle_settings();
+	bool tapped = settle_guard_covers_peers(&ep->guard);
+	uint64_t in_force = settings->cancel_on_close ? FI_SETTLE_CLOSE : 0;
+
+	if (!tapped && !ep->guard.connected)
+		return in_force;
+	in_force |= FI_SETTLE_PEER_LOSS;
+	if (settings->cancel_grace != SETTLE_NEVER)
+		in_force |= FI_SETTLE_CANCEL;
+	if (tapped && settings->keepalive != SETTLE_NEVER)
+		in_force |= FI_SETTLE_KEEPALIVE;
+	if (ep->guard.deadline != SETTLE_NEVER)
+		in_force |= FI_SETTLE_DEADLINE;
+	return in_force;
+}
+
+static int ext_status(struct fid_ep *fid, struct fi_settle_status *out)
+{
+	struct fi_settle_status status = { 0 };
+	struct settle_ep *ep = begin(fid);
+
+	if (!ep)
+		return -FI_EINVAL;
+	status.promises = promises(ep);
+	if (status.promises & FI_SETTLE_DEADLINE)
+		status.deadline_ms = ep->guard.deadline;
+	return end(ep, copy_out(out, &status, sizeof(status)));
+}
+
+static int ext_disconnect(struct fid_ep *fid, fi_addr_t peer)
+{
+	struct settle_ep *ep = begin(fid);
+
+	return ep ? end(ep, settle_cancel_cut(&ep->guard, peer)) : -FI_EINVAL;
+}
+
+static int ext_cancel_all(struct fid_ep *fid)
+{
+	struct settle_ep *ep = begin(fid);
+
+	return ep ? end(ep, settle_cancel_everything(&ep->guard)) : -FI_EINVAL;
+}
+
+static int ext_set_deadline(struct fid_ep *fid, uint64_t milliseconds)
+{
+	struct settle_ep *ep = begin(fid);
+	uint32_t now = (uint32_t)settle_now();
+
+	if (!ep)
+		return -FI_EINVAL;
+	if (milliseconds && !(promises(ep) & FI_SETTLE_PEER_LOSS))
+		return end(ep, -FI_ENOSYS);
+	/* Without a deadline the stamps may be early, so they start afresh. */
+	if (milliseconds && ep->guard.deadline == SETTLE_NEVER) {
+		for (struct settle_op *op = ep->track.sq_list.aged_first; op;
+		     op = op->next)
+			op->stamp = now;
+	}
+	ep->guard.deadline = milliseconds ? milliseconds : SETTLE_NEVER;
+	return end(ep, 0);
+}
+
+static int ext_read_lost_peer(struct fid_ep *fid,
+			      struct fi_settle_lost_peer *out)
+{
+	struct fi_settle_lost_peer lost = { 0 };
+	struct settle_name name;
+	struct settle_ep *ep;
+
+	if (!out || out->size < offsetof(struct fi_settle_lost_peer, name))
+		return -FI_EINVAL;
+	ep = begin(fid);
+	if (!ep)
+		return -FI_EINVAL;
+	if (!settle_guard_covers_peers(&ep->guard))
+		return end(ep, -FI_ENOSYS);
+	lost.err = settle_tap_read_loss(ep->guard.tap, &name);
+	if (!lost.err)
+		return end(ep, -FI_EAGAIN);
+	lost.addr = settle_directory_addr(ep->guard.directory, &name);
+	settle_name_to(&name, &lost.name);
+	return end(ep, copy_out(out, &lost, sizeof(lost)));
+}
+
+static struct fi_settle_ops extension_ops = {
+	.size = sizeof(struct fi_settle_ops),
+	.status = ext_status,
+	.disconnect = ext_disconnect,
+	.cancel_all = ext_cancel_all,
+	.set_deadline = ext_set_deadline,
+	.read_lost_peer = ext_read_lost_peer,
+};
+
+int settle_ep_ops_open(struct fid *fid, const char *name, uint64_t flags,
+		       void **ops, void *context)
+{
+	if (!name || strcmp(name, FI_SETTLE_OPS) != 0)
+		return settle_no_ops_open(fid, name, flags, ops, context);
+	if (flags)
+		return -FI_EBADFLAGS;
+	*ops = &extension_ops;
+	return 0;
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The calls of fi_ext_settle.h. */
+#ifndef SETTLE_OBJECTS_EXTENSION_H
+#define SETTLE_OBJECTS_EXTENSION_H
+
+#include <rdma/fabric.h>
+
+int settle_ep_ops_open(struct fid *fid, const char *name, uint64_t flags,
+		       void **ops, void *context);
+ssize_t settle_ep_cancel(struct fid *fid, void *context);
+
+#endif

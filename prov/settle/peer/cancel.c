@@ -1,0 +1,221 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * fi_cancel and deadlines. No provider can take back a send, so one that does
+ * not finish by itself is ended by cutting its connection.
+ */
+#include "peer/guard.h"
+
+#include "base/log.h"
+#include "base/settings.h"
+#include "track/chain.h"
+#include "track/claim.h"
+#include "track/complete.h"
+#include "track/index.h"
+#include "track/multi.h"
+
+/* A multi-receive buffer cannot be withdrawn while a message is landing. */
+#define RETRY_INTERVAL 10
+
+int settle_cancel_withdraw(struct settle_guard *guard, struct settle_op *op)
+{
+	void *context = op->kind == SETTLE_CLAIM ? &op->claim->context :
+						   (void *)settle_op_wr_id(op);
+	int ret = (int)fi_cancel(&guard->track->inner->fid, context);
+
+	/* Its entry is in the inner queue, where a sleeper may not notice it.
+	 */
+	if (!ret && op->queue->stream)
+		op->queue->stream->filled(op->queue->stream);
+	return ret;
+}
+
+static bool can_cut(const struct settle_guard *guard)
+{
+	return guard->connected || settle_guard_covers_peers(guard);
+}
+
+static int cancel_op(struct settle_guard *guard, struct settle_op *op)
+{
+	bool receives = settle_kind_receives(op->kind);
+	bool wait = can_cut(guard);
+	int ret;
+
+	if (receives) {
+		ret = settle_cancel_withdraw(guard, op);
+		if (ret && ret != -FI_EAGAIN && !guard->connected)
+			return ret;
+		wait = ret || op->kind == SETTLE_MULTI_RECV;
+	}
+	settle_index_remove(op->queue, op);
+	settle_op_mark(op, SETTLE_OP_CANCELED);
+	if (wait)
+		settle_queue_list_canceled(op->queue, op, settle_now());
+	return 0;
+}
+
+int settle_cancel_context(struct settle_guard *guard, void *context)
+{
+	struct settle_tracker *track = guard->track;
+	struct settle_stream *tx = track->sq_list.stream;
+	struct settle_stream *rx = track->rq_list.stream;
+	struct settle_op *op = settle_index_find(&track->rq_list, context);
+
+	if (!op)
+		op = settle_index_find(&track->sq_list, context);
+	if (op)
+		return cancel_op(guard, op);
+	/* Mercury drops any other error of an operation that it has cancelled.
+	 */
+	if (tx && settle_backlog_cancel(&tx->backlog, track, context)) {
+		track->sq_list.counts.failed--;
+		track->sq_list.counts.canceled++;
+	} else if (rx && settle_backlog_cancel(&rx->backlog, track, context)) {
+		track->rq_list.counts.failed--;
+		track->rq_list.counts.canceled++;
+	}
+	return 0;
+}
+
+static int cancel_queue(struct settle_guard *guard, struct settle_queue *queue)
+{
+	int first_error = 0;
+
+	for (struct settle_op *op = queue->aged_first; op; op = op->next) {
+		int ret = op->state & SETTLE_OP_CANCELED ? 0 :
+							   cancel_op(guard, op);
+
+		if (!first_error)
+			first_error = ret;
+	}
+	return first_error;
+}
+
+int settle_cancel_everything(struct settle_guard *guard)
+{
+	cancel_queue(guard, &guard->track->sq_list);
+	return cancel_queue(guard, &guard->track->rq_list);
+}
+
+int settle_cancel_cut(struct settle_guard *guard, fi_addr_t addr)
+{
+	struct settle_name name;
+
+	if (!can_cut(guard))
+		return -FI_ENOSYS;
+	if (guard->connected) {
+		guard->wants_shutdown = true;
+		return 0;
+	}
+	if (!settle_directory_name(guard->directory, addr, &name))
+		return -FI_EINVAL;
+	settle_tap_cut(guard->tap, &name);
+	return 0;
+}
+
+static void force(struct settle_guard *guard, struct settle_op *op)
+{
+	if (op->state & SETTLE_OP_WATCHED &&
+	    !settle_send_worth_cutting(op->send))
+		SETTLE_INFO(EP_DATA,
+			    "a send stays pending until its key is revoked\n");
+	else
+		settle_cancel_cut(guard, op->addr);
+}
+
+static struct settle_op *first_canceled(struct settle_queue *queue)
+{
+	return queue->canceled ? settle_chain_op(queue->pool, queue->canceled) :
+				 NULL;
+}
+
+static uint64_t grace_end(struct settle_queue *queue, uint64_t now)
+{
+	struct settle_op *op = first_canceled(queue);
+
+	return op ? settle_after(settle_stamp_time(op->cancel_stamp, now),
+				 settle_settings()->cancel_grace) :
+		    SETTLE_NEVER;
+}
+
+/* An operation may have finished unread, and deserves no cut then. */
+static uint64_t end_grace(struct settle_guard *guard,
+			  struct settle_queue *queue, uint64_t now)
+{
+	if (grace_end(queue, now) <= now)
+		settle_tracker_drain(guard->track);
+	while (grace_end(queue, now) <= now) {
+		struct settle_op *op = first_canceled(queue);
+
+		settle_queue_unlist_canceled(queue, op);
+		force(guard, op);
+	}
+	return grace_end(queue, now);
+}
+
+static uint64_t retry_multi_receives(struct settle_guard *guard, uint64_t now)
+{
+	struct settle_queue *queue = &guard->track->rq_list;
+	struct settle_op *op = first_canceled(queue);
+	uint64_t wr_id;
+
+	if (!op)
+		return SETTLE_NEVER;
+	/* To the back, so that each gets its turn. */
+	settle_queue_unlist_canceled(queue, op);
+	settle_queue_list_canceled(queue, op, now);
+	wr_id = settle_op_wr_id(op);
+	settle_cancel_withdraw(guard, op);
+	if (op->kind == SETTLE_MULTI_RECV && settle_multi_can_release(op)) {
+		settle_stream_drain(queue->stream, NULL);
+		if (settle_pool_find(queue->pool, wr_id))
+			settle_fail(op, FI_ECANCELED);
+	}
+	return now + RETRY_INTERVAL;
+}
+
+static struct settle_op *first_unexpired(struct settle_queue *queue)
+{
+	struct settle_op *op = queue->aged_first;
+
+	while (op && op->state & SETTLE_OP_EXPIRED)
+		op = op->next;
+	return op;
+}
+
+static uint64_t expiry(const struct settle_guard *guard,
+		       const struct settle_op *op, uint64_t now)
+{
+	/* The stamp was truncated to a millisecond. */
+	return op ? settle_after(settle_stamp_time(op->stamp, now) + 1,
+				 guard->deadline) :
+		    SETTLE_NEVER;
+}
+
+static uint64_t enforce_deadline(struct settle_guard *guard, uint64_t now)
+{
+	struct settle_queue *queue = &guard->track->sq_list;
+	struct settle_op *op;
+
+	if (guard->deadline == SETTLE_NEVER || !can_cut(guard))
+		return SETTLE_NEVER;
+	if (expiry(guard, first_unexpired(queue), now) <= now)
+		settle_tracker_drain(guard->track);
+	for (op = first_unexpired(queue); expiry(guard, op, now) <= now;
+	     op = op->next) {
+		settle_op_mark(op, SETTLE_OP_EXPIRED);
+		force(guard, op);
+	}
+	return expiry(guard, op, now);
+}
+
+uint64_t settle_cancel_service(struct settle_guard *guard, uint64_t now)
+{
+	struct settle_tracker *track = guard->track;
+	uint64_t sends = end_grace(guard, &track->sq_list, now);
+	uint64_t receives = guard->connected ?
+				    end_grace(guard, &track->rq_list, now) :
+				    retry_multi_receives(guard, now);
+
+	return settle_earlier(settle_earlier(sends, receives),
+			      enforce_deadline(guard, now));
+}

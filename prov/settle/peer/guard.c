@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "peer/guard.h"
+
+#include "base/settings.h"
+
+/* A teardown takes a few rounds of progress, which need not be the caller's. */
+#define ROUNDS_PER_SERVICE 8
+/* At close, without any operation ending. */
+#define ROUNDS_BEFORE_HURRY 256
+
+void settle_guard_init(struct settle_guard *guard, struct settle_tracker *track)
+{
+	guard->track = track;
+	guard->deadline = settle_settings()->deadline;
+	guard->next_peer_check = SETTLE_NEVER;
+}
+
+bool settle_guard_covers_peers(const struct settle_guard *guard)
+{
+	return guard->tap && settle_tap_active(guard->tap);
+}
+
+void settle_guard_age(struct settle_guard *guard, uint64_t roused, uint64_t now)
+{
+	struct settle_tracker *track = guard->track;
+	struct settle_op *op;
+	/* A stamp that can fail an operation must not be early. */
+	uint64_t tx_stamp = guard->deadline == SETTLE_NEVER ? roused : now;
+	uint64_t rx_stamp =
+		guard->tap && settle_tap_has_lost_peers(guard->tap) ? now :
+								      roused;
+
+	while (settle_queue_age_one(&track->sq_list, tx_stamp))
+		continue;
+	while ((op = settle_queue_age_one(&track->rq_list, rx_stamp)))
+		settle_loss_list(guard, op, now);
+}
+
+static void drive_progress(struct settle_guard *guard)
+{
+	struct settle_stream *stream = guard->track->sq_list.stream;
+
+	settle_stream_drain(stream ? stream : guard->track->rq_list.stream,
+			    NULL);
+}
+
+uint64_t settle_guard_service(struct settle_guard *guard, uint64_t now)
+{
+	uint64_t next = settle_cancel_service(guard, now);
+
+	if (!settle_guard_covers_peers(guard))
+		return next;
+	next = settle_earlier(next, settle_loss_service(guard, now));
+	for (int i = 0; i < ROUNDS_PER_SERVICE && settle_tap_busy(guard->tap);
+	     i++)
+		drive_progress(guard);
+	return settle_tap_busy(guard->tap) ? settle_earlier(next, now + 5) :
+					     next;
+}
+
+uint64_t settle_guard_patience(const struct settle_guard *guard)
+{
+	uint64_t patience = SETTLE_NEVER;
+
+	if (settle_guard_covers_peers(guard)) {
+		if (settle_settings()->keepalive != SETTLE_NEVER)
+			patience = settle_settings()->keepalive / 4;
+		if (settle_tap_has_lost_peers(guard->tap))
+			patience = settle_earlier(patience, SETTLE_TICK);
+	}
+	if (guard->deadline != SETTLE_NEVER)
+		patience = settle_min(settle_earlier(patience, SETTLE_TICK),
+				      guard->deadline / 4);
+	return patience;
+}
+
+/* The device gets a bounded number of polls to flush, and no time at all. */
+void settle_guard_stop(struct settle_guard *guard)
+{
+	int idle_rounds = 0;
+	uint64_t done = 0;
+
+	if (!guard->tap)
+		return;
+	settle_tap_stop(guard->tap, false);
+	while (settle_tap_busy(guard->tap) &&
+	       idle_rounds++ < 2 * ROUNDS_BEFORE_HURRY) {
+		drive_progress(guard);
+		if (done != settle_tap_entries_read(guard->tap))
+			idle_rounds = 0;
+		done = settle_tap_entries_read(guard->tap);
+		if (idle_rounds == ROUNDS_BEFORE_HURRY)
+			settle_tap_stop(guard->tap, true);
+	}
+}

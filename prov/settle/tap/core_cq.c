@@ -1,0 +1,304 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The core completion queue, as rxm reads it. */
+#include "tap/state.h"
+
+#include "base/log.h"
+#include "base/patch.h"
+
+#define BATCH 32
+
+static struct settle_tap *to_tap(struct fid_cq *cq)
+{
+	return settle_container(cq->ops, struct settle_tap, cq_ops);
+}
+
+static struct settle_core_entry *relay_at(struct settle_relay *relay,
+					  uint64_t position)
+{
+	return &relay->entries[position & (relay->capacity - 1)];
+}
+
+static bool relay_empty(const struct settle_relay *relay)
+{
+	return relay->read == relay->written;
+}
+
+bool settle_relay_reserve(struct settle_relay *relay, size_t count)
+{
+	struct settle_relay old = *relay;
+	size_t capacity = old.capacity ? old.capacity : BATCH;
+
+	if (old.written - old.read + count <= old.capacity)
+		return true;
+	while (capacity < old.written - old.read + count)
+		capacity *= 2;
+	relay->entries = malloc(capacity * sizeof(*relay->entries));
+	if (!relay->entries) {
+		relay->entries = old.entries;
+		return false;
+	}
+	relay->capacity = capacity;
+	for (uint64_t i = old.read; i != old.written; i++)
+		*relay_at(relay, i) = *relay_at(&old, i);
+	free(old.entries);
+	return true;
+}
+
+void settle_relay_push(struct settle_relay *relay,
+		       const struct settle_core_entry *entry)
+{
+	*relay_at(relay, relay->written++) = *entry;
+	if (!entry->err)
+		relay->last_success = relay->written;
+}
+
+static bool is_packet(const struct fi_cq_data_entry *entry)
+{
+	return (entry->flags & (FI_RECV | FI_REMOTE_WRITE)) == FI_RECV;
+}
+
+/* False if rxm must not see the packet. */
+static bool inspect_packet_locked(struct settle_tap *tap, void *context)
+{
+	struct settle_rxm_header *header =
+		&settle_packet_at(tap, context)->header;
+	struct settle_conn *conn;
+
+	if (header->type == SETTLE_RXM_READ_DONE ||
+	    header->type == SETTLE_RXM_ATOMIC_REPLY)
+		return settle_send_replied_locked(tap, header);
+	if (header->type != SETTLE_RXM_SEGMENT &&
+	    header->type != SETTLE_RXM_REQUEST)
+		return true;
+	conn = settle_conn_numbered_locked(tap, header->conn_id);
+	if (!conn || conn->state > SETTLE_CONN_FLUSHING)
+		return false;
+	if (header->type == SETTLE_RXM_SEGMENT)
+		settle_incoming_segment_locked(conn, header);
+	else
+		settle_incoming_request_locked(conn, context);
+	return true;
+}
+
+/* False if the entry is ours alone. It may be altered. */
+static bool inspect_locked(struct settle_tap *tap,
+			   struct settle_core_entry *result)
+{
+	void *context = result->entry.op_context;
+	struct settle_marker *marker = NULL;
+
+	if (result->entry.flags & FI_REMOTE_WRITE && !result->err) {
+		/* It may have used up a receive, which rxm would post again. */
+		if (tap->stopping && context)
+			result->err = FI_ECANCELED;
+	} else if (result->entry.flags & FI_RECV) {
+		/* A failed receive is how rxm can be made to drop a packet. */
+		if (!result->err && settle_tap_active(tap) &&
+		    (tap->stopping || !inspect_packet_locked(tap, context)))
+			result->err = FI_ECANCELED;
+	} else if (result->err || tap->in_flight) {
+		marker = settle_marker_find_locked(tap, context);
+	}
+	if (!marker)
+		return true;
+	if (marker->kind == SETTLE_IS_PROBE) {
+		settle_probe_done_locked(marker, result);
+		return false;
+	}
+	if (marker->kind == SETTLE_IS_INCOMING)
+		settle_incoming_done_locked(marker, result);
+	else if (result->err)
+		settle_send_failed_locked(marker,
+					  settle_core_error(tap, result));
+	return true;
+}
+
+static void relay_entries_locked(struct settle_tap *tap,
+				 const struct fi_cq_data_entry *entries,
+				 ssize_t count)
+{
+	for (ssize_t i = 0; i < count; i++) {
+		struct settle_core_entry result = { .entry = entries[i] };
+
+		if (inspect_locked(tap, &result))
+			settle_relay_push(&tap->relay, &result);
+	}
+}
+
+static ssize_t relay_error_locked(struct settle_tap *tap)
+{
+	struct settle_err_entry error = { 0 };
+	struct settle_core_entry result;
+	ssize_t ret = tap->real_cq_ops->readerr(
+		tap->cq, (struct fi_cq_err_entry *)&error, 0);
+
+	if (ret <= 0)
+		return -FI_EAGAIN;
+	memcpy(&result.entry, &error.entry, sizeof(result.entry));
+	result.err = error.err ? error.err : FI_EOTHER;
+	result.prov_errno = error.prov_errno;
+	if (!(result.entry.flags & FI_RECV))
+		atomic_store(&tap->troubled, true);
+	if (inspect_locked(tap, &result))
+		settle_relay_push(&tap->relay, &result);
+	return 1;
+}
+
+static ssize_t pull_locked(struct settle_tap *tap)
+{
+	struct fi_cq_data_entry entries[BATCH];
+	ssize_t count;
+
+	if (!settle_relay_reserve(&tap->relay, BATCH))
+		return -FI_ENOMEM;
+	count = tap->real_cq_ops->read(tap->cq, entries, BATCH);
+	if (count == -FI_EAVAIL)
+		return relay_error_locked(tap);
+	relay_entries_locked(tap, entries, count);
+	return count ? count : -FI_EAGAIN;
+}
+
+/* This ends: rxm posts nothing meanwhile. */
+bool settle_core_cq_empty_locked(struct settle_tap *tap)
+{
+	ssize_t ret;
+
+	do
+		ret = pull_locked(tap);
+	while (ret > 0 && tap->relay.written - tap->relay.read < 1 << 20);
+	settle_core_cq_choose_locked(tap);
+	return ret == -FI_EAGAIN;
+}
+
+static ssize_t serve_locked(struct settle_relay *relay,
+			    struct fi_cq_data_entry *entries, size_t count)
+{
+	size_t done = 0;
+
+	while (done < count && !relay_empty(relay) &&
+	       !relay_at(relay, relay->read)->err)
+		entries[done++] = relay_at(relay, relay->read++)->entry;
+	if (done)
+		return (ssize_t)done;
+	return relay_empty(relay) ? -FI_EAGAIN : -FI_EAVAIL;
+}
+
+/*
+ * rxm retries what it has deferred only after a read that finds nothing, so a
+ * teardown gives it one of those between batches, whatever the traffic.
+ */
+static ssize_t refill_locked(struct settle_tap *tap)
+{
+	ssize_t ret = 1;
+
+	if (!settle_list_empty(&tap->working)) {
+		tap->round_ended = !tap->round_ended && !tap->closing_conn;
+		if (tap->round_ended) {
+			settle_teardown_end_round_locked(tap);
+			return -FI_EAGAIN;
+		}
+		settle_teardown_work_locked(tap);
+	}
+	while (ret > 0 && relay_empty(&tap->relay))
+		ret = pull_locked(tap);
+	return ret == -FI_ENOMEM ? -FI_EAGAIN : ret;
+}
+
+static ssize_t read_with_care(struct fid_cq *cq, void *buf, size_t count)
+{
+	struct settle_tap *tap = to_tap(cq);
+	ssize_t ret = 1;
+
+	/* The core provider's own trywait comes this way, without rxm's lock.
+	 */
+	if (!count)
+		return tap->real_cq_ops->read(cq, buf, 0);
+	settle_lock(&tap->lock);
+	if (relay_empty(&tap->relay))
+		ret = refill_locked(tap);
+	if (ret > 0)
+		ret = serve_locked(&tap->relay, buf, count);
+	if (ret == -FI_EAGAIN)
+		tap->closing_conn = false;
+	settle_core_cq_choose_locked(tap);
+	settle_unlock(&tap->lock);
+	return ret;
+}
+
+/* The relay always has room for one batch, and is empty when we get here. */
+static __attribute__((noinline)) ssize_t
+look_closer(struct fid_cq *cq, struct fi_cq_data_entry *entries, ssize_t count)
+{
+	struct settle_tap *tap = to_tap(cq);
+	ssize_t ret;
+
+	settle_lock(&tap->lock);
+	relay_entries_locked(tap, entries, count);
+	ret = serve_locked(&tap->relay, entries, (size_t)count);
+	settle_core_cq_choose_locked(tap);
+	settle_unlock(&tap->lock);
+	return ret;
+}
+
+/* The usual case: only a packet other than an eager message concerns us. */
+static ssize_t read_quickly(struct fid_cq *cq, void *buf, size_t count)
+{
+	struct settle_tap *tap = to_tap(cq);
+	struct fi_cq_data_entry *entries = buf;
+	ssize_t ret;
+
+	if (settle_unlikely(count > BATCH))
+		count = BATCH;
+	ret = tap->real_cq_ops->read(cq, buf, count);
+	if (ret == -FI_EAVAIL)
+		return count ? read_with_care(cq, buf, count) : ret;
+	for (ssize_t i = 0; i < ret; i++) {
+		if (is_packet(&entries[i]) &&
+		    settle_packet_at(tap, entries[i].op_context)->header.type !=
+			    SETTLE_RXM_EAGER)
+			return look_closer(cq, entries, ret);
+	}
+	return ret;
+}
+
+static ssize_t core_readerr(struct fid_cq *cq, struct fi_cq_err_entry *buf,
+			    uint64_t flags settle_unused)
+{
+	struct settle_tap *tap = to_tap(cq);
+	struct settle_relay *relay = &tap->relay;
+	ssize_t ret = -FI_EAGAIN;
+
+	settle_lock(&tap->lock);
+	if (!relay_empty(relay) && relay_at(relay, relay->read)->err) {
+		struct settle_core_entry *error =
+			relay_at(relay, relay->read++);
+
+		memcpy(buf, &error->entry, sizeof(error->entry));
+		buf->err = error->err;
+		buf->prov_errno = error->prov_errno;
+		ret = 1;
+	}
+	settle_unlock(&tap->lock);
+	return ret;
+}
+
+void settle_core_cq_choose_locked(struct settle_tap *tap)
+{
+	bool careful = tap->in_flight || tap->stopping || tap->closing_conn ||
+		       !relay_empty(&tap->relay) ||
+		       !settle_list_empty(&tap->working);
+
+	settle_set_slot(tap->cq_ops.read,
+			careful ? read_with_care : read_quickly);
+}
+
+void settle_core_cq_patch(struct settle_tap *tap, struct fid_cq *cq)
+{
+	if (!settle_relay_reserve(&tap->relay, BATCH)) {
+		settle_tap_step_back(tap, "out of memory");
+		return;
+	}
+	settle_patch(cq->ops, tap->real_cq_ops, tap->cq_ops);
+	tap->cq_ops.read = read_quickly;
+	tap->cq_ops.readerr = core_readerr;
+}

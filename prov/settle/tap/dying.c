@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * What rxm's posts do on a connection that is going down. New operations are
+ * refused, so they wait for the next connection. Those under way are finished.
+ */
+#include "tap/state.h"
+
+static ssize_t try_again(void)
+{
+	return -FI_EAGAIN;
+}
+
+/* Our entries may follow the device's last ones, never overtake them. */
+static bool may_answer(const struct settle_conn *conn)
+{
+	return conn->state == SETTLE_CONN_PLAYING && conn->flushed;
+}
+
+static ssize_t flush_locked(struct settle_conn *conn, void *context)
+{
+	struct settle_core_entry flush = {
+		.entry = { .op_context = context, .flags = FI_MSG | FI_SEND },
+		.err = FI_ECANCELED,
+	};
+
+	if (!settle_relay_reserve(&conn->tap->relay, 1))
+		return -FI_EAGAIN;
+	settle_relay_push(&conn->tap->relay, &flush);
+	return 0;
+}
+
+static ssize_t dying_send(struct fid_ep *ep, const void *buf,
+			  size_t len settle_unused, void *desc settle_unused,
+			  fi_addr_t dest settle_unused, void *context)
+{
+	struct settle_conn *conn = settle_conn_of(&ep->fid);
+	const struct settle_rxm_header *header = buf;
+	ssize_t ret;
+
+	/* Without the lock: a probe of ours can make verbs send credits. */
+	if (!may_answer(conn) || settle_rxm_starts_operation(header))
+		return -FI_EAGAIN;
+	settle_lock(&conn->tap->lock);
+	conn->quiet_rounds = 0;
+	if (header->type == SETTLE_RXM_READ_DONE)
+		ret = settle_incoming_fake_locked(conn, context,
+						  FI_MSG | FI_SEND);
+	else
+		ret = flush_locked(conn, context);
+	settle_unlock(&conn->tap->lock);
+	return ret;
+}
+
+static ssize_t dying_sendmsg(struct fid_ep *ep, const struct fi_msg *msg,
+			     uint64_t flags settle_unused)
+{
+	return dying_send(ep, msg->msg_iov->iov_base, 0, NULL, 0, msg->context);
+}
+
+static ssize_t dying_inject(struct fid_ep *ep settle_unused, const void *buf,
+			    size_t len settle_unused,
+			    fi_addr_t dest settle_unused)
+{
+	return settle_rxm_starts_operation(buf) ? -FI_EAGAIN : 0;
+}
+
+static ssize_t dying_readv(struct fid_ep *ep, const struct iovec *iov,
+			   void **desc settle_unused, size_t count,
+			   fi_addr_t source settle_unused,
+			   uint64_t addr settle_unused,
+			   uint64_t key settle_unused, void *context)
+{
+	struct settle_conn *conn = settle_conn_of(&ep->fid);
+	ssize_t ret = -FI_EAGAIN;
+
+	settle_lock(&conn->tap->lock);
+	settle_incoming_matched_locked(conn->tap, context, iov, count);
+	if (may_answer(conn)) {
+		conn->quiet_rounds = 0;
+		ret = settle_incoming_fake_locked(conn, context,
+						  FI_RMA | FI_READ);
+	}
+	settle_unlock(&conn->tap->lock);
+	return ret;
+}
+
+static struct fi_ops_msg dying_msg_ops = {
+	.size = sizeof(struct fi_ops_msg),
+	.recv = settle_carrier_recv,
+	.recvv = (void *)try_again,
+	.recvmsg = (void *)try_again,
+	.send = dying_send,
+	.sendv = (void *)try_again,
+	.sendmsg = dying_sendmsg,
+	.inject = dying_inject,
+	.senddata = (void *)try_again,
+	.injectdata = (void *)try_again,
+};
+
+static struct fi_ops_rma dying_rma_ops = {
+	.size = sizeof(struct fi_ops_rma),
+	.read = (void *)try_again,
+	.readv = dying_readv,
+	.readmsg = (void *)try_again,
+	.write = (void *)try_again,
+	.writev = (void *)try_again,
+	.writemsg = (void *)try_again,
+	.inject = (void *)try_again,
+	.writedata = (void *)try_again,
+	.injectdata = (void *)try_again,
+};
+
+/* rxm 1.17 sends its eager tagged messages as tcp's own. */
+static struct fi_ops_tagged dying_tagged_ops = {
+	.size = sizeof(struct fi_ops_tagged),
+	.recv = (void *)try_again,
+	.recvv = (void *)try_again,
+	.recvmsg = (void *)try_again,
+	.send = (void *)try_again,
+	.sendv = (void *)try_again,
+	.sendmsg = (void *)try_again,
+	.inject = (void *)try_again,
+	.senddata = (void *)try_again,
+	.injectdata = (void *)try_again,
+};
+
+void settle_dying_patch(struct fid_ep *ep)
+{
+	ep->msg = &dying_msg_ops;
+	ep->rma = &dying_rma_ops;
+	ep->tagged = &dying_tagged_ops;
+}
