@@ -23,6 +23,8 @@ struct settle_quirks {
 	/* An atomic with FI_INJECT never completes, though it is always copied.
 	 */
 	bool injected_atomics_vanish;
+	/* It follows a wild pointer to cancel a directed untagged receive. */
+	bool directed_recv_cancel_crashes;
 };
 
 /* False for a core provider that is not on the allow-list. */

@@ -260,7 +260,7 @@ static int open_inner(struct settle_ep *ep, struct fi_info *info)
 		ep->guard.tap = settle_tap_create(info, alert_from_tap, ep);
 		if (!ep->guard.tap)
 			return -FI_ENOMEM;
-		ep->guard.directed_receives = info->caps & FI_DIRECTED_RECV;
+
 		ep->device_memory = info->caps & FI_HMEM;
 		ep->track.hooks = &settle_loss_hooks;
 		ep->track.hook_state = &ep->guard;
@@ -296,6 +296,7 @@ int settle_ep_open(struct fid_domain *domain, struct fi_info *info,
 		    context);
 	if (!ep)
 		return -FI_ENOMEM;
+	ep->guard.directed_receives = info->caps & FI_DIRECTED_RECV;
 	ep->tx.default_flags = info->tx_attr ? info->tx_attr->op_flags : 0;
 	ep->rx.default_flags = info->rx_attr ? info->rx_attr->op_flags : 0;
 	return publish(ep, fid, open_inner(ep, info));

@@ -120,7 +120,7 @@ static int ext_read_lost_peer(struct fid_ep *fid,
 	struct settle_name name;
 	struct settle_ep *ep;
 
-	if (!out || out->size < offsetof(struct fi_settle_lost_peer, name))
+	if (!out || out->size < sizeof(out->size))
 		return -FI_EINVAL;
 	ep = begin(fid);
 	if (!ep)

@@ -16,11 +16,31 @@
 /* A multi-receive buffer cannot be withdrawn while a message is landing. */
 #define RETRY_INTERVAL 10
 
+static bool withdrawal_would_crash(const struct settle_guard *guard,
+				   const struct settle_op *op)
+{
+	static atomic_bool said;
+
+	if (!guard->track->quirks->directed_recv_cancel_crashes ||
+	    !guard->directed_receives || op->addr == UINT32_MAX ||
+	    settle_kind_flags(op->kind) & FI_TAGGED)
+		return false;
+	if (!atomic_exchange(&said, true))
+		settle_say("this libfabric's rxm crashes if it withdraws a "
+			   "directed untagged receive, so those stay posted "
+			   "until they match or their endpoint closes");
+	return true;
+}
+
 int settle_cancel_withdraw(struct settle_guard *guard, struct settle_op *op)
 {
 	void *context = op->kind == SETTLE_CLAIM ? &op->claim->context :
 						   (void *)settle_op_wr_id(op);
-	int ret = (int)fi_cancel(&guard->track->inner->fid, context);
+	int ret;
+
+	if (withdrawal_would_crash(guard, op))
+		return -FI_ENOSYS;
+	ret = (int)fi_cancel(&guard->track->inner->fid, context);
 
 	/* Its entry is in the inner queue, where a sleeper may not notice it.
 	 */

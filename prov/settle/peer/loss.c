@@ -128,7 +128,8 @@ const struct settle_tracker_hooks settle_loss_hooks = {
 static bool is_directed(const struct settle_guard *guard,
 			const struct settle_op *op)
 {
-	return guard->directed_receives && op->addr != UINT32_MAX &&
+	return guard->tap && guard->directed_receives &&
+	       op->addr != UINT32_MAX &&
 	       (op->kind == SETTLE_RECV || op->kind == SETTLE_TRECV);
 }
 
