@@ -108,6 +108,8 @@ static void play_receiver(struct ft_peer *parent, bool must_fail)
 	struct fid_mr *mr;
 	enum order order;
 
+	/* Stock rxm does not label its errors. */
+	node->ledger.lenient = !must_fail;
 	ft_peer_recv(parent, &order, sizeof(order));
 	ft_ping_recv(ep);
 	node->paused = order == POSTED_WHILE_STALLED;
