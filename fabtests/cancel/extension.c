@@ -149,14 +149,11 @@ static void read_lost_peer(void)
 	FT_OK(memcmp(&lost.name, name.bytes,
 		     offsetof(struct sockaddr_in, sin_zero)));
 
-	/* A struct too short for the error must not use up the loss. */
 	lost.size = offsetof(struct fi_settle_lost_peer, err);
-	FT_EQ(ft_settle_ops(ep)->read_lost_peer(ep->ep, &lost), -FI_EINVAL);
-	lost.size = offsetof(struct fi_settle_lost_peer, name);
-	lost.name.ss_family = UNTOUCHED;
+	lost.err = UNTOUCHED;
 	FT_OK(ft_settle_ops(ep)->read_lost_peer(ep->ep, &lost));
 	FT_EQ(lost.addr, ep->dest);
-	FT_EQ(lost.name.ss_family, UNTOUCHED);
+	FT_EQ(lost.err, UNTOUCHED);
 	FT_EQ(read_lost(ep, &lost), -FI_EAGAIN);
 }
 

@@ -4,13 +4,21 @@
 
 #define SEED 0x5eed
 
-static struct ft_op *post_directed_untagged(struct ft_ep *ep)
+static void directed_untagged(void)
 {
+	struct ft_ep *ep = ft_cancel_pair().a;
 	struct ft_buf *buf = ft_buf_open(ep->node, FT_EAGER);
 	struct ft_op *op = ft_expect(&ep->node->ledger, FI_MSG | FI_RECV, 0);
 
 	FT_POST(fi_recv(ep->ep, buf->data, buf->size, buf->desc, ep->dest, op));
-	return op;
+	if (FI_VERSION_LT(fi_version(), FI_VERSION(2, 1))) {
+		ft_cancel(ep, op);
+	} else {
+		/* rxm would crash, so the layer refuses. */
+		FT_EQ(fi_cancel(&ep->ep->fid, op), -FI_ENOSYS);
+		ft_ep_close(ep);
+	}
+	ft_await(op, FI_ECANCELED);
 }
 
 static void unmatched(void)
@@ -22,7 +30,6 @@ static void unmatched(void)
 		ft_post_unmatched(pair.a, FT_TRECV, FT_EAGER),
 		ft_post_unmatched(pair.a, FT_DIRECTED_RECV, FT_EAGER),
 		ft_post_unmatched(pair.a, FT_MULTI_RECV, FT_SEGMENTED),
-		post_directed_untagged(pair.a),
 	};
 
 	for (size_t i = 0; i < FT_COUNT(ops); i++) {
@@ -130,6 +137,7 @@ static void truncation_queued_before(void)
 
 static const struct ft_case cases[] = {
 	{ "unmatched", unmatched, .types = FT_RDM },
+	{ "directed_untagged", directed_untagged, .types = FT_RDM },
 	{ "matched", matched, .types = FT_RDM },
 	{ "multi_recv_busy", multi_recv_busy, .types = FT_RDM },
 	{ "multi_recv_partly_used", multi_recv_partly_used, .types = FT_RDM },

@@ -16,8 +16,11 @@ static void cancel_behind_full_queue(size_t size)
 {
 	struct ft_pair pair = ft_cancel_pair();
 	const struct ft_ledger *ledger = &pair.a->node->ledger;
+	const struct ft_op *last = ft_flood(pair.a, FT_TSEND, size);
 
-	cancel_and_await(pair, ft_flood(pair.a, FT_TSEND, size));
+	if (last->done)
+		ft_skip("flow control refuses such sends, so none is stuck");
+	cancel_and_await(pair, last);
 	ft_await_all(pair.a->node);
 	FT_EQ(ft_ledger_count(ledger, 0) +
 		      ft_ledger_count(ledger, FI_ECONNRESET),

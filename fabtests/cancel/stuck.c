@@ -99,7 +99,7 @@ struct ft_op *ft_flood(struct ft_ep *ep, enum ft_kind kind, size_t size)
 	struct ft_wait quiet = { 0 };
 	struct ft_op *last = ft_post(ep, &transfer);
 
-	while (ft_wait_more(&quiet, QUIET_MS) || last->done) {
+	while (ft_wait_more(&quiet, QUIET_MS)) {
 		/* tcp queues without limit. */
 		bool room = ledger->posted - ledger->returned < FT_BATCH;
 		struct ft_op *op = room ? ft_try_post(ep, &transfer) : NULL;
