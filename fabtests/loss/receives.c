@@ -114,6 +114,15 @@ static void never_connected(void)
 	expect_to_stay(&puppet, recv);
 }
 
+/* Peer loss has to withdraw these, and libfabric 2.6 crashes on that. */
+static void cancel_untagged(void)
+{
+	struct puppet puppet = puppet_connected(loss_ep_open(NULL));
+
+	expect_to_stay(&puppet, post_to(&puppet, FT_UNTAGGED_DIRECTED_RECV,
+					FT_EAGER, 0));
+}
+
 static void keep_receives(void)
 {
 	struct puppet puppet;
@@ -163,6 +172,7 @@ static const struct ft_case cases[] = {
 	PUPPET_CASE(late_receives, FT_RDM, 1),
 	PUPPET_CASE(late_receive_wakes, FT_RDM, 1),
 	PUPPET_CASE(never_connected, FT_RDM, 1),
+	PUPPET_CASE(cancel_untagged, FT_RDM, 1),
 	PUPPET_CASE(keep_receives, FT_RDM, 2),
 	PUPPET_CASE(orderly_exit, FT_RDM, 1),
 };
