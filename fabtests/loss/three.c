@@ -2,6 +2,7 @@
 /*
  * Three processes, each connected to the others. One is killed. For both that
  * are left, what depended on it fails, and nothing else is disturbed.
+ * Both need the layer, so LOSS_STOCK_PEER does not suit this test.
  */
 #include "workload.h"
 
