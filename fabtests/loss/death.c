@@ -28,7 +28,7 @@ static void every_operation(void)
 static void each_operation_alone(void)
 {
 	for (size_t i = 0; i < SHAPE_COUNT; i++) {
-		if (shapes[i].types & 1U << ft_opts.type)
+		if (shape_applies(&shapes[i]))
 			lose(loss_ep_open(NULL), &shapes[i]);
 		ft_close_nodes();
 	}

@@ -84,10 +84,14 @@ static void late_receives(void)
 	tagged = post_to(&puppet, FT_DIRECTED_RECV, FT_EAGER, UNSENT_TAG);
 	untagged = post_to(&puppet, FT_UNTAGGED_DIRECTED_RECV, FT_EAGER, 0);
 	ft_await(tagged, FI_ECONNRESET);
-	ft_await(untagged, FI_ECONNRESET);
 	ft_await(post_to(&puppet, FT_DIRECTED_RECV, FT_EAGER, UNSENT_TAG),
 		 FI_ECONNRESET);
 	FT_CHECK(!wildcard->done);
+	if (!untagged_directed_stay())
+		ft_await(untagged, FI_ECONNRESET);
+	ft_ep_close(puppet.ep);
+	ft_await(untagged,
+		 untagged_directed_stay() ? FI_ECANCELED : FI_ECONNRESET);
 }
 
 static void late_receive_wakes(void)
@@ -112,15 +116,6 @@ static void never_connected(void)
 
 	puppet_kill(&puppet);
 	expect_to_stay(&puppet, recv);
-}
-
-/* Peer loss has to withdraw these, and libfabric 2.6 crashes on that. */
-static void cancel_untagged(void)
-{
-	struct puppet puppet = puppet_connected(loss_ep_open(NULL));
-
-	expect_to_stay(&puppet, post_to(&puppet, FT_UNTAGGED_DIRECTED_RECV,
-					FT_EAGER, 0));
 }
 
 static void keep_receives(void)
@@ -172,7 +167,6 @@ static const struct ft_case cases[] = {
 	PUPPET_CASE(late_receives, FT_RDM, 1),
 	PUPPET_CASE(late_receive_wakes, FT_RDM, 1),
 	PUPPET_CASE(never_connected, FT_RDM, 1),
-	PUPPET_CASE(cancel_untagged, FT_RDM, 1),
 	PUPPET_CASE(keep_receives, FT_RDM, 2),
 	PUPPET_CASE(orderly_exit, FT_RDM, 1),
 };

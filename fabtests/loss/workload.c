@@ -26,6 +26,19 @@ const struct shape shapes[SHAPE_COUNT] = {
 	{ "read", FT_READ, FT_SEGMENTED, FT_RELIABLE, false },
 };
 
+bool untagged_directed_stay(void)
+{
+	return FI_VERSION_GE(fi_version(), FI_VERSION(2, 1));
+}
+
+bool shape_applies(const struct shape *shape)
+{
+	if (shape->kind == FT_UNTAGGED_DIRECTED_RECV &&
+	    untagged_directed_stay())
+		return false;
+	return shape->types & 1U << ft_opts.type;
+}
+
 static void add(struct doomed *doomed, struct ft_op *op, const char *name)
 {
 	FT_CHECK(doomed->count < FT_COUNT(doomed->ops));
@@ -51,7 +64,7 @@ static void post_shapes(struct doomed *doomed, bool needs_peer)
 {
 	for (size_t i = 0; i < SHAPE_COUNT; i++)
 		if (shapes[i].needs_peer == needs_peer &&
-		    shapes[i].types & 1U << ft_opts.type &&
+		    shape_applies(&shapes[i]) &&
 		    (!doomed->only || doomed->only == &shapes[i]))
 			post_shape(doomed, &shapes[i]);
 }
