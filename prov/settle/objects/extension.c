@@ -7,11 +7,17 @@
 #include "base/settings.h"
 #include "objects/service.h"
 
+#define SELF "ofi_settle_self"
+
 /* Locks the endpoint, with every pending operation aged and so findable. */
 static struct settle_ep *begin(void *fid)
 {
 	struct settle_ep *ep = settle_ep_from(fid);
 
+	/* Another hook may have wrapped ours; it passes fi_open_ops down. */
+	if (!ep && fid &&
+	    FI_CHECK_OP(((struct fid *)fid)->ops, struct fi_ops, ops_open))
+		fi_open_ops(fid, SELF, 0, (void **)&ep, NULL);
 	if (!ep) {
 		SETTLE_WARN(EP_CTRL, "not an endpoint of this layer\n");
 		return NULL;
@@ -147,6 +153,10 @@ static struct fi_settle_ops extension_ops = {
 int settle_ep_ops_open(struct fid *fid, const char *name, uint64_t flags,
 		       void **ops, void *context)
 {
+	if (name && !strcmp(name, SELF)) {
+		*ops = fid;
+		return 0;
+	}
 	if (!name || strcmp(name, FI_SETTLE_OPS) != 0)
 		return settle_no_ops_open(fid, name, flags, ops, context);
 	if (flags)
