@@ -29,7 +29,10 @@ static void lead_srx_locked(struct settle_ep *ep)
 
 	if (!srx || srx->readers[SETTLE_EP_RX_CQ] || !ep->track.rq_list.stream)
 		return;
+	if (srx->track.rq_list.stream)
+		settle_stream_forget_queues(srx->track.rq_list.stream);
 	srx->track.rq_list.stream = ep->track.rq_list.stream;
+	settle_ep_close_gates(srx);
 	srx->rx.selective = ep->rx.selective;
 }
 
@@ -73,6 +76,7 @@ static int bind_cq_locked(struct settle_ep *ep, struct settle_cq *cq,
 		cq->receives = true;
 		lead_srx_locked(ep);
 	}
+	settle_ep_close_gates(ep);
 	settle_ep_watch_events_locked(ep);
 	return 0;
 }

@@ -9,6 +9,7 @@
 
 #include "base/log.h"
 #include "base/settings.h"
+#include "objects/service.h"
 
 static const char *type_name(enum fi_ep_type type)
 {
@@ -109,6 +110,7 @@ int settle_ep_shutdown_locked(struct settle_ep *ep, uint64_t flags)
 		if (ret && !atomic_load(&ep->disconnected))
 			return ret;
 		ep->stopped = true;
+		settle_ep_close_gates(ep);
 	}
 	settle_tracker_cancel_all(&ep->track, true);
 	return 0;

@@ -7,35 +7,74 @@
 
 #include "base/log.h"
 #include "objects/ep.h"
+#include "track/translate.h"
 
 static struct settle_cq *to_cq(void *fid)
 {
 	return fid;
 }
 
-static ssize_t read_locked(struct settle_cq *cq, void *buf, size_t count,
-			   fi_addr_t *sources)
+/* The quick read looks at nothing but the countdown. */
+static void bar_quick_reads_if_needed(struct settle_cq *cq)
 {
-	if (settle_reader_count_poll(&cq->reader))
-		settle_reader_tick_locked(&cq->reader);
-	return settle_stream_read(&cq->stream, buf, count, sources);
+	if (cq->stream.backlog.first || !cq->stream.backlog.spare_count)
+		settle_poke(&cq->reader.countdown, 0);
 }
 
 static ssize_t cq_readfrom(struct fid_cq *fid, void *buf, size_t count,
 			   fi_addr_t *sources)
 {
 	struct settle_cq *cq = to_cq(fid);
+	bool tick = settle_reader_count_poll(&cq->reader);
+	bool lock = cq->locked || tick;
 	ssize_t ret;
 
-	settle_group_lock(&cq->reader.member);
-	ret = read_locked(cq, buf, count, sources);
-	settle_group_unlock(&cq->reader.member);
+	if (lock)
+		settle_group_lock(&cq->reader.member);
+	if (tick)
+		settle_reader_tick_locked(&cq->reader);
+	ret = settle_stream_read(&cq->stream, buf, count, sources);
+	bar_quick_reads_if_needed(cq);
+	if (lock)
+		settle_group_unlock(&cq->reader.member);
 	return ret;
 }
 
 static ssize_t cq_read(struct fid_cq *fid, void *buf, size_t count)
 {
 	return cq_readfrom(fid, buf, count, NULL);
+}
+
+struct read_call {
+	struct settle_cq *cq;
+	void *buf;
+	size_t count;
+};
+
+static __attribute__((noinline)) ssize_t
+finish_quick_read(const struct read_call *call, ssize_t ret)
+{
+	struct settle_cq *cq = call->cq;
+	size_t count = ret > 0 ? settle_translate(&cq->stream, call->buf,
+						  (size_t)ret, NULL) :
+				 0;
+
+	return count ? (ssize_t)count :
+		       cq_read(&cq->fid, call->buf, call->count);
+}
+
+/* Under FI_THREAD_DOMAIN, when the application's format is the inner one. */
+static ssize_t cq_read_quickly(struct fid_cq *fid, void *buf, size_t count)
+{
+	struct settle_cq *cq = to_cq(fid);
+	struct read_call call = { cq, buf, count };
+	ssize_t ret;
+
+	if (settle_unlikely(settle_reader_count_poll(&cq->reader)))
+		return cq_read(fid, buf, count);
+	ret = fi_cq_read(cq->stream.inner, buf, count);
+	return settle_likely(ret == -FI_EAGAIN) ? ret :
+						  finish_quick_read(&call, ret);
 }
 
 static ssize_t cq_readerr(struct fid_cq *fid, struct fi_cq_err_entry *buf,
@@ -47,6 +86,7 @@ static ssize_t cq_readerr(struct fid_cq *fid, struct fi_cq_err_entry *buf,
 	settle_group_lock(&cq->reader.member);
 	ret = settle_stream_readerr(&cq->stream, buf,
 				    cq->reader.domain->fabric->fid.api_version);
+	bar_quick_reads_if_needed(cq);
 	settle_group_unlock(&cq->reader.member);
 	return ret;
 }
@@ -208,8 +248,11 @@ struct settle_cq *settle_cq_from(struct fid *fid)
 
 static void stream_filled(struct settle_stream *stream)
 {
-	settle_waiter_wake(&settle_container(stream, struct settle_cq, stream)
-				    ->reader.waiter);
+	struct settle_cq *cq =
+		settle_container(stream, struct settle_cq, stream);
+
+	settle_poke(&cq->reader.countdown, 0);
+	settle_waiter_wake(&cq->reader.waiter);
 }
 
 static size_t entry_size(enum fi_cq_format format)
@@ -293,7 +336,10 @@ int settle_cq_open(struct fid_domain *domain, struct fi_cq_attr *attr,
 	cq->fid.fid.fclass = FI_CLASS_CQ;
 	cq->fid.fid.context = context;
 	cq->fid.fid.ops = &cq_fid_ops;
-	cq->fid.ops = &cq_ops;
+	cq->ops = cq_ops;
+	if (!cq->locked && cq->stream.inner_size == cq->stream.outer_size)
+		cq->ops.read = cq_read_quickly;
+	cq->fid.ops = &cq->ops;
 	*fid = &cq->fid;
 	return 0;
 }

@@ -10,6 +10,7 @@ struct settle_cq {
 	struct fid_cq fid;
 	struct settle_stream stream;
 	struct settle_reader reader;
+	struct fi_ops_cq ops;
 	bool locked;
 	bool waits_for_threshold;
 	/* It has been bound for receives, so it can take a shared context's. */

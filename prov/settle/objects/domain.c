@@ -166,6 +166,7 @@ int settle_domain_open(struct fid_fabric *fabric, struct fi_info *info,
 		return -FI_ENOMEM;
 	domain->fabric = (struct settle_fabric *)fabric;
 	settle_groups_init(&domain->groups);
+	settle_quick_ops_init(&domain->quick_ops);
 	ret = settle_pool_init(&domain->pool);
 	if (!ret)
 		ret = fi_domain(

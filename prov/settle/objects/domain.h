@@ -6,6 +6,7 @@
 #include "objects/fabric.h"
 #include "objects/group.h"
 #include "track/pool.h"
+#include "transfer/transfer.h"
 
 struct settle_domain {
 	struct fid_domain fid;
@@ -16,6 +17,7 @@ struct settle_domain {
 	bool locked;
 	/* Closing a busy inner domain is destructive, so we count for it. */
 	atomic_int users;
+	struct settle_quick_ops quick_ops;
 	struct settle_groups groups;
 	struct settle_pool pool;
 };

@@ -65,7 +65,10 @@ void settle_reader_tick_locked(struct settle_reader *reader)
 	else if (reader->stride < LONGEST_STRIDE)
 		reader->stride = reader->stride * 2 + 1;
 	reader->last_look = now;
-	settle_poke(&reader->countdown, reader->stride);
+	settle_poke(&reader->countdown,
+		    reader->stream && reader->stream->backlog.first ?
+			    0 :
+			    reader->stride);
 
 	if (atomic_exchange(&reader->alerted, false) || now >= group->due)
 		settle_group_service_locked(group);

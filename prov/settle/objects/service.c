@@ -54,6 +54,12 @@ static void schedule_locked(struct settle_ep *ep)
 	}
 }
 
+void settle_ep_close_gates(struct settle_ep *ep)
+{
+	atomic_store(&ep->track.sq_list.plain_limit, 0);
+	atomic_store(&ep->track.rq_list.plain_limit, 0);
+}
+
 void settle_ep_rouse_locked(struct settle_ep *ep)
 {
 	uint64_t now = settle_now();
@@ -88,6 +94,7 @@ static void service_locked(struct settle_ep *ep)
 	atomic_store(&ep->alerted, false);
 	settle_guard_age(&ep->guard, ep->roused, now);
 	ep->dormant = true;
+	settle_ep_close_gates(ep);
 	ep->alarm = settle_guard_service(&ep->guard, now);
 	stop_if_due_locked(ep);
 	/* A connection that is not up yet cannot be shut down. */
@@ -126,6 +133,7 @@ void settle_group_service_locked(struct settle_group *group)
 void settle_ep_alert(struct settle_ep *ep)
 {
 	atomic_store(&ep->alerted, true);
+	settle_ep_close_gates(ep);
 	for (int i = 0; i < SETTLE_EP_READERS; i++) {
 		if (ep->readers[i])
 			settle_reader_alert(ep->readers[i]);

@@ -22,4 +22,7 @@ void settle_ep_alert(struct settle_ep *ep);
 void settle_ep_watch_events_locked(struct settle_ep *ep);
 void settle_group_collect_events_locked(struct settle_group *group);
 
+/* Any thread: sends the next post down the general path. */
+void settle_ep_close_gates(struct settle_ep *ep);
+
 #endif

@@ -52,11 +52,6 @@ void settle_relay_push(struct settle_relay *relay,
 		relay->last_success = relay->written;
 }
 
-static bool is_packet(const struct fi_cq_data_entry *entry)
-{
-	return (entry->flags & (FI_RECV | FI_REMOTE_WRITE)) == FI_RECV;
-}
-
 /* False if rxm must not see the packet. */
 static bool inspect_packet_locked(struct settle_tap *tap, void *context)
 {
@@ -214,6 +209,10 @@ static ssize_t read_with_care(struct fid_cq *cq, void *buf, size_t count)
 	if (!count)
 		return tap->real_cq_ops->read(cq, buf, 0);
 	settle_lock(&tap->lock);
+	/* The quick read trusts rxm to keep to batches that the relay can hold.
+	 */
+	if (count > 1)
+		tap->batch_fits = count <= BATCH;
 	if (relay_empty(&tap->relay))
 		ret = refill_locked(tap);
 	if (ret > 0)
@@ -241,24 +240,40 @@ look_closer(struct fid_cq *cq, struct fi_cq_data_entry *entries, ssize_t count)
 }
 
 /* The usual case: only a packet other than an eager message concerns us. */
+struct read_call {
+	struct fid_cq *cq;
+	struct fi_cq_data_entry *entries;
+};
+
+static __attribute__((noinline)) ssize_t
+finish_quick_read(const struct read_call *call, ssize_t count)
+{
+	struct fi_cq_data_entry *entry = call->entries;
+	size_t type_offset = to_tap(call->cq)->packet_offset +
+			     offsetof(struct settle_rxm_header, type);
+
+	if (count <= 0)
+		return count == -FI_EAVAIL && entry ?
+			       read_with_care(call->cq, entry, 1) :
+			       count;
+	for (struct fi_cq_data_entry *end = entry + count; entry != end;
+	     entry++) {
+		if (entry->flags & FI_RECV &&
+		    settle_unlikely(
+			    ((uint8_t *)entry->op_context)[type_offset] !=
+			    SETTLE_RXM_EAGER))
+			return look_closer(call->cq, call->entries, count);
+	}
+	return count;
+}
+
 static ssize_t read_quickly(struct fid_cq *cq, void *buf, size_t count)
 {
-	struct settle_tap *tap = to_tap(cq);
-	struct fi_cq_data_entry *entries = buf;
-	ssize_t ret;
+	struct read_call call = { cq, buf };
+	ssize_t ret = to_tap(cq)->real_read(cq, buf, count);
 
-	if (settle_unlikely(count > BATCH))
-		count = BATCH;
-	ret = tap->real_cq_ops->read(cq, buf, count);
-	if (ret == -FI_EAVAIL)
-		return count ? read_with_care(cq, buf, count) : ret;
-	for (ssize_t i = 0; i < ret; i++) {
-		if (is_packet(&entries[i]) &&
-		    settle_packet_at(tap, entries[i].op_context)->header.type !=
-			    SETTLE_RXM_EAGER)
-			return look_closer(cq, entries, ret);
-	}
-	return ret;
+	return settle_likely(ret == -FI_EAGAIN) ? ret :
+						  finish_quick_read(&call, ret);
 }
 
 static ssize_t core_readerr(struct fid_cq *cq, struct fi_cq_err_entry *buf,
@@ -284,8 +299,8 @@ static ssize_t core_readerr(struct fid_cq *cq, struct fi_cq_err_entry *buf,
 
 void settle_core_cq_choose_locked(struct settle_tap *tap)
 {
-	bool careful = tap->in_flight || tap->stopping || tap->closing_conn ||
-		       !relay_empty(&tap->relay) ||
+	bool careful = !tap->batch_fits || tap->in_flight || tap->stopping ||
+		       tap->closing_conn || !relay_empty(&tap->relay) ||
 		       !settle_list_empty(&tap->working);
 
 	settle_set_slot(tap->cq_ops.read,
@@ -299,6 +314,7 @@ void settle_core_cq_patch(struct settle_tap *tap, struct fid_cq *cq)
 		return;
 	}
 	settle_patch(cq->ops, tap->real_cq_ops, tap->cq_ops);
-	tap->cq_ops.read = read_quickly;
+	tap->real_read = tap->real_cq_ops->read;
+	tap->cq_ops.read = read_with_care;
 	tap->cq_ops.readerr = core_readerr;
 }

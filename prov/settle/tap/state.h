@@ -170,8 +170,9 @@ struct settle_relay {
 };
 
 struct settle_tap {
-	/* The data path reads only these three. */
+	/* The data path reads only these. */
 	struct fi_ops_cq cq_ops, *real_cq_ops;
+	ssize_t (*real_read)(struct fid_cq *cq, void *buf, size_t count);
 	size_t packet_offset;
 
 	struct settle_lock lock;
@@ -204,6 +205,7 @@ struct settle_tap {
 	struct settle_relay relay;
 	/* The relay ran empty: rxm gets a round without entries. */
 	bool round_ended;
+	bool batch_fits;
 	/* rxm is reading the queue dry after a close, and must get it all. */
 	bool closing_conn;
 	uint64_t work_round;

@@ -84,11 +84,15 @@ void settle_backlog_append(struct settle_backlog *backlog,
 	backlog->last = entry;
 }
 
-void settle_backlog_drop_first(struct settle_backlog *backlog)
+void settle_backlog_drop_after(struct settle_backlog *backlog,
+			       struct settle_op *before)
 {
-	struct settle_op *entry = backlog->first;
+	struct settle_op **link = before ? &before->next : &backlog->first;
+	struct settle_op *entry = *link;
 
-	backlog->first = entry->next;
+	*link = entry->next;
+	if (backlog->last == entry)
+		backlog->last = before;
 	backlog->failures -= is_failure(entry);
 	free(entry->result.detail);
 	if (backlog->spare_count < SPARES_KEPT) {
@@ -121,6 +125,6 @@ bool settle_backlog_cancel(struct settle_backlog *backlog, const void *owner,
 void settle_backlog_destroy(struct settle_backlog *backlog)
 {
 	while (backlog->first)
-		settle_backlog_drop_first(backlog);
+		settle_backlog_drop_after(backlog, NULL);
 	settle_pool_return(backlog->pool, backlog->spares);
 }

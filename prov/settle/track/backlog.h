@@ -39,7 +39,20 @@ void settle_backlog_append(struct settle_backlog *backlog,
 			   struct settle_op *entry,
 			   const struct settle_err_entry *result,
 			   const void *owner);
-void settle_backlog_drop_first(struct settle_backlog *backlog);
+/* Drops the entry that follows `before`, or with NULL the first. */
+void settle_backlog_drop_after(struct settle_backlog *backlog,
+			       struct settle_op *before);
+
+static inline struct fi_cq_tagged_entry
+settle_backlog_entry(const struct settle_op *parked)
+{
+	return (struct fi_cq_tagged_entry){ .op_context = parked->context,
+					    .flags = parked->result.flags,
+					    .len = parked->result.len,
+					    .buf = parked->result.buf,
+					    .data = parked->result.data,
+					    .tag = parked->tag };
+}
 
 /* Turns an unread failure of that context into FI_ECANCELED, if there is one.
  */

@@ -174,4 +174,15 @@ static inline void settle_op_invalidate(struct settle_op *op)
 	op->state = 0;
 }
 
+static inline void settle_op_fill(struct settle_op *op, enum settle_kind kind,
+				  size_t len, fi_addr_t addr, uint64_t tag,
+				  void *context)
+{
+	op->kind = (uint8_t)kind;
+	op->len = (uint32_t)len;
+	op->addr = (uint32_t)addr;
+	op->tag = tag;
+	op->context = context;
+}
+
 #endif

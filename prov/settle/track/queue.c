@@ -7,8 +7,9 @@
 /* A ring that kept a burst's size would walk through cold memory for ever. */
 #define RING_SIZE_KEPT 512
 
-/* The ring of a queue with no entries yet: empty, and with no room. */
-static struct settle_op no_ring = { .wr_id = SETTLE_WR_ID_SPECIAL,
+/* The ring of a queue with no entries yet: empty, with no room, and a wr_id
+ * that nothing has. */
+static struct settle_op no_ring = { .wr_id = 0x5e771e0ff1ce0002,
 				    .next = &no_ring };
 
 void settle_queue_init(struct settle_queue *queue, struct settle_pool *pool,

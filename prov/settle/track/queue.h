@@ -27,6 +27,9 @@ struct settle_queue {
 	struct settle_op *oldest;
 	/* The ring always keeps one free entry. */
 	struct settle_op *next_free;
+	/* Posts shorter than this need only their entry filled; 0 stops them.
+	 */
+	_Atomic size_t plain_limit;
 	struct settle_counts counts;
 
 	struct settle_op *aged_first;
@@ -58,6 +61,13 @@ void settle_queue_destroy(struct settle_queue *queue);
 static inline bool settle_queue_has_room(const struct settle_queue *queue)
 {
 	return queue->next_free->next != queue->oldest;
+}
+
+static inline bool settle_queue_takes_plain(const struct settle_queue *queue,
+					    size_t len)
+{
+	return len < settle_peek(&queue->plain_limit) &&
+	       settle_queue_has_room(queue);
 }
 
 bool settle_queue_grow(struct settle_queue *queue);

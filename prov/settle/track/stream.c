@@ -6,6 +6,7 @@
 
 #include "track/complete.h"
 #include "track/tracker.h"
+#include "track/translate.h"
 
 #define READ_BATCH 32
 #define ERR_DATA_SIZE 256
@@ -22,6 +23,13 @@ void settle_stream_init(struct settle_stream *stream, struct settle_pool *pool,
 	stream->inner_size = inner_size;
 	stream->outer_size = outer_size;
 	settle_list_init(&stream->claims);
+	settle_queue_init(&stream->no_queue, pool, NULL);
+	settle_stream_forget_queues(stream);
+}
+
+void settle_stream_forget_queues(struct settle_stream *stream)
+{
+	stream->likely_tx = stream->likely_rx = &stream->no_queue;
 }
 
 void settle_stream_destroy(struct settle_stream *stream)
@@ -51,9 +59,9 @@ static ssize_t fetch_error(struct settle_stream *stream)
 static ssize_t read_inner(struct settle_stream *stream, void *entries,
 			  size_t count, fi_addr_t *sources)
 {
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; sources && i < count; i++)
 		sources[i] = FI_ADDR_NOTAVAIL;
-	if (!stream->lacks_readfrom) {
+	if (sources && !stream->lacks_readfrom) {
 		ssize_t ret =
 			fi_cq_readfrom(stream->inner, entries, count, sources);
 
@@ -108,16 +116,6 @@ void settle_stream_drain(struct settle_stream *stream,
 		stream->filled(stream);
 }
 
-static struct fi_cq_tagged_entry entry_of(const struct settle_op *parked)
-{
-	return (struct fi_cq_tagged_entry){ .op_context = parked->context,
-					    .flags = parked->result.flags,
-					    .len = parked->result.len,
-					    .buf = parked->result.buf,
-					    .data = parked->result.data,
-					    .tag = parked->tag };
-}
-
 /* An error is announced only once it is on the backlog, where it is certain. */
 static ssize_t fill_backlog(struct settle_stream *stream, size_t wanted)
 {
@@ -130,6 +128,32 @@ static ssize_t fill_backlog(struct settle_stream *stream, size_t wanted)
 	return 0;
 }
 
+/* An application's format can be smaller than the one that we need. */
+static ssize_t read_directly(struct settle_stream *stream, void *buf,
+			     size_t count, fi_addr_t *sources)
+{
+	struct fi_cq_tagged_entry wider[READ_BATCH];
+	bool in_place = stream->inner_size == stream->outer_size;
+	char *entries = in_place ? buf : (char *)wider;
+	ssize_t ret;
+
+	if (!in_place)
+		count = settle_min(count, (size_t)READ_BATCH);
+	/* A batch of hidden successes is no reason to return nothing. */
+	do {
+		ret = read_inner(stream, entries, count, sources);
+		if (ret <= 0)
+			return ret ? ret : -FI_EAGAIN;
+		ret = (ssize_t)settle_translate(stream, entries, (size_t)ret,
+						sources);
+	} while (!ret && !stream->backlog.first);
+
+	for (ssize_t i = 0; !in_place && i < ret; i++)
+		memcpy((char *)buf + i * stream->outer_size,
+		       entries + i * stream->inner_size, stream->outer_size);
+	return ret ? ret : -FI_EAVAIL;
+}
+
 ssize_t settle_stream_read(struct settle_stream *stream, void *buf,
 			   size_t count, fi_addr_t *sources)
 {
@@ -137,6 +161,11 @@ ssize_t settle_stream_read(struct settle_stream *stream, void *buf,
 	size_t done = 0;
 	ssize_t ret;
 
+	if (count && !stream->backlog.first && stream->backlog.spare_count) {
+		ret = read_directly(stream, buf, count, sources);
+		if (ret != -FI_EAVAIL)
+			return ret;
+	}
 	/* A read of nothing is a request for progress. */
 	if (!count && stream->backlog.first)
 		fi_cq_read(stream->inner, NULL, 0);
@@ -147,13 +176,13 @@ ssize_t settle_stream_read(struct settle_stream *stream, void *buf,
 		return -FI_EAVAIL;
 	while (done < count && (parked = stream->backlog.first) &&
 	       !parked->err) {
-		struct fi_cq_tagged_entry entry = entry_of(parked);
+		struct fi_cq_tagged_entry entry = settle_backlog_entry(parked);
 
 		memcpy((char *)buf + done * stream->outer_size, &entry,
 		       stream->outer_size);
 		if (sources)
 			sources[done] = parked->result.source;
-		settle_backlog_drop_first(&stream->backlog);
+		settle_backlog_drop_after(&stream->backlog, NULL);
 		done++;
 	}
 	return (ssize_t)done;
@@ -192,11 +221,11 @@ ssize_t settle_stream_readerr(struct settle_stream *stream, void *buf,
 	parked->result.detail = NULL;
 
 	memcpy(&error, buf, size);
-	error.entry = entry_of(parked);
+	error.entry = settle_backlog_entry(parked);
 	error.err = parked->err;
 	error.prov_errno = parked->prov_errno;
 	deliver_detail(stream->lent_detail, &error);
 	memcpy(buf, &error, size);
-	settle_backlog_drop_first(&stream->backlog);
+	settle_backlog_drop_after(&stream->backlog, NULL);
 	return 1;
 }

@@ -5,11 +5,16 @@
 
 #include "base/list.h"
 #include "track/backlog.h"
+#include "track/queue.h"
 
 struct settle_tracker;
 
 struct settle_stream {
 	struct fid_cq *inner;
+	/* Whose completions probably come next; no_queue until we have seen
+	 * one. */
+	struct settle_queue *likely_tx;
+	struct settle_queue *likely_rx;
 	struct settle_backlog backlog;
 	/* Entry sizes. The inner format always has flags. */
 	size_t inner_size;
@@ -21,11 +26,14 @@ struct settle_stream {
 	struct settle_error_detail *lent_detail;
 	/* Called when entries reach the backlog, other than during a read. */
 	void (*filled)(struct settle_stream *stream);
+	struct settle_queue no_queue;
 };
 
 void settle_stream_init(struct settle_stream *stream, struct settle_pool *pool,
 			size_t inner_size, size_t outer_size);
 void settle_stream_destroy(struct settle_stream *stream);
+/* Before a queue that completes here goes away or completes elsewhere. */
+void settle_stream_forget_queues(struct settle_stream *stream);
 
 /* As fi_cq_readfrom; sources may be NULL. */
 ssize_t settle_stream_read(struct settle_stream *stream, void *buf,

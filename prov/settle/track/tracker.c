@@ -17,6 +17,10 @@ void settle_tracker_init(struct settle_tracker *tracker,
 
 void settle_tracker_destroy(struct settle_tracker *tracker)
 {
+	if (tracker->sq_list.stream)
+		settle_stream_forget_queues(tracker->sq_list.stream);
+	if (tracker->rq_list.stream)
+		settle_stream_forget_queues(tracker->rq_list.stream);
 	settle_claim_forget_all(tracker);
 	settle_queue_destroy(&tracker->sq_list);
 	settle_queue_destroy(&tracker->rq_list);

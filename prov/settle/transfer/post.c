@@ -60,12 +60,9 @@ static int fill(struct settle_op *op, struct settle_post *post,
 	bool huge = post->len > UINT32_MAX;
 	int ret = 0;
 
-	op->kind = (uint8_t)kind;
-	op->context = post->context;
-	op->tag = post->tag;
+	settle_op_fill(op, kind, huge ? post->len >> 10 : post->len, post->addr,
+		       post->tag, post->context);
 	op->ignore = post->ignore;
-	op->addr = (uint32_t)post->addr;
-	op->len = (uint32_t)(huge ? post->len >> 10 : post->len);
 	post->op = op;
 	post->wr_id = (void *)settle_op_wr_id(op);
 
@@ -117,6 +114,34 @@ static int watch(struct settle_ep *ep, struct settle_post *post)
 	return 0;
 }
 
+static size_t plain_limit(struct settle_ep *ep,
+			  const struct settle_direction *direction)
+{
+	bool sends = direction == &ep->tx;
+	size_t eager;
+
+	if (ep->stopped ||
+	    (direction->selective &&
+	     !(direction->default_flags & FI_COMPLETION)) ||
+	    (!sends && direction->default_flags & FI_MULTI_RECV))
+		return 0;
+	if (!sends || !settle_guard_covers_peers(&ep->guard))
+		return UINT32_MAX;
+	eager = ep->device_memory ? 0 : settle_tap_eager_limit(ep->guard.tap);
+	return eager ? settle_min(eager, (size_t)UINT32_MAX - 1) + 1 : 0;
+}
+
+/* An alert from another thread closes the gate after raising its flag. */
+static void open_gate(struct settle_ep *ep, struct settle_queue *queue,
+		      size_t limit)
+{
+	if (limit == settle_peek(&queue->plain_limit))
+		return;
+	atomic_store(&queue->plain_limit, limit);
+	if (atomic_load(&ep->alerted))
+		settle_ep_close_gates(ep);
+}
+
 static int prepare(struct settle_ep *ep, struct settle_post *post)
 {
 	bool receives = settle_kind_receives(post->kind);
@@ -131,6 +156,7 @@ static int prepare(struct settle_ep *ep, struct settle_post *post)
 		return settle_refuse("FI_TRIGGER");
 	if (settle_unlikely(ep->dormant || settle_peek(&ep->alerted)))
 		attend(ep);
+	open_gate(ep, queue, plain_limit(ep, direction));
 	if (!make_room(queue, direction->selective))
 		return -FI_EAGAIN;
 	ret = fill(queue->next_free, post, exact_kind(ep, post));
@@ -141,46 +167,37 @@ static int prepare(struct settle_ep *ep, struct settle_post *post)
 	return ret;
 }
 
-ssize_t settle_post_begin(struct fid_ep *fid, struct settle_post *post)
+int settle_post_prepare(struct settle_ep *ep, struct settle_post *post)
 {
-	struct settle_ep *ep = settle_to_ep(fid);
-	int ret;
+	int ret = prepare(ep, post);
 
-	if (ep->locked)
-		settle_group_lock(&ep->member);
-	ret = prepare(ep, post);
 	if (ret && ep->locked)
 		settle_group_unlock(&ep->member);
 	return ret;
 }
 
 /* A post can write completions and still fail: they must find nothing. */
-static void undo(struct settle_post *post)
+static void undo(struct settle_op *op, uint64_t flags)
 {
-	struct settle_op *op = post->op;
-
 	if (op->kind == SETTLE_MULTI_RECV)
 		settle_multi_end(op);
 	else if (op->kind == SETTLE_CLAIM)
-		settle_claim_undo(op, post->flags);
+		settle_claim_undo(op, flags);
 	settle_op_invalidate(op);
 }
 
-ssize_t settle_post_end(struct fid_ep *fid, struct settle_post *post,
-			ssize_t ret)
+ssize_t settle_post_conclude(struct settle_ep *ep, struct settle_op *op,
+			     uint64_t flags, ssize_t ret)
 {
-	struct settle_ep *ep = settle_to_ep(fid);
-
-	if (post->op->state & SETTLE_OP_WATCHED)
-		settle_send_end(post->op->send, !ret);
-	if (settle_likely(!ret))
-		settle_queue_accept(post->op->queue);
-	else
-		undo(post);
-	if (settle_unlikely(ep->stopped) && !ret)
+	if (op->state & SETTLE_OP_WATCHED)
+		settle_send_end(op->send, !ret);
+	if (ret) {
+		undo(op, flags);
+		/* verbs' shared receive queue fails with a positive code. */
+		return ret > 0 ? -ret : ret;
+	}
+	settle_queue_accept(op->queue);
+	if (ep->stopped)
 		settle_ep_alert(ep);
-	if (ep->locked)
-		settle_group_unlock(&ep->member);
-	/* verbs' shared receive queue fails with a positive code. */
-	return ret > 0 ? -ret : ret;
+	return 0;
 }

@@ -22,12 +22,73 @@ struct settle_post {
 	/* Set by settle_post_begin: the context to pass down. */
 	void *wr_id;
 	struct settle_op *op;
+	bool plain;
 };
 
+/* The halves of the pair below that are out of line. */
+int settle_post_prepare(struct settle_ep *ep, struct settle_post *post);
+ssize_t settle_post_conclude(struct settle_ep *ep, struct settle_op *op,
+			     uint64_t flags, ssize_t ret);
+
+static inline bool
+settle_post_is_plain(const struct settle_post *post,
+		     const struct settle_direction *direction)
+{
+	const uint64_t special =
+		FI_MULTI_RECV | FI_CLAIM | FI_DISCARD | FI_TRIGGER;
+
+	if (post->kind == SETTLE_ATOMIC || post->kind == SETTLE_FETCH)
+		return false;
+	return !post->has_flags ||
+	       (!(post->flags & special) &&
+		(!direction->selective || post->flags & FI_COMPLETION));
+}
+
 /* If this returns 0, call the inner endpoint and then settle_post_end. */
-ssize_t settle_post_begin(struct fid_ep *fid, struct settle_post *post);
-ssize_t settle_post_end(struct fid_ep *fid, struct settle_post *post,
-			ssize_t ret);
+static inline __attribute__((always_inline)) ssize_t
+settle_post_begin(struct fid_ep *fid, struct settle_post *post)
+{
+	struct settle_ep *ep = settle_to_ep(fid);
+	bool receives = settle_kind_receives(post->kind);
+	struct settle_queue *queue =
+		receives ? &ep->track.rq_list : &ep->track.sq_list;
+	struct settle_post copy;
+	int ret;
+
+	if (ep->locked)
+		settle_group_lock(&ep->member);
+	if (settle_likely(
+		    settle_post_is_plain(post, receives ? &ep->rx : &ep->tx) &&
+		    settle_queue_takes_plain(queue, post->len))) {
+		post->op = queue->next_free;
+		post->op->ignore = post->ignore;
+		settle_op_fill(post->op, post->kind, post->len, post->addr,
+			       post->tag, post->context);
+		post->wr_id = (void *)settle_peek(&post->op->wr_id);
+		post->plain = true;
+		return 0;
+	}
+	/* Through a copy, so that the caller's stays in registers. */
+	copy = *post;
+	ret = settle_post_prepare(ep, &copy);
+	post->op = copy.op;
+	post->wr_id = copy.wr_id;
+	return ret;
+}
+
+static inline __attribute__((always_inline)) ssize_t
+settle_post_end(struct fid_ep *fid, const struct settle_post *post, ssize_t ret)
+{
+	struct settle_ep *ep = settle_to_ep(fid);
+
+	if (settle_likely(post->plain && !ret))
+		settle_queue_accept(post->op->queue);
+	else
+		ret = settle_post_conclude(ep, post->op, post->flags, ret);
+	if (ep->locked)
+		settle_group_unlock(&ep->member);
+	return ret;
+}
 
 static inline size_t settle_iov_len(const struct iovec *iov, size_t count)
 {

@@ -13,4 +13,12 @@ extern struct fi_ops_tagged settle_tagged_ops;
 extern struct fi_ops_rma settle_rma_ops;
 extern struct fi_ops_atomic settle_atomic_ops;
 
+/* For endpoints that take no lock. */
+struct settle_quick_ops {
+	struct fi_ops_msg msg;
+	struct fi_ops_tagged tagged;
+};
+
+void settle_quick_ops_init(struct settle_quick_ops *ops);
+
 #endif

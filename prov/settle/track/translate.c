@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "track/translate.h"
+
+#include "track/complete.h"
+#include "track/tracker.h"
+
+static struct fi_cq_msg_entry *entry_at(const struct settle_stream *stream,
+					void *entries, size_t index)
+{
+	return (void *)((char *)entries + index * stream->inner_size);
+}
+
+static bool translate_plain(struct settle_stream *stream,
+			    struct fi_cq_msg_entry *entry)
+{
+	uint64_t wr_id = (uintptr_t)entry->op_context;
+	struct settle_op *op =
+		settle_pool_at(stream->backlog.pool, settle_wr_id_index(wr_id));
+	struct settle_queue *queue;
+
+	if (!op || settle_peek(&op->wr_id) != wr_id ||
+	    wr_id & SETTLE_WR_ID_SPECIAL || entry->flags & SETTLE_MESSAGE_LOST)
+		return false;
+	queue = op->queue;
+	if (queue->stream == stream)
+		*(settle_kind_receives(op->kind) ? &stream->likely_rx :
+						   &stream->likely_tx) = queue;
+	entry->op_context = op->context;
+	queue->counts.completed++;
+	settle_queue_release(queue, op);
+	return true;
+}
+
+/* A success comes straight back off the backlog, so this needs no memory. */
+static bool translate_special(struct settle_stream *stream,
+			      struct fi_cq_msg_entry *entry, fi_addr_t *source)
+{
+	struct settle_op *earlier =
+		stream->backlog.first ? stream->backlog.last : NULL;
+	struct settle_err_entry result = { .src_addr = *source };
+	struct settle_op *parked;
+
+	memcpy(&result.entry, entry, stream->inner_size);
+	settle_complete(stream, &result);
+	parked = earlier ? earlier->next : stream->backlog.first;
+	if (!parked || parked->err)
+		return false;
+	result.entry = settle_backlog_entry(parked);
+	memcpy(entry, &result.entry, stream->inner_size);
+	*source = parked->result.source;
+	settle_backlog_drop_after(&stream->backlog, earlier);
+	return true;
+}
+
+static __attribute__((noinline)) size_t
+translate_rest(struct settle_stream *stream, void *entries, size_t count,
+	       fi_addr_t *sources, size_t kept)
+{
+	for (size_t i = kept; i < count; i++) {
+		struct fi_cq_msg_entry *entry = entry_at(stream, entries, i);
+		fi_addr_t source = sources ? sources[i] : FI_ADDR_NOTAVAIL;
+
+		if (!translate_plain(stream, entry) &&
+		    !translate_special(stream, entry, &source))
+			continue;
+		if (kept != i)
+			memcpy(entry_at(stream, entries, kept), entry,
+			       stream->inner_size);
+		if (sources)
+			sources[kept] = source;
+		kept++;
+	}
+	if (stream->backlog.first)
+		stream->filled(stream);
+	return kept;
+}
+
+static inline struct settle_op *finish_oldest(struct settle_op *op,
+					      struct fi_cq_msg_entry *entry,
+					      uint64_t wr_id)
+{
+	entry->op_context = op->context;
+	settle_poke(&op->wr_id, wr_id + SETTLE_WR_ID_GENERATION);
+	return op->next;
+}
+
+/*
+ * Most completions are of the oldest operation of the queues that were last
+ * seen here, and those need no lookup. An empty ring's oldest entry has a
+ * wr_id that was never issued.
+ */
+size_t settle_translate(struct settle_stream *stream, void *entries,
+			size_t count, fi_addr_t *sources)
+{
+	struct settle_queue *tx = stream->likely_tx, *rx = stream->likely_rx;
+	struct settle_op *send = tx->oldest, *receive = rx->oldest;
+	const size_t stride = stream->inner_size;
+	char *at = entries, *end = at + count * stride;
+	size_t sends = 0, done;
+
+	for (; at != end; at += stride) {
+		struct fi_cq_msg_entry *entry = (void *)at;
+		uint64_t wr_id = (uintptr_t)entry->op_context;
+
+		if (wr_id == settle_peek(&receive->wr_id) &&
+		    settle_likely(!(entry->flags & SETTLE_MESSAGE_LOST))) {
+			receive = finish_oldest(receive, entry, wr_id);
+		} else if (settle_likely(wr_id == settle_peek(&send->wr_id))) {
+			send = finish_oldest(send, entry, wr_id);
+			sends++;
+		} else {
+			break;
+		}
+	}
+	done = at == end ? count : (size_t)(at - (char *)entries) / stride;
+	tx->oldest = send;
+	tx->counts.completed += sends;
+	rx->oldest = receive;
+	rx->counts.completed += done - sends;
+	return at == end ?
+		       count :
+		       translate_rest(stream, entries, count, sources, done);
+}
