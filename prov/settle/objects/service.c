@@ -27,7 +27,7 @@ void settle_group_collect_events_locked(struct settle_group *group)
 			     member.link) {
 		struct settle_eq *eq = watched_eq(ep);
 
-		if (eq && eq != last && !settle_tracker_idle(&ep->track)) {
+		if (eq && eq != last) {
 			settle_eq_collect(eq);
 			last = eq;
 		}

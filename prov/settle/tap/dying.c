@@ -38,7 +38,11 @@ static ssize_t dying_send(struct fid_ep *ep, const void *buf,
 	ssize_t ret;
 
 	/* Without the lock: a probe of ours can make verbs send credits. */
-	if (!may_answer(conn) || settle_rxm_starts_operation(header))
+	if (settle_rxm_starts_operation(header) ||
+	    conn->state != SETTLE_CONN_PLAYING)
+		return -FI_EAGAIN;
+	/* An acknowledgement follows its reads' completions in any case. */
+	if (!may_answer(conn) && header->type != SETTLE_RXM_READ_DONE)
 		return -FI_EAGAIN;
 	settle_lock(&conn->tap->lock);
 	conn->quiet_rounds = 0;

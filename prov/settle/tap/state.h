@@ -86,6 +86,7 @@ struct settle_conn {
 	bool flush_probe_sent;
 	bool flushed;
 	uint64_t flush_limit;
+	unsigned int flush_looks;
 	uint64_t work_round;
 	unsigned int quiet_rounds;
 	/* rxm must have read this many entries before it closes the endpoint.

@@ -4,6 +4,7 @@
 
 /* Some devices never flush. rxm then leaks what it would have on its own. */
 #define LONGEST_FLUSH 250
+#define FEWEST_LOOKS 16
 /* rxm has retried everything deferred, and we have heard nothing of it. */
 #define QUIET_ROUNDS 2
 
@@ -35,7 +36,7 @@ static void shut_down_locked(struct settle_conn *conn, int err)
 
 	settle_teardown_note_locked(conn, err);
 	conn->state = SETTLE_CONN_FLUSHING;
-	conn->flush_limit = settle_now() + LONGEST_FLUSH;
+
 	settle_dying_patch(conn->ep);
 	/* Even when it fails, verbs has put the queue pair in the error state.
 	 */
@@ -77,11 +78,18 @@ static bool has_transfers(const struct settle_conn *conn)
  */
 static void flush_locked(struct settle_conn *conn, bool emptied, bool hurry)
 {
+	uint64_t now = settle_now();
+
 	if (conn->tap->verbs && has_transfers(conn) && !conn->flush_probe_sent)
 		conn->flush_probe_sent = settle_probe_send_locked(conn);
 	else if (emptied)
 		conn->flushed = !conn->flush_probe_sent || !conn->probes_out;
-	if (!conn->flushed && !hurry && settle_now() < conn->flush_limit)
+	/* Both time and looks: the application may poll rarely, or very often.
+	 */
+	if (!conn->flush_looks++)
+		conn->flush_limit = now + LONGEST_FLUSH;
+	if (!conn->flushed && !hurry &&
+	    (now < conn->flush_limit || conn->flush_looks < FEWEST_LOOKS))
 		return;
 	settle_incoming_spoil_locked(conn);
 	conn->state = SETTLE_CONN_PLAYING;

@@ -160,7 +160,7 @@ static void complete_op(struct settle_op *op, struct settle_stream *stream,
 	    op->kind != SETTLE_MULTI_RECV)
 		finish_unseen(op, 0);
 	else
-		finish(op, stream, result, true);
+		finish(op, stream, result, op->kind != SETTLE_MULTI_RECV);
 }
 
 static void complete_stranger(struct settle_stream *stream,
