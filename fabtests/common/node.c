@@ -20,7 +20,9 @@ static struct ft_config with_defaults(const struct ft_config *given)
 	if (!config.caps)
 		config.caps = rdm ? FI_MSG | FI_TAGGED : FI_MSG;
 	if (!config.threading)
-		config.threading = FI_THREAD_SAFE;
+		config.threading = getenv("FT_THREAD_DOMAIN") ?
+					   FI_THREAD_DOMAIN :
+					   FI_THREAD_SAFE;
 	if (!config.format)
 		config.format = rdm ? FI_CQ_FORMAT_TAGGED : FI_CQ_FORMAT_DATA;
 	return config;

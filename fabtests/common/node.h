@@ -14,7 +14,7 @@ struct ft_config {
 	const char *source;	     /* -s */
 	const char *service;	     /* an ephemeral port */
 	uint64_t caps;		     /* FI_MSG; on RDM, FI_TAGGED too */
-	enum fi_threading threading; /* FI_THREAD_SAFE */
+	enum fi_threading threading; /* SAFE, or see FT_THREAD_DOMAIN */
 	enum fi_cq_format format;    /* TAGGED on RDM, else DATA */
 	enum fi_wait_obj wait;	     /* FI_WAIT_NONE; for CQs and counters */
 	size_t cq_size;

@@ -21,14 +21,13 @@ static void bar_quick_reads_if_needed(struct settle_cq *cq)
 		settle_poke(&cq->reader.countdown, 0);
 }
 
-static ssize_t cq_readfrom(struct fid_cq *fid, void *buf, size_t count,
-			   fi_addr_t *sources)
+static ssize_t read_entries(struct settle_cq *cq, void *buf, size_t count,
+			    fi_addr_t *sources, bool lock)
 {
-	struct settle_cq *cq = to_cq(fid);
 	bool tick = settle_reader_count_poll(&cq->reader);
-	bool lock = cq->locked || tick;
 	ssize_t ret;
 
+	lock |= tick;
 	if (lock)
 		settle_group_lock(&cq->reader.member);
 	if (tick)
@@ -38,6 +37,13 @@ static ssize_t cq_readfrom(struct fid_cq *fid, void *buf, size_t count,
 	if (lock)
 		settle_group_unlock(&cq->reader.member);
 	return ret;
+}
+
+static ssize_t cq_readfrom(struct fid_cq *fid, void *buf, size_t count,
+			   fi_addr_t *sources)
+{
+	return read_entries(to_cq(fid), buf, count, sources,
+			    to_cq(fid)->locked);
 }
 
 static ssize_t cq_read(struct fid_cq *fid, void *buf, size_t count)
@@ -139,10 +145,11 @@ static ssize_t cq_sreadfrom(struct fid_cq *fid, void *buf, size_t count,
 		return -FI_ENOSYS;
 	enough = settle_min(enough, count);
 	for (;;) {
-		ret = cq_readfrom(
-			fid,
+		/* Locked in every model, so that a close can wake a sleeper. */
+		ret = read_entries(
+			cq,
 			done ? (char *)buf + done * cq->stream.outer_size : buf,
-			count - done, sources ? sources + done : NULL);
+			count - done, sources ? sources + done : NULL, true);
 		if (ret >= 0) {
 			done += (size_t)ret;
 			if (done >= enough)

@@ -120,13 +120,9 @@ static ssize_t eq_write(struct fid_eq *fid, uint32_t type, const void *buf,
 		SETTLE_WARN(EQ, "the queue was opened without FI_WRITE\n");
 		return -FI_EINVAL;
 	}
-	event = calloc(1, sizeof(*event) + len);
+	event = settle_event_create(type, buf, len);
 	if (!event)
 		return -FI_ENOMEM;
-	event->type = type;
-	event->size = len;
-	if (len)
-		memcpy(event->data, buf, len);
 	settle_lock(&eq->lock);
 	settle_list_append(&eq->events, &event->link);
 	unlock_eq(eq);
@@ -248,6 +244,26 @@ void settle_eq_collect(struct settle_eq *eq)
 	settle_lock(&eq->lock);
 	while (!settle_event_fetch_locked(eq))
 		continue;
+	unlock_eq(eq);
+}
+
+void settle_eq_announce_shutdown(struct settle_eq_source *source)
+{
+	struct fi_eq_cm_entry entry = { .fid = source->outer };
+	struct settle_eq *eq = source->eq;
+	struct settle_event *event;
+
+	if (!eq)
+		return;
+	settle_lock(&eq->lock);
+	event = source->heard_shutdown ?
+			NULL :
+			settle_event_create(FI_SHUTDOWN, &entry, sizeof(entry));
+	if (event) {
+		event->source = source;
+		source->announced = true;
+		settle_list_append(&eq->events, &event->link);
+	}
 	unlock_eq(eq);
 }
 

@@ -35,6 +35,9 @@ struct settle_eq_source {
 	struct settle_table_link link;
 	struct settle_eq *eq;
 	struct fid *outer;
+	/* We have queued its FI_SHUTDOWN, and drop the lower provider's. */
+	bool announced;
+	bool heard_shutdown;
 	/* Optional. Called from any thread, with the queue locked. */
 	void (*disconnected)(struct settle_eq_source *source);
 };
@@ -57,5 +60,8 @@ int settle_eq_close_source(struct settle_eq_source *source, struct fid *inner);
 /* Takes in what the inner queue has, on the application's behalf. */
 void settle_eq_collect(struct settle_eq *eq);
 void settle_eq_join_wait(struct settle_eq *eq, struct settle_waiter *waiter);
+
+/* After a cut of ours: verbs has no event until the peer has answered. */
+void settle_eq_announce_shutdown(struct settle_eq_source *source);
 
 #endif

@@ -23,6 +23,20 @@ static struct fi_info *request_info(const struct settle_event *event)
 	return ((const struct fi_eq_cm_entry *)event->data)->info;
 }
 
+struct settle_event *settle_event_create(uint32_t type, const void *buf,
+					 size_t len)
+{
+	struct settle_event *event = calloc(1, sizeof(*event) + len);
+
+	if (!event)
+		return NULL;
+	event->type = type;
+	event->size = len;
+	if (len)
+		memcpy(event->data, buf, len);
+	return event;
+}
+
 void settle_event_discard(struct settle_event *event)
 {
 	if (event->source)
@@ -74,7 +88,7 @@ static void add_suffix(const struct settle_fabric *fabric, struct fi_info *info)
 	info->fabric_attr->prov_name = name;
 }
 
-/* False for an event about an object that has been closed. */
+/* False for an event about a closed object, or one already given. */
 static bool translate(struct settle_eq *eq, struct settle_event *event)
 {
 	struct fid **fid =
@@ -91,10 +105,12 @@ static bool translate(struct settle_eq *eq, struct settle_event *event)
 	if (event->failed)
 		event->error.context = source->outer->context;
 	add_suffix(eq->fabric, request_info(event));
-	if (!event->failed && event->type == FI_SHUTDOWN &&
-	    source->disconnected)
+	if (event->failed || event->type != FI_SHUTDOWN)
+		return true;
+	source->heard_shutdown = true;
+	if (source->disconnected)
 		source->disconnected(source);
-	return true;
+	return !source->announced;
 }
 
 int settle_event_fetch_locked(struct settle_eq *eq)

@@ -23,4 +23,7 @@ int settle_event_fetch_locked(struct settle_eq *eq);
 /* For an event that the application will never read. */
 void settle_event_discard(struct settle_event *event);
 
+struct settle_event *settle_event_create(uint32_t type, const void *buf,
+					 size_t len);
+
 #endif

@@ -80,11 +80,14 @@ void settle_ep_rouse_locked(struct settle_ep *ep)
 
 static void stop_if_due_locked(struct settle_ep *ep)
 {
+	bool cutting = ep->guard.wants_shutdown && !ep->stopped;
+
 	/* Whatever was posted since the transport stopped can only be flushed.
 	 */
-	if (ep->stopped || ep->guard.wants_shutdown ||
-	    atomic_load(&ep->disconnected))
+	if (ep->stopped || cutting || atomic_load(&ep->disconnected))
 		settle_ep_shutdown_locked(ep, 0);
+	if (cutting && ep->stopped)
+		settle_eq_announce_shutdown(&ep->events);
 }
 
 static void service_locked(struct settle_ep *ep)
