@@ -148,6 +148,9 @@ static const struct ft_case cases[] = {
 int main(int argc, char **argv)
 {
 	FT_OK(setenv("FI_OFI_RXM_SAR_LIMIT", SAR_LIMIT, 1));
+	/* A shared receive queue could otherwise take the whole message. */
+	FT_OK(setenv("FI_OFI_RXM_MSG_RX_SIZE", "64", 1));
+	FT_OK(setenv("FI_OFI_RXM_MSG_TX_SIZE", "64", 1));
 	/* With this on, rxm 1.x never segments a message over tcp. */
 	FT_OK(setenv("FI_OFI_RXM_ENABLE_DYN_RBUF", "0", 1));
 	return ft_main(argc, argv, cases, FT_COUNT(cases));
