@@ -2,6 +2,7 @@
 #include "objects/cntr.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "objects/ep.h"
@@ -140,7 +141,7 @@ static int cntr_wait(struct fid_cntr *fid, uint64_t threshold, int timeout)
 	while ((ret = check_locked(cntr, threshold, errors_before)) ==
 	       -FI_EAGAIN) {
 		uint64_t now = settle_now();
-		bool may_sleep;
+		bool may_sleep, broken;
 
 		if (now >= limit) {
 			ret = -FI_ETIMEDOUT;
@@ -150,8 +151,11 @@ static int cntr_wait(struct fid_cntr *fid, uint64_t threshold, int timeout)
 			    (!settle_reader_trywait_locked(&cntr->reader) &&
 			     fi_cntr_read(cntr->tally.inner) <
 				     threshold + cntr->tally.false_successes);
+		broken = cntr->reader.inner_wait_broken;
 		unlock_cntr(cntr);
-		if (may_sleep) {
+		if (broken) {
+			usleep(1000);
+		} else if (may_sleep) {
 			nap += nap < LONGEST_SLEEP;
 			settle_waiter_sleep(waiter,
 					    settle_earlier(limit, now + nap));

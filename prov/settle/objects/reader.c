@@ -75,21 +75,24 @@ void settle_reader_tick_locked(struct settle_reader *reader)
 }
 
 /* The tap, not rxm, put the core provider's queues in the wait set. */
-static int trywait_taps_locked(struct settle_reader *reader)
+static int trywait_with_taps_locked(struct settle_reader *reader)
 {
 	struct settle_group *group = settle_group_of(&reader->member);
 	struct settle_ep *ep;
+	int ret;
 
 	settle_list_for_each(&group->endpoints, struct settle_ep, ep,
 			     member.link) {
-		int ret = 0;
-
 		if (ep->guard.tap && settle_ep_uses(ep, reader))
-			ret = settle_tap_trywait(ep->guard.tap);
-		if (ret)
-			return ret;
+			settle_tap_prepare_wait(ep->guard.tap);
 	}
-	return 0;
+	ret = fi_trywait(reader->domain->fabric->inner, &reader->inner, 1);
+	settle_list_for_each(&group->endpoints, struct settle_ep, ep,
+			     member.link) {
+		if (!ret && ep->guard.tap && settle_ep_uses(ep, reader))
+			ret = settle_tap_trywait(ep->guard.tap);
+	}
+	return ret;
 }
 
 int settle_reader_trywait_locked(struct settle_reader *reader)
@@ -106,14 +109,17 @@ int settle_reader_trywait_locked(struct settle_reader *reader)
 	settle_reader_tick_locked(reader);
 	settle_waiter_set_alarm(&reader->waiter,
 				settle_group_of(&reader->member)->alarm);
+	/* Another sleeper may not have seen the wake-up that we reset. */
+	if (reader->stream && reader->stream->backlog.first) {
+		settle_waiter_wake(&reader->waiter);
+		return -FI_EAGAIN;
+	}
 	if (reader->inner_wait_broken)
 		return -FI_EAGAIN;
 
-	ret = fi_trywait(fabric->inner, &reader->inner, 1);
-	if (!ret && fabric->tapped)
-		ret = trywait_taps_locked(reader);
-	if (!ret && (atomic_load(&reader->alerted) ||
-		     (reader->stream && reader->stream->backlog.first)))
+	ret = fabric->tapped ? trywait_with_taps_locked(reader) :
+			       fi_trywait(fabric->inner, &reader->inner, 1);
+	if (!ret && atomic_load(&reader->alerted))
 		ret = -FI_EAGAIN;
 	return ret;
 }

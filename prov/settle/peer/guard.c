@@ -36,12 +36,20 @@ void settle_guard_age(struct settle_guard *guard, uint64_t roused, uint64_t now)
 		settle_loss_list(guard, op, now);
 }
 
+/* An endpoint that is only a target of RMA needs no completion queue. */
 static void drive_progress(struct settle_guard *guard)
 {
-	struct settle_stream *stream = guard->track->sq_list.stream;
+	struct settle_tracker *track = guard->track;
+	struct settle_stream *stream = track->sq_list.stream ?
+					       track->sq_list.stream :
+					       track->rq_list.stream;
 
-	settle_stream_drain(stream ? stream : guard->track->rq_list.stream,
-			    NULL);
+	if (stream)
+		settle_stream_drain(stream, NULL);
+	for (int i = 0; !stream && i < SETTLE_COUNTERS; i++) {
+		if (track->counters[i])
+			fi_cntr_read(track->counters[i]->inner);
+	}
 }
 
 uint64_t settle_guard_service(struct settle_guard *guard, uint64_t now)

@@ -199,6 +199,17 @@ static ssize_t refill_locked(struct settle_tap *tap)
 	return ret == -FI_ENOMEM ? -FI_EAGAIN : ret;
 }
 
+/* tcp's trywait makes progress and calls back into rxm, so it needs rxm's lock.
+ */
+static void arm_if_wanted_locked(struct settle_tap *tap)
+{
+	struct fid *cq = &tap->cq->fid;
+
+	if (tap->wants_arming)
+		tap->armed = !fi_trywait(tap->fabric, &cq, 1);
+	tap->wants_arming = false;
+}
+
 static ssize_t read_with_care(struct fid_cq *cq, void *buf, size_t count)
 {
 	struct settle_tap *tap = to_tap(cq);
@@ -217,8 +228,10 @@ static ssize_t read_with_care(struct fid_cq *cq, void *buf, size_t count)
 		ret = refill_locked(tap);
 	if (ret > 0)
 		ret = serve_locked(&tap->relay, buf, count);
-	if (ret == -FI_EAGAIN)
+	if (ret == -FI_EAGAIN) {
 		tap->closing_conn = false;
+		arm_if_wanted_locked(tap);
+	}
 	settle_core_cq_choose_locked(tap);
 	settle_unlock(&tap->lock);
 	return ret;
@@ -299,8 +312,9 @@ static ssize_t core_readerr(struct fid_cq *cq, struct fi_cq_err_entry *buf,
 
 void settle_core_cq_choose_locked(struct settle_tap *tap)
 {
-	bool careful = !tap->batch_fits || tap->in_flight || tap->stopping ||
-		       tap->closing_conn || !relay_empty(&tap->relay) ||
+	bool careful = !tap->batch_fits || tap->wants_arming ||
+		       tap->in_flight || tap->stopping || tap->closing_conn ||
+		       !relay_empty(&tap->relay) ||
 		       !settle_list_empty(&tap->working);
 
 	settle_set_slot(tap->cq_ops.read,

@@ -57,8 +57,10 @@ static bool request_must_wait_locked(struct settle_tap *tap)
 		if (conn->remote_pid != tap->request.pid) {
 			conn->peer_closed = true;
 			settle_teardown_begin_locked(conn, FI_ECONNRESET);
-		} else if (conn->state == SETTLE_CONN_UP && tap->verbs) {
-			/* A rebooted host can bring the same process id. */
+		} else if (conn->state == SETTLE_CONN_UP) {
+			/* It may have given this one up in an outage, or
+			 * rebooted with the same process id. */
+			conn->probing_silence |= !tap->verbs;
 			settle_conn_wish_locked(conn, &conn->wants_probe);
 		}
 		wait |= settle_conn_dying(conn);
@@ -88,7 +90,7 @@ static bool inspect_event_locked(struct settle_tap *tap, uint32_t event,
 	struct settle_conn *conn;
 
 	if (event == FI_CONNREQ) {
-		if (!parse_request(tap, entry, size) ||
+		if (!parse_request(tap, entry, size) || tap->stopping ||
 		    !request_must_wait_locked(tap))
 			return true;
 		tap->request.held = true;
@@ -224,6 +226,17 @@ static ssize_t core_sread(struct fid_eq *eq, uint32_t *event, void *buf,
 	ret = tap->real_eq_ops->sread(eq, event, buf, len, timeout, flags);
 	/* Errors too must go through the read, which fetches them. */
 	return ret == -FI_EAVAIL ? 1 : ret;
+}
+
+void settle_core_eq_reject_held_locked(struct settle_tap *tap)
+{
+	struct fi_eq_cm_entry *entry = (void *)tap->request.event;
+
+	if (!tap->request.held)
+		return;
+	tap->request.held = false;
+	fi_reject((struct fid_pep *)entry->fid, entry->info->handle, NULL, 0);
+	fi_freeinfo(entry->info);
 }
 
 struct settle_tap *settle_core_eq_tap(struct fid *fid)

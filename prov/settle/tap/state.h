@@ -207,6 +207,8 @@ struct settle_tap {
 	/* The relay ran empty: rxm gets a round without entries. */
 	bool round_ended;
 	bool batch_fits;
+	bool wants_arming;
+	bool armed;
 	/* rxm is reading the queue dry after a close, and must get it all. */
 	bool closing_conn;
 	uint64_t work_round;
@@ -286,6 +288,7 @@ void settle_relay_push(struct settle_relay *relay,
 		       const struct settle_core_entry *entry);
 
 /* core_eq.c */
+void settle_core_eq_reject_held_locked(struct settle_tap *tap);
 void settle_core_eq_patch(struct settle_tap *tap, struct fid_eq *eq);
 /* NULL unless it is a tapped event queue. */
 struct settle_tap *settle_core_eq_tap(struct fid *fid);

@@ -48,6 +48,8 @@ bool settle_tap_writes_to(struct settle_tap *tap, const void *buf, size_t size);
 
 /* Makes a sleeper on `waiter` wake for the core provider's events. */
 int settle_tap_join_wait(struct settle_tap *tap, struct settle_waiter *waiter);
+/* Before and after rxm's own trywait, in which the core queue is armed. */
+void settle_tap_prepare_wait(struct settle_tap *tap);
 int settle_tap_trywait(struct settle_tap *tap);
 
 /* Probes quiet connections. Returns when to call again. */

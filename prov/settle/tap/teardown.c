@@ -227,6 +227,7 @@ void settle_tap_stop(struct settle_tap *tap, bool hurry)
 	tap->hurry = hurry;
 	if (!tap->stopping && tap->real_cq_ops) {
 		tap->stopping = true;
+		settle_core_eq_reject_held_locked(tap);
 		settle_list_for_each(&tap->all_conns, struct settle_conn, conn,
 				     tap_link)
 			cut_if_unfinished_locked(conn);
