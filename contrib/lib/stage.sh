@@ -52,9 +52,9 @@ need_release_build() {
 	need_build release --prefix="$work/prefix"
 }
 
-# tcp_suite BUILD [RUNFABTESTS_OPTION...]
+# tcp_suite BUILD [RUNFABTESTS_OPTION...]: most cases wait more than they work.
 tcp_suite() {
-	suite "$source_dir/fabtests/runfabtests" --core tcp -j "$job_count" \
+	suite "$source_dir/fabtests/runfabtests" --core tcp -j $((2 * job_count)) \
 		--build "$work/$1" "${@:2}"
 }
 
