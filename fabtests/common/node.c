@@ -43,6 +43,9 @@ struct fi_info *ft_hints(const struct ft_config *given)
 	if (config.shared_rx)
 		hints->ep_attr->rx_ctx_cnt = FI_SHARED_CONTEXT;
 	hints->domain_attr->threading = config.threading;
+	/* Unless told otherwise, rxm raises every model to FI_THREAD_SAFE. */
+	if (config.threading != FI_THREAD_SAFE && ft_opts.type == FI_EP_RDM)
+		hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;
 	hints->domain_attr->mr_mode =
 		FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY;
 	if (!config.no_mr_local)

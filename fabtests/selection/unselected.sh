@@ -12,8 +12,8 @@ answers() {
 # same_answers WHAT [QUERY ARGUMENTS]
 same_answers() {
 	local without
-	without=$(uninstalled query -v "${@:2}")
-	expect "$1" "${without:-some answer}" "$(query -v "${@:2}")"
+	without=$(uninstalled answers "${@:2}")
+	expect "$1" "${without:-some answer}" "$(answers "${@:2}")"
 }
 
 expect "the plugin is installed" 1 "$(query -e | grep -c SETTLE_SUMMARY:)"

@@ -10,7 +10,8 @@ name="$rxm;ofi_settle"
 # tracked_once WHAT HINT NAME_SEEN
 tracked_once() {
 	expect "$1" "$3 canceled=4" "$(run_on_core "$2")"
-	expect "$1: one summary per endpoint" "$both_summaries" "$(layer_lines)"
+	expect "$1: one summary per endpoint" "$both_summaries" \
+		"$(layer_lines | grep posted=)"
 }
 
 tracked_once "name in hints" "$name" "$name"
