@@ -24,13 +24,12 @@ static void bar_quick_reads_if_needed(struct settle_cq *cq)
 static ssize_t read_entries(struct settle_cq *cq, void *buf, size_t count,
 			    fi_addr_t *sources, bool lock)
 {
-	bool tick = settle_reader_count_poll(&cq->reader);
 	ssize_t ret;
 
-	lock |= tick;
+	lock |= settle_peek(&cq->reader.countdown) <= 0;
 	if (lock)
 		settle_group_lock(&cq->reader.member);
-	if (tick)
+	if (settle_reader_count_poll(&cq->reader) && lock)
 		settle_reader_tick_locked(&cq->reader);
 	ret = settle_stream_read(&cq->stream, buf, count, sources);
 	bar_quick_reads_if_needed(cq);
@@ -81,6 +80,25 @@ static ssize_t cq_read_quickly(struct fid_cq *fid, void *buf, size_t count)
 	ret = fi_cq_read(cq->stream.inner, buf, count);
 	return settle_likely(ret == -FI_EAGAIN) ? ret :
 						  finish_quick_read(&call, ret);
+}
+
+/* The same in the other threading models. */
+static ssize_t cq_lock_and_read_quickly(struct fid_cq *fid, void *buf,
+					size_t count)
+{
+	struct settle_cq *cq = to_cq(fid);
+	struct settle_group *group = settle_group_lock(&cq->reader.member);
+	ssize_t ret = 0;
+
+	if (settle_likely(!settle_reader_count_poll(&cq->reader)))
+		ret = fi_cq_read(cq->stream.inner, buf, count);
+	if (ret > 0)
+		ret = (ssize_t)settle_translate(&cq->stream, buf, (size_t)ret,
+						NULL);
+	settle_unlock(&group->lock);
+	return settle_likely(ret > 0 || ret == -FI_EAGAIN) ?
+		       ret :
+		       cq_read(fid, buf, count);
 }
 
 static ssize_t cq_readerr(struct fid_cq *fid, struct fi_cq_err_entry *buf,
@@ -344,8 +362,9 @@ int settle_cq_open(struct fid_domain *domain, struct fi_cq_attr *attr,
 	cq->fid.fid.context = context;
 	cq->fid.fid.ops = &cq_fid_ops;
 	cq->ops = cq_ops;
-	if (!cq->locked && cq->stream.inner_size == cq->stream.outer_size)
-		cq->ops.read = cq_read_quickly;
+	if (cq->stream.inner_size == cq->stream.outer_size)
+		cq->ops.read =
+			cq->locked ? cq_lock_and_read_quickly : cq_read_quickly;
 	cq->fid.ops = &cq->ops;
 	*fid = &cq->fid;
 	return 0;

@@ -6,6 +6,8 @@
 
 /* A busy poller reads the clock this rarely; a slow one every time. */
 #define LONGEST_STRIDE 255
+/* Milliseconds between two looks that mark a poller as slow. */
+#define SLOW_POLLING 20
 
 int settle_reader_open(struct settle_reader *reader,
 		       struct settle_domain *domain, struct fid *inner)
@@ -60,7 +62,7 @@ void settle_reader_tick_locked(struct settle_reader *reader)
 
 	if (!now)
 		reader->stride = LONGEST_STRIDE;
-	else if (now > reader->last_look + 1)
+	else if (now > reader->last_look + SLOW_POLLING)
 		reader->stride = 0;
 	else if (reader->stride < LONGEST_STRIDE)
 		reader->stride = reader->stride * 2 + 1;

@@ -76,7 +76,7 @@ static ssize_t read_inner(struct settle_stream *stream, void *entries,
 static ssize_t fetch(struct settle_stream *stream, size_t wanted)
 {
 	struct fi_cq_tagged_entry entries[READ_BATCH];
-	fi_addr_t sources[READ_BATCH];
+	fi_addr_t sources[READ_BATCH] = { 0 };
 	struct settle_err_entry result = { 0 };
 	size_t room = settle_backlog_reserve(
 		&stream->backlog, settle_min(wanted, (size_t)READ_BATCH));

@@ -63,7 +63,7 @@ static int fill(struct settle_op *op, struct settle_post *post,
 	settle_op_fill(op, kind, huge ? post->len >> 10 : post->len, post->addr,
 		       post->tag, post->context);
 	op->ignore = post->ignore;
-	post->op = op;
+
 	post->wr_id = (void *)settle_op_wr_id(op);
 
 	if (kind == SETTLE_MULTI_RECV) {
@@ -101,7 +101,7 @@ static bool rxm_can_lose(struct settle_ep *ep, const struct settle_post *post)
 
 static int watch(struct settle_ep *ep, struct settle_post *post)
 {
-	struct settle_op *op = post->op;
+	struct settle_op *op = ep->track.sq_list.next_free;
 
 	op->send =
 		settle_send_begin(ep->guard.tap, settle_op_wr_id(op),
@@ -146,8 +146,7 @@ static int prepare(struct settle_ep *ep, struct settle_post *post)
 {
 	bool receives = settle_kind_receives(post->kind);
 	struct settle_direction *direction = receives ? &ep->rx : &ep->tx;
-	struct settle_queue *queue =
-		receives ? &ep->track.rq_list : &ep->track.sq_list;
+	struct settle_queue *queue = settle_post_queue(ep, post);
 	int ret;
 
 	if (!post->has_flags)
@@ -157,11 +156,14 @@ static int prepare(struct settle_ep *ep, struct settle_post *post)
 	if (settle_unlikely(ep->dormant || settle_peek(&ep->alerted)))
 		attend(ep);
 	open_gate(ep, queue, plain_limit(ep, direction));
+	/* Nothing will complete it but our next look at the endpoint. */
+	if (ep->stopped)
+		settle_ep_alert(ep);
 	if (!make_room(queue, direction->selective))
 		return -FI_EAGAIN;
 	ret = fill(queue->next_free, post, exact_kind(ep, post));
 	if (!ret && is_silent(ep, post, direction))
-		settle_op_mark(post->op, SETTLE_OP_SILENT);
+		settle_op_mark(queue->next_free, SETTLE_OP_SILENT);
 	if (!ret && rxm_can_lose(ep, post))
 		ret = watch(ep, post);
 	return ret;
@@ -186,8 +188,7 @@ static void undo(struct settle_op *op, uint64_t flags)
 	settle_op_invalidate(op);
 }
 
-ssize_t settle_post_conclude(struct settle_ep *ep, struct settle_op *op,
-			     uint64_t flags, ssize_t ret)
+ssize_t settle_post_conclude(struct settle_op *op, uint64_t flags, ssize_t ret)
 {
 	if (op->state & SETTLE_OP_WATCHED)
 		settle_send_end(op->send, !ret);
@@ -197,7 +198,5 @@ ssize_t settle_post_conclude(struct settle_ep *ep, struct settle_op *op,
 		return ret > 0 ? -ret : ret;
 	}
 	settle_queue_accept(op->queue);
-	if (ep->stopped)
-		settle_ep_alert(ep);
 	return 0;
 }

@@ -21,14 +21,18 @@ struct settle_post {
 
 	/* Set by settle_post_begin: the context to pass down. */
 	void *wr_id;
-	struct settle_op *op;
-	bool plain;
 };
 
 /* The halves of the pair below that are out of line. */
 int settle_post_prepare(struct settle_ep *ep, struct settle_post *post);
-ssize_t settle_post_conclude(struct settle_ep *ep, struct settle_op *op,
-			     uint64_t flags, ssize_t ret);
+ssize_t settle_post_conclude(struct settle_op *op, uint64_t flags, ssize_t ret);
+
+static inline struct settle_queue *
+settle_post_queue(struct settle_ep *ep, const struct settle_post *post)
+{
+	return settle_kind_receives(post->kind) ? &ep->track.rq_list :
+						  &ep->track.sq_list;
+}
 
 static inline bool
 settle_post_is_plain(const struct settle_post *post,
@@ -50,28 +54,33 @@ settle_post_begin(struct fid_ep *fid, struct settle_post *post)
 {
 	struct settle_ep *ep = settle_to_ep(fid);
 	bool receives = settle_kind_receives(post->kind);
-	struct settle_queue *queue =
-		receives ? &ep->track.rq_list : &ep->track.sq_list;
-	struct settle_post copy;
-	int ret;
+	struct settle_queue *queue = settle_post_queue(ep, post);
+	struct settle_op *op;
 
 	if (ep->locked)
 		settle_group_lock(&ep->member);
 	if (settle_likely(
 		    settle_post_is_plain(post, receives ? &ep->rx : &ep->tx) &&
 		    settle_queue_takes_plain(queue, post->len))) {
-		post->op = queue->next_free;
-		post->op->ignore = post->ignore;
-		settle_op_fill(post->op, post->kind, post->len, post->addr,
-			       post->tag, post->context);
-		post->wr_id = (void *)settle_peek(&post->op->wr_id);
-		post->plain = true;
+		op = queue->next_free;
+		op->ignore = post->ignore;
+		settle_op_fill(op, post->kind, post->len, post->addr, post->tag,
+			       post->context);
+		post->wr_id = (void *)settle_peek(&op->wr_id);
 		return 0;
 	}
-	/* Through a copy, so that the caller's stays in registers. */
-	copy = *post;
-	ret = settle_post_prepare(ep, &copy);
-	post->op = copy.op;
+	/* Copied field by field, so that the caller's stays in registers. */
+	struct settle_post copy = { .kind = post->kind,
+				    .context = post->context,
+				    .len = post->len,
+				    .addr = post->addr,
+				    .tag = post->tag,
+				    .ignore = post->ignore,
+				    .buf = post->buf,
+				    .has_flags = post->has_flags,
+				    .flags = post->flags };
+	int ret = settle_post_prepare(ep, &copy);
+
 	post->wr_id = copy.wr_id;
 	return ret;
 }
@@ -81,10 +90,12 @@ settle_post_end(struct fid_ep *fid, const struct settle_post *post, ssize_t ret)
 {
 	struct settle_ep *ep = settle_to_ep(fid);
 
-	if (settle_likely(post->plain && !ret))
-		settle_queue_accept(post->op->queue);
+	struct settle_queue *queue = settle_post_queue(ep, post);
+
+	if (settle_likely(!ret && !queue->next_free->state))
+		settle_queue_accept(queue);
 	else
-		ret = settle_post_conclude(ep, post->op, post->flags, ret);
+		ret = settle_post_conclude(queue->next_free, post->flags, ret);
 	if (ep->locked)
 		settle_group_unlock(&ep->member);
 	return ret;
