@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include <rdma/fi_cm.h>
+
 #include "base/log.h"
 #include "objects/event.h"
 
@@ -218,6 +220,23 @@ int settle_eq_bind_source(struct settle_eq *eq, struct settle_eq_source *source,
 	return 0;
 }
 
+static void reject_unread_locked(struct settle_eq_source *source,
+				 struct fid_pep *listener)
+{
+	struct settle_eq *eq = source->eq;
+	struct settle_event *event;
+
+	/* verbs would follow a closed listener to read a request still queued.
+	 */
+	while (eq->fabric->quirks.verbs && !settle_event_fetch_locked(eq))
+		continue;
+	settle_list_for_each(&eq->events, struct settle_event, event, link) {
+		if (event->source == source && settle_event_request(event))
+			fi_reject(listener, settle_event_request(event)->handle,
+				  NULL, 0);
+	}
+}
+
 int settle_eq_close_source(struct settle_eq_source *source, struct fid *inner)
 {
 	struct settle_eq *eq = source->eq;
@@ -226,10 +245,8 @@ int settle_eq_close_source(struct settle_eq_source *source, struct fid *inner)
 	if (!eq)
 		return fi_close(inner);
 	settle_lock(&eq->lock);
-	/* verbs would follow a closed listener to read a request still queued.
-	 */
-	while (inner->fclass == FI_CLASS_PEP && !settle_event_fetch_locked(eq))
-		continue;
+	if (inner->fclass == FI_CLASS_PEP)
+		reject_unread_locked(source, (struct fid_pep *)inner);
 	ret = fi_close(inner);
 	if (!ret)
 		remove_source_locked(source);

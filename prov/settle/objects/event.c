@@ -16,7 +16,7 @@ static bool is_connection_event(const struct settle_event *event)
 		event->type == FI_SHUTDOWN);
 }
 
-static struct fi_info *request_info(const struct settle_event *event)
+struct fi_info *settle_event_request(const struct settle_event *event)
 {
 	if (event->failed || event->type != FI_CONNREQ)
 		return NULL;
@@ -40,7 +40,7 @@ struct settle_event *settle_event_create(uint32_t type, const void *buf,
 void settle_event_discard(struct settle_event *event)
 {
 	if (event->source)
-		fi_freeinfo(request_info(event));
+		fi_freeinfo(settle_event_request(event));
 	settle_list_remove(&event->link);
 	free(event);
 }
@@ -104,7 +104,7 @@ static bool translate(struct settle_eq *eq, struct settle_event *event)
 	*fid = source->outer;
 	if (event->failed)
 		event->error.context = source->outer->context;
-	add_suffix(eq->fabric, request_info(event));
+	add_suffix(eq->fabric, settle_event_request(event));
 	if (event->failed || event->type != FI_SHUTDOWN)
 		return true;
 	source->heard_shutdown = true;
@@ -131,7 +131,7 @@ int settle_event_fetch_locked(struct settle_eq *eq)
 			return ret;
 		if (translate(eq, event))
 			break;
-		fi_freeinfo(request_info(event));
+		fi_freeinfo(settle_event_request(event));
 	}
 	eq->blank = NULL;
 	settle_list_append(&eq->events, &event->link);

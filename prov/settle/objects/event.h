@@ -26,4 +26,7 @@ void settle_event_discard(struct settle_event *event);
 struct settle_event *settle_event_create(uint32_t type, const void *buf,
 					 size_t len);
 
+/* NULL unless it is an FI_CONNREQ. */
+struct fi_info *settle_event_request(const struct settle_event *event);
+
 #endif
