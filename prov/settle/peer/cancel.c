@@ -172,25 +172,36 @@ static uint64_t end_grace(struct settle_guard *guard,
 	return grace_end(queue, now);
 }
 
+static void follow_up_multi(struct settle_guard *guard, struct settle_op *op)
+{
+	struct settle_queue *queue = op->queue;
+	uint64_t wr_id = settle_op_wr_id(op);
+
+	settle_cancel_withdraw(guard, op);
+	settle_stream_drain(queue->stream, NULL);
+	if (!settle_pool_find(queue->pool, wr_id) ||
+	    op->kind != SETTLE_MULTI_RECV || !settle_multi_can_release(op))
+		return;
+	/* The last slice may have landed since that drain. */
+	settle_stream_drain(queue->stream, NULL);
+	if (settle_pool_find(queue->pool, wr_id))
+		settle_fail(op, FI_ECANCELED);
+}
+
 static uint64_t retry_multi_receives(struct settle_guard *guard, uint64_t now)
 {
 	struct settle_queue *queue = &guard->track->rq_list;
-	struct settle_op *op = first_canceled(queue);
-	uint64_t wr_id;
+	struct settle_op *op;
 
-	if (!op)
-		return SETTLE_NEVER;
-	/* To the back, so that each gets its turn. */
-	settle_queue_unlist_canceled(queue, op);
-	settle_queue_list_canceled(queue, op, now);
-	wr_id = settle_op_wr_id(op);
-	settle_cancel_withdraw(guard, op);
-	if (op->kind == SETTLE_MULTI_RECV && settle_multi_can_release(op)) {
-		settle_stream_drain(queue->stream, NULL);
-		if (settle_pool_find(queue->pool, wr_id))
-			settle_fail(op, FI_ECANCELED);
+	/* Each goes to the back, stamped so that it gets one turn. */
+	guard->retry_round++;
+	while (queue->stream && (op = first_canceled(queue)) &&
+	       op->cancel_stamp != guard->retry_round) {
+		settle_queue_unlist_canceled(queue, op);
+		settle_queue_list_canceled(queue, op, guard->retry_round);
+		follow_up_multi(guard, op);
 	}
-	return now + RETRY_INTERVAL;
+	return queue->canceled ? now + RETRY_INTERVAL : SETTLE_NEVER;
 }
 
 static struct settle_op *first_unexpired(struct settle_queue *queue)

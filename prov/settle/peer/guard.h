@@ -24,6 +24,7 @@ struct settle_guard {
 	bool wants_shutdown;
 	uint64_t deadline;
 	uint64_t next_peer_check;
+	uint32_t retry_round;
 	/* Some receive is on no peer's list, for lack of memory. */
 	bool unlisted;
 };

@@ -21,7 +21,7 @@ struct settle_pool {
 	uint64_t first_generation;
 
 	_Alignas(SETTLE_CACHE_LINE) struct settle_lock lock;
-	uint32_t slab_count;
+	_Atomic uint32_t slab_count;
 	struct settle_op *free_batches;
 };
 
@@ -53,5 +53,10 @@ static inline struct settle_op *settle_pool_find(const struct settle_pool *pool,
 
 /* Could this pool have issued the value, now or earlier? */
 bool settle_pool_issued(const struct settle_pool *pool, uint64_t value);
+
+static inline size_t settle_pool_size(const struct settle_pool *pool)
+{
+	return (size_t)settle_peek(&pool->slab_count) * SETTLE_SLAB;
+}
 
 #endif

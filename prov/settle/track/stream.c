@@ -14,7 +14,7 @@
  * Peers can produce entries for ever without consuming an operation of ours.
  * Giving up is safe: at worst a success is reported as a cancel.
  */
-#define DRAIN_LIMIT (2 * (size_t)SETTLE_SLABS * SETTLE_SLAB)
+#define MOST_EXTRA_ENTRIES 65536
 
 void settle_stream_init(struct settle_stream *stream, struct settle_pool *pool,
 			size_t inner_size, size_t outer_size)
@@ -103,9 +103,11 @@ static ssize_t fetch(struct settle_stream *stream, size_t wanted)
 void settle_stream_drain(struct settle_stream *stream,
 			 const struct settle_tracker *tracker)
 {
+	size_t limit =
+		settle_pool_size(stream->backlog.pool) + MOST_EXTRA_ENTRIES;
 	ssize_t count;
 
-	for (size_t total = 0; total < DRAIN_LIMIT; total += (size_t)count) {
+	for (size_t total = 0; total < limit; total += (size_t)count) {
 		if (tracker && settle_tracker_idle(tracker))
 			break;
 		count = fetch(stream, READ_BATCH);
