@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: BSD-2-Clause
+# shellcheck shell=bash
+summary='with --full: an installed Mercury (pkg-config, or MERCURY_PREFIX), as DAOS uses it'
+! $full || mapfile -t packages < <(verbs_packages && echo clang-tidy)
+example=contrib/consumers/mercury_failover
+
+mercury_config() {
+	PKG_CONFIG_PATH=${MERCURY_PREFIX:+$MERCURY_PREFIX/lib/pkgconfig:}${PKG_CONFIG_PATH:-} \
+		pkg-config "$@" mercury
+}
+
+compile_example() {
+	local flags
+	read -ra flags < <(mercury_config --cflags --libs)
+	"${CC:-cc}" -std=c11 -D_GNU_SOURCE -O2 -Wall -Wextra -Werror "$example"/*.c \
+		-o "$work/failover" "${flags[@]}" -Wl,-rpath,"$(mercury_config --variable=libdir)"
+}
+
+run_stage() {
+	if ! $full; then
+		skip 'Mercury runs only with --full'
+		return
+	fi
+	if ! mercury_config --atleast-version=2.4; then
+		skip 'Mercury 2.4 or later is not installed; MERCURY_PREFIX can name its prefix'
+		return
+	fi
+	need_release_build || return
+	step 'compiling the example' compile_example || return
+	step 'clang-tidy on the example' clang_tidy "$example" \
+		--extra-arg=-isystem"$(mercury_config --variable=includedir)"
+	suite on_verbs 1800 contrib/consumers/mercury "$(mercury_config --variable=prefix)/bin" \
+		"$work/failover" "$work/release" verbs
+}
