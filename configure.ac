@@ -81,4 +81,5 @@ CPPFLAGS=$settle_saved_CPPFLAGS
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
-AC_MSG_NOTICE([libfabric `$PKG_CONFIG --modversion libfabric`, assertions: $enable_debug, prefix: $prefix])
+settle_fabric_version=`$PKG_CONFIG --modversion libfabric`
+AC_MSG_NOTICE([libfabric $settle_fabric_version, assertions: $enable_debug, prefix: $prefix])
