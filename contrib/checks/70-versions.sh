@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: BSD-2-Clause
+# shellcheck shell=bash
+summary='the same binaries on libfabric 1.22 and 2.6: tcp, and verbs with --full'
+! $full || mapfile -t packages < <(verbs_packages)
+other_versions=(1.22.0 2.6.0)
+
+have_runtime() {
+	[[ -e $cache_dir/libfabric-$1/lib/libfabric.so.1 ]]
+}
+
+have_headers() {
+	[[ -e $cache_dir/libfabric-$1/include/rdma/fabric.h ]]
+}
+
+announce() {
+	local version
+	command -v micromamba >/dev/null || return 0
+	for version in "${other_versions[@]}"; do
+		have_runtime "$version" ||
+			say "will install conda-forge's libfabric $version in $cache_dir"
+	done
+}
+
+# from_conda_forge create|install PACKAGE VERSION
+from_conda_forge() {
+	with_progress "installing $2 $3" micromamba "$1" -y \
+		-p "$cache_dir/libfabric-$3" -c conda-forge "$2=$3"
+}
+
+# The dynamic linker would refuse the engine on an older library.
+imports_fit_1_17() {
+	objdump -T "$work"/release/prov/settle/.libs/*.so |
+		grep -Eo 'FABRIC_[0-9.]+' | sort -u >"$work/imports" &&
+		! grep -v '^FABRIC_1\.[0-6]$' "$work/imports"
+}
+
+# build_on_headers VERSION: the provider and one test. Sets newest_build.
+build_on_headers() {
+	local name=headers-$1
+	if $full && ! have_headers "$1"; then
+		from_conda_forge install libfabric-devel "$1" ||
+			skip "building on libfabric $1: its headers could not be installed"
+	fi
+	have_headers "$1" || return 0
+	step "building on libfabric $1's headers" build_tree "$work/$name" all \
+		--enable-werror --with-libfabric="$cache_dir/libfabric-$1" CFLAGS=-O0 &&
+		step 'building the test of newer calls' make -s -j "$job_count" \
+			-C "$work/$name" fabtests/versions/newer_api &&
+		newest_build=$name
+}
+
+# run_on_version tcp_suite|verbs_suite VERSION
+run_on_version() {
+	local runtime=(--libfabric "$cache_dir/libfabric-$2")
+	say "libfabric $2"
+	"$1" release "${runtime[@]}" "${tier[@]}"
+	[[ -z $newest_build ]] || "$1" "$newest_build" "${runtime[@]}" --way both \
+		--plugins "$work/release/prov/settle/.libs" --suites "$source_dir/fabtests/versions"
+}
+
+run_stage() {
+	local version newest_build=''
+	need_release_build || return
+	if pkg-config --max-version 1.19.99 libfabric; then
+		step 'the provider imports only what 1.17 has' imports_fit_1_17
+	else
+		skip 'symbol versions: the build is on libfabric 1.20 or later'
+	fi
+	for version in "${other_versions[@]}"; do
+		if ! have_runtime "$version"; then
+			if ! command -v micromamba >/dev/null; then
+				skip "libfabric $version: micromamba, which installs it, is not on PATH"
+				continue
+			fi
+			from_conda_forge create libfabric "$version" || return
+		fi
+		build_on_headers "$version"
+		run_on_version tcp_suite "$version"
+		! $full || run_on_version verbs_suite "$version"
+	done
+}
