@@ -18,3 +18,6 @@ test-programs: all $(check_LTLIBRARIES) $(check_PROGRAMS)
 # For example: make check FABTESTS_FLAGS='--full close'
 check-local: test-programs
 	$(srcdir)/fabtests/runfabtests --build . $(FABTESTS_FLAGS)
+
+# distcheck is about the tarball, so one scenario is enough.
+AM_DISTCHECK_CONFIGURE_FLAGS = FABTESTS_FLAGS='--core tcp functional/close_queues'

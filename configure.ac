@@ -78,7 +78,9 @@ AC_CHECK_HEADER([rdma/providers/fi_prov.h], [],
 	[#include <rdma/fabric.h>])
 CPPFLAGS=$settle_saved_CPPFLAGS
 
-AC_CONFIG_FILES([Makefile])
+AC_ARG_VAR([FABTESTS_FLAGS], [options and filters that "make check" gives to runfabtests])
+
+AC_CONFIG_FILES([Makefile ofi_settle.pc:contrib/packaging/ofi_settle.pc.in])
 AC_OUTPUT
 
 settle_fabric_version=`$PKG_CONFIG --modversion libfabric`

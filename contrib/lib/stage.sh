@@ -86,3 +86,8 @@ clang_tidy() {
 		clang-tidy --quiet "${@:2}" {} -- -std=c11 -Wall -Wextra \
 		-fno-caret-diagnostics "${c_flags[@]}"
 }
+
+# close_scenario PLUGIN_DIRECTORY: by name and as a hook, on installed plugins.
+close_scenario() {
+	tcp_suite release --plugins "$1" functional/close_queues
+}
