@@ -70,9 +70,14 @@ static void options(void)
 	struct ft_node *node = ft_node_open(NULL);
 	size_t value = 4321, size = sizeof(value);
 	const int unknown = 0x7777;
+	struct fi_info *info =
+		ft_opts.type == FI_EP_MSG ?
+			ft_info_towards(node, ft_listen(node).bytes) :
+			fi_dupinfo(node->info);
 	struct fid_ep *ep;
 
-	FT_OK(fi_endpoint(node->domain, node->info, &ep, NULL));
+	FT_OK(fi_endpoint(node->domain, info, &ep, NULL));
+	fi_freeinfo(info);
 	if (ft_opts.type == FI_EP_RDM) {
 		FT_OK(fi_setopt(&ep->fid, FI_OPT_ENDPOINT,
 				FI_OPT_MIN_MULTI_RECV, &value, size));
@@ -81,7 +86,6 @@ static void options(void)
 		FT_OK(fi_enable(ep));
 		FT_EQ(get_option(&ep->fid, FI_OPT_MIN_MULTI_RECV), value);
 	} else {
-		ft_listen(node);
 		FT_CHECK(get_option(&ep->fid, FI_OPT_CM_DATA_SIZE));
 		FT_EQ(get_option(&node->pep->fid, FI_OPT_CM_DATA_SIZE),
 		      get_option(&ep->fid, FI_OPT_CM_DATA_SIZE));
@@ -124,7 +128,45 @@ static void busy_objects_stay_open(void)
 	CHECK_BUSY(node->domain);
 }
 
+/* A program that gives up during setup closes an endpoint with no bindings. */
+static void unbound_endpoint_closes(void)
+{
+	struct ft_node *node = ft_node_open(NULL);
+	struct fid_ep *ep;
+
+	FT_OK(fi_endpoint(node->domain, node->info, &ep, NULL));
+	FT_OK(fi_close(&ep->fid));
+}
+
+static void poll_set_sees_cancels(void)
+{
+	struct ft_node *node = ft_node_open(NULL);
+	struct ft_ep *ep = ft_ep_open(node);
+	struct fi_poll_attr attr = { 0 };
+	struct fid_poll *poll;
+	void *context = NULL;
+
+	FT_OK(fi_poll_open(node->domain, &attr, &poll));
+	FT_OK(fi_poll_add(poll, &node->rx_cq->fid, 0));
+	ft_post_receives(ep);
+	FT_EQ(fi_poll(poll, &context, 1), 0);
+	ft_ep_close(ep);
+	FT_EQ(fi_poll(poll, &context, 1), 1);
+	FT_CHECK(context == node->rx_cq->fid.context);
+	FT_CHECK(ft_verify_settled(node) > 0);
+	FT_EQ(fi_poll(poll, &context, 1), 0);
+	FT_EQ(fi_close(&node->rx_cq->fid), -FI_EBUSY);
+	FT_OK(fi_poll_del(poll, &node->rx_cq->fid, 0));
+	FT_OK(fi_close(&poll->fid));
+}
+
 static const struct ft_case cases[] = {
+	{ .name = "poll_set_sees_cancels",
+	  .run = poll_set_sees_cancels,
+	  .types = FT_RDM },
+	{ .name = "unbound_endpoint_closes",
+	  .run = unbound_endpoint_closes,
+	  .types = FT_RDM },
 	{ .name = "address_vector",
 	  .run = address_vector,
 	  .types = FT_RDM | FT_DGRAM },

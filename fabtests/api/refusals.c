@@ -41,13 +41,10 @@ static void refuse_waiting(struct ft_node *node)
 	struct fi_wait_attr wait_attr = { .wait_obj = FI_WAIT_UNSPEC };
 	struct fi_cq_attr mutex = { .wait_obj = FI_WAIT_MUTEX_COND };
 	struct fi_cq_attr peer = { .flags = FI_PEER };
-	struct fi_poll_attr poll_attr = { 0 };
 	struct fid_wait *wait;
-	struct fid_poll *poll;
 	struct fid_cq *cq;
 
 	REFUSED(fi_wait_open(node->fabric, &wait_attr, &wait));
-	REFUSED(fi_poll_open(node->domain, &poll_attr, &poll));
 	REFUSED(fi_cq_open(node->domain, &mutex, &cq, NULL));
 	REFUSED(fi_cq_open(node->domain, &peer, &cq, NULL));
 }

@@ -23,6 +23,8 @@ struct settle_quirks {
 	/* An atomic with FI_INJECT never completes, though it is always copied.
 	 */
 	bool injected_atomics_vanish;
+	/* It crashes in the close of an endpoint that has no address vector. */
+	bool close_needs_av;
 	/* It follows a wild pointer to cancel a directed untagged receive. */
 	bool directed_recv_cancel_crashes;
 };

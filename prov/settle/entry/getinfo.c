@@ -83,7 +83,8 @@ static bool wants_withheld(const struct fi_info *hints)
 	caps |= hints->rx_attr ? hints->rx_attr->caps : 0;
 	return caps & WITHHELD_CAPS ||
 	       (ep &&
-		(ep->tx_ctx_cnt > 1 ||
+		(ep->protocol == FI_PROTO_RDMA_CM_IB_XRC ||
+		 ep->tx_ctx_cnt > 1 ||
 		 (ep->rx_ctx_cnt > 1 && ep->rx_ctx_cnt != FI_SHARED_CONTEXT)));
 }
 
@@ -177,9 +178,9 @@ int settle_getinfo(uint32_t version, const char *node, const char *service,
 		if (!is_selected(&stacks[i], hints))
 			continue;
 		if (hints && wants_withheld(hints)) {
-			settle_refuse(
-				"a capability in the hints (collectives, "
-				"triggers, multicast or several contexts)");
+			settle_refuse("a capability in the hints (collectives, "
+				      "triggers, multicast, XRC or several "
+				      "contexts)");
 			break;
 		}
 		settle_quirks_init(&quirks, stacks[i].core, stacks[i].rxm);

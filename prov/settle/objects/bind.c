@@ -179,6 +179,7 @@ static int bind_av(struct settle_ep *ep, struct fid *av, uint64_t flags)
 {
 	int ret = fi_ep_bind(ep->track.inner, av, flags);
 
+	ep->has_av |= !ret;
 	if (!ret && ep->guard.tap)
 		ep->guard.directory = settle_av_directory(av);
 	return ret;

@@ -57,6 +57,27 @@ static void collect_locked(struct settle_ep *ep)
 	}
 }
 
+/* A program that gives up during its setup should not crash for it. */
+static int close_inner(struct settle_ep *ep)
+{
+	struct fi_av_attr attr = { .count = 1 };
+	struct fid_av *av = NULL;
+	int ret = 0;
+
+	if (ep->track.quirks->close_needs_av && !ep->has_av) {
+		ret = fi_av_open(ep->domain->inner, &attr, &av, NULL);
+		if (ret)
+			return ret;
+		ret = fi_ep_bind(ep->track.inner, &av->fid, 0);
+	}
+	if (!ret)
+		ret = settle_eq_close_source(&ep->events,
+					     &ep->track.inner->fid);
+	if (av)
+		fi_close(&av->fid);
+	return ret;
+}
+
 static int close_locked(struct settle_ep *ep)
 {
 	int ret;
@@ -66,7 +87,7 @@ static int close_locked(struct settle_ep *ep)
 	collect_locked(ep);
 	ep->track.stopping = true;
 	settle_guard_stop(&ep->guard);
-	ret = settle_eq_close_source(&ep->events, &ep->track.inner->fid);
+	ret = close_inner(ep);
 	ep->track.stopping = false;
 	if (ret)
 		return ret;

@@ -11,6 +11,7 @@
 #include "objects/ep.h"
 #include "objects/eq.h"
 #include "objects/mr.h"
+#include "objects/poll.h"
 
 static void destroy(struct settle_domain *domain)
 {
@@ -85,13 +86,6 @@ static int domain_scalable_ep(struct fid_domain *fid settle_unused,
 	return settle_refuse("a scalable endpoint");
 }
 
-static int domain_poll_open(struct fid_domain *fid settle_unused,
-			    struct fi_poll_attr *attr settle_unused,
-			    struct fid_poll **pollset settle_unused)
-{
-	return settle_refuse("a poll set");
-}
-
 static int domain_stx_ctx(struct fid_domain *fid settle_unused,
 			  struct fi_tx_attr *attr settle_unused,
 			  struct fid_stx **stx settle_unused,
@@ -144,7 +138,7 @@ static struct fi_ops_domain domain_ops = {
 	.endpoint = settle_ep_open,
 	.scalable_ep = domain_scalable_ep,
 	.cntr_open = settle_cntr_open,
-	.poll_open = domain_poll_open,
+	.poll_open = settle_poll_open,
 	.stx_ctx = domain_stx_ctx,
 	.srx_ctx = settle_srx_open,
 	.query_atomic = domain_query_atomic,

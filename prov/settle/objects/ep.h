@@ -48,6 +48,7 @@ struct settle_ep {
 	enum fi_ep_type type;
 	unsigned int serial;
 	bool enabled;
+	bool has_av;
 	bool honours_multi_recv;
 	/* rxm sends some device memory by rendezvous, whatever its size. */
 	bool device_memory;

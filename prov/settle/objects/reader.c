@@ -31,7 +31,8 @@ int settle_reader_open(struct settle_reader *reader,
 int settle_reader_close(struct settle_reader *reader)
 {
 	struct settle_group *group = settle_group_lock(&reader->member);
-	int ret = reader->users ? -FI_EBUSY : fi_close(reader->inner);
+	int ret = reader->users || reader->pollers ? -FI_EBUSY :
+						     fi_close(reader->inner);
 
 	if (ret) {
 		settle_unlock(&group->lock);

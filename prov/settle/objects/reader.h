@@ -24,6 +24,7 @@ struct settle_reader {
 	struct settle_waiter waiter;
 	/* Endpoints bound to it, each time they are. */
 	int users;
+	int pollers;
 	/* Without the tap, rxm crashes in a wait once an endpoint has closed.
 	 */
 	bool inner_wait_broken;
