@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: BSD-2-Clause
+# shellcheck shell=bash
+summary='Open MPI on verbs; four ranks and MPICH with --full'
+mapfile -t packages < <(verbs_packages)
+packages+=(openmpi-bin libopenmpi-dev)
+mpich_prefix=${MPICH_PREFIX:-$cache_dir/mpich-5.0.2}
+mpi_script=$source_dir/contrib/consumers/mpi
+
+will_install_mpich() {
+	$full && [[ -z ${MPICH_PREFIX:-} && ! -x $mpich_prefix/bin/mpicc ]] &&
+		command -v micromamba >/dev/null
+}
+
+announce() {
+	announce_guest_image
+	! will_install_mpich || say "will install conda-forge's MPICH 5.0.2 in $mpich_prefix"
+}
+
+# mpi_suite OPTION...
+mpi_suite() {
+	local command=(env "MPICH_PREFIX=$mpich_prefix" "$mpi_script" --build "$work/release" "$@")
+	step "compiling for $*" "${command[@]}" --compile &&
+		suite on_verbs 900 "${command[@]}"
+}
+
+mpich_suites() {
+	if will_install_mpich; then
+		step 'installing MPICH' micromamba create -y -p "$mpich_prefix" \
+			-c conda-forge mpich=5.0.2 libfabric=2.6.0 || return
+	elif [[ -z ${MPICH_PREFIX:-} && ! -x $mpich_prefix/bin/mpicc ]]; then
+		skip 'MPICH: set MPICH_PREFIX, or put micromamba on PATH'
+		return
+	fi
+	mpi_suite --mpi mpich --quick
+	mpi_suite --mpi mpich --ranks 4 --quick
+}
+
+run_stage() {
+	need_release_build || return
+	if $full; then
+		mpi_suite --mpi openmpi
+		mpi_suite --mpi openmpi --ranks 4 --quick
+		mpich_suites
+	else
+		mpi_suite --mpi openmpi --quick
+	fi
+}
