@@ -50,6 +50,19 @@ struct fi_settle_lost_peer {
 	struct sockaddr_storage name;
 };
 
+/* Since the endpoint was opened. posted is the sum of the next four. */
+struct fi_settle_counts {
+	size_t size;
+	uint64_t posted;
+	uint64_t completed;
+	uint64_t failed;
+	uint64_t canceled;
+	uint64_t pending;
+	uint64_t peers_lost;
+	/* Of the oldest pending operation; coarse. */
+	uint64_t oldest_age_ms;
+};
+
 /* Each returns 0 or a negative fabric error. Test newer ones by FI_CHECK_OP. */
 struct fi_settle_ops {
 	size_t size;
@@ -64,6 +77,7 @@ struct fi_settle_ops {
 	/* The oldest loss not read yet, or -FI_EAGAIN. */
 	int (*read_lost_peer)(struct fid_ep *ep,
 			      struct fi_settle_lost_peer *lost);
+	int (*counts)(struct fid_ep *ep, struct fi_settle_counts *counts);
 };
 
 #ifdef __cplusplus

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "base/name.h"
 
+#include <arpa/inet.h>
 #include <netinet/in.h>
+#include <stdio.h>
 
 static const struct layout {
 	uint16_t family;
@@ -64,4 +66,20 @@ uint64_t settle_name_hash(const struct settle_name *name)
 
 	memcpy(halves, name->host, sizeof(halves));
 	return (halves[0] * 31 + halves[1]) * 65537 + name->port;
+}
+
+const char *settle_name_text(const struct settle_name *name,
+			     char text[SETTLE_NAME_TEXT])
+{
+	bool is_ipv4 = name->family == AF_INET;
+	char host[INET6_ADDRSTRLEN];
+
+	if (layout_of(name->family) &&
+	    inet_ntop(is_ipv4 ? AF_INET : AF_INET6, name->host, host,
+		      sizeof(host)))
+		snprintf(text, SETTLE_NAME_TEXT, is_ipv4 ? "%s:%u" : "[%s]:%u",
+			 host, name->port);
+	else
+		snprintf(text, SETTLE_NAME_TEXT, "unknown");
+	return text;
 }

@@ -13,6 +13,18 @@ struct settle_name {
 	uint8_t host[16];
 };
 
+/* An address vector's names by index. A family of zero is an unused one. */
+struct settle_names {
+	struct settle_name *by_addr;
+	uint64_t capacity;
+};
+
+#define SETTLE_NAME_TEXT 64
+
+/* host:port, or "unknown". Returns `text`. */
+const char *settle_name_text(const struct settle_name *name,
+			     char text[SETTLE_NAME_TEXT]);
+
 /* False for anything but an IPv4, IPv6 or InfiniBand socket address. */
 bool settle_name_from(struct settle_name *name, const void *sockaddr);
 void settle_name_to(const struct settle_name *name,

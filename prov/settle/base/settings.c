@@ -39,6 +39,9 @@ static const struct setting settings[] = {
 	  "fail; 0 for ever" },
 	{ "RECONNECT_TIMEOUT", NULL, &values.reconnect_timeout, "5",
 	  "The same for a peer that has been connected before" },
+	{ "STALL_REPORT", NULL, &values.stall_report, "off",
+	  "Seconds after which a pending send or RMA is reported once on "
+	  "stderr, with its peer" },
 	{ "KEEP_RECEIVES", &values.keep_receives, NULL, "no",
 	  "Leave directed receives posted when their peer is lost" },
 	{ "PRIVATE_KEYS", &values.private_keys, NULL, "yes",

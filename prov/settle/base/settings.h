@@ -14,6 +14,7 @@ struct settle_settings {
 	uint64_t cancel_grace;
 	uint64_t deadline;
 	uint64_t keepalive;
+	uint64_t stall_report;
 	uint64_t connect_timeout;
 	uint64_t reconnect_timeout;
 };

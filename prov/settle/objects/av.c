@@ -135,7 +135,9 @@ static void watch_inserts(struct settle_av *av, struct fid_av *fid)
 
 struct settle_directory *settle_av_directory(struct fid *fid)
 {
-	return fid->ops->close == av_close ? &to_av(fid)->directory : NULL;
+	return fid->ops->close == av_close && to_av(fid)->directory.names ?
+		       &to_av(fid)->directory :
+		       NULL;
 }
 
 int settle_av_open(struct fid_domain *domain, struct fi_av_attr *attr,
@@ -150,8 +152,13 @@ int settle_av_open(struct fid_domain *domain, struct fi_av_attr *attr,
 	if (!av)
 		return -FI_ENOMEM;
 	av->domain = settle_to_domain(domain);
-	ret = fi_av_open(av->domain->inner, attr, fid, context);
+	ret = av->domain->fabric->tapped ?
+		      settle_directory_init(&av->directory) :
+		      0;
+	if (!ret)
+		ret = fi_av_open(av->domain->inner, attr, fid, context);
 	if (ret) {
+		settle_directory_destroy(&av->directory);
 		free(av);
 		return ret;
 	}

@@ -182,6 +182,8 @@ static int bind_av(struct settle_ep *ep, struct fid *av, uint64_t flags)
 	ep->has_av |= !ret;
 	if (!ret && ep->guard.tap)
 		ep->guard.directory = settle_av_directory(av);
+	if (ep->guard.directory)
+		ep->sheet.names = ep->guard.directory->names;
 	return ret;
 }
 

@@ -2,38 +2,13 @@
 /* The close sequence: stop the transport first, report second. */
 #include "objects/ep.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include <rdma/fi_cm.h>
 
-#include "base/log.h"
 #include "base/settings.h"
+#include "base/shared.h"
 #include "objects/service.h"
-
-static const char *type_name(enum fi_ep_type type)
-{
-	switch (type) {
-	case FI_EP_UNSPEC:
-		return "srx";
-	case FI_EP_MSG:
-		return "msg";
-	case FI_EP_DGRAM:
-		return "dgram";
-	default:
-		return "rdm";
-	}
-}
-
-static void print_summary(const struct settle_ep *ep)
-{
-	struct settle_counts counts = settle_tracker_counts(&ep->track);
-
-	settle_say("endpoint=%u type=%s posted=%" PRIu64 " completed=%" PRIu64
-		   " failed=%" PRIu64 " canceled=%" PRIu64,
-		   ep->serial, type_name(ep->type), counts.posted,
-		   counts.completed, counts.failed, counts.canceled);
-}
 
 /*
  * Destroying a queue pair can purge its unread successes from the device's
@@ -111,10 +86,9 @@ int settle_ep_close(struct fid *fid)
 		return ret;
 	}
 	settle_group_leave_locked(&domain->groups, &ep->member);
-	if (settle_settings()->summary)
-		print_summary(ep);
+	settle_sheet_withdraw(&ep->sheet);
 	settle_tap_destroy(ep->guard.tap);
-	free(ep);
+	settle_shared_free(ep, sizeof(*ep));
 	atomic_fetch_sub(&domain->users, 1);
 	return 0;
 }

@@ -2,11 +2,13 @@
 /* Opening, enabling and configuring an endpoint. */
 #include "objects/ep.h"
 
-#include <stdlib.h>
+#include <stdio.h>
 
+#include <rdma/fi_cm.h>
 #include <rdma/fi_collective.h>
 
 #include "base/log.h"
+#include "base/shared.h"
 #include "objects/extension.h"
 #include "objects/service.h"
 #include "transfer/transfer.h"
@@ -33,6 +35,19 @@ static int watch_core_queues_locked(struct settle_ep *ep)
 	return ret;
 }
 
+static void learn_names(struct settle_ep *ep)
+{
+	struct sockaddr_storage address = { 0 };
+	size_t size = sizeof(address);
+
+	if (!fi_getname(&ep->track.inner->fid, &address, &size))
+		settle_name_from(&ep->sheet.own_name, &address);
+	size = sizeof(address);
+	if (ep->type == FI_EP_MSG &&
+	    !fi_getpeer(ep->track.inner, &address, &size))
+		settle_name_from(&ep->sheet.peer_name, &address);
+}
+
 static int ep_enable(struct settle_ep *ep)
 {
 	int ret;
@@ -43,6 +58,8 @@ static int ep_enable(struct settle_ep *ep)
 	settle_tap_expect(NULL);
 	if (!ret) {
 		ep->enabled = true;
+		if (ep->type == FI_EP_RDM)
+			learn_names(ep);
 		learn_min_multi_recv(ep);
 		if (ep->guard.tap)
 			ret = watch_core_queues_locked(ep);
@@ -154,11 +171,15 @@ static void alert_from_tap(void *ep)
 	settle_ep_alert(ep);
 }
 
-static void alert_disconnected(struct settle_eq_source *source)
+static void connection_changed(struct settle_eq_source *source, uint32_t event)
 {
 	struct settle_ep *ep =
 		settle_container(source, struct settle_ep, events);
 
+	if (event == FI_CONNECTED) {
+		learn_names(ep);
+		return;
+	}
 	atomic_store(&ep->disconnected, true);
 	settle_ep_alert(ep);
 }
@@ -167,12 +188,12 @@ static struct settle_ep *create(struct settle_domain *domain,
 				enum fi_ep_type type, void *context)
 {
 	const struct settle_quirks *quirks = &domain->fabric->quirks;
-	struct settle_ep *ep = settle_alloc_lines(sizeof(*ep));
+	struct settle_ep *ep = settle_shared_alloc(sizeof(*ep));
 
 	if (!ep)
 		return NULL;
 	if (settle_group_enter(&domain->groups, &ep->member, true)) {
-		free(ep);
+		settle_shared_free(ep, sizeof(*ep));
 		return NULL;
 	}
 	settle_tracker_init(&ep->track, &domain->pool, quirks);
@@ -186,7 +207,7 @@ static struct settle_ep *create(struct settle_domain *domain,
 	ep->due = ep->alarm = SETTLE_NEVER;
 	ep->events.outer = &ep->fid.fid;
 	if (type == FI_EP_MSG)
-		ep->events.disconnected = alert_disconnected;
+		ep->events.changed = connection_changed;
 
 	ep->fid.fid.fclass =
 		type == FI_EP_UNSPEC ? FI_CLASS_SRX_CTX : FI_CLASS_EP;
@@ -205,16 +226,20 @@ static struct settle_ep *create(struct settle_domain *domain,
 
 static int publish(struct settle_ep *ep, struct fid_ep **fid, int ret)
 {
-	static atomic_uint opened;
 
 	if (ret) {
 		settle_group_lock(&ep->member);
 		settle_group_leave_locked(&ep->domain->groups, &ep->member);
 		settle_tap_destroy(ep->guard.tap);
-		free(ep);
+		settle_shared_free(ep, sizeof(*ep));
 		return ret;
 	}
-	ep->serial = atomic_fetch_add(&opened, 1) + 1;
+	ep->sheet.sends = &ep->track.sq_list;
+	ep->sheet.receives = &ep->track.rq_list;
+	ep->sheet.type = ep->type;
+	snprintf(ep->sheet.provider, sizeof(ep->sheet.provider), "%s",
+		 ep->track.quirks->name);
+	settle_sheet_post(&ep->sheet);
 	atomic_fetch_add(&ep->domain->users, 1);
 	*fid = &ep->fid;
 	return 0;
@@ -258,7 +283,8 @@ static int open_inner(struct settle_ep *ep, struct fi_info *info)
 	int ret;
 
 	if (domain->fabric->tapped) {
-		ep->guard.tap = settle_tap_create(info, alert_from_tap, ep);
+		ep->guard.tap = settle_tap_create(info, alert_from_tap, ep,
+						  &ep->sheet.peers_lost);
 		if (!ep->guard.tap)
 			return -FI_ENOMEM;
 

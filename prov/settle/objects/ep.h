@@ -6,6 +6,7 @@
 #include "objects/eq.h"
 #include "objects/reader.h"
 #include "peer/guard.h"
+#include "report/sheet.h"
 
 enum {
 	SETTLE_EP_TX_CQ,
@@ -31,8 +32,7 @@ struct settle_ep {
 	/* Nothing has been posted since it was last serviced. */
 	bool dormant;
 	atomic_bool alerted;
-	/* The time of the first post since then. */
-	uint64_t roused;
+
 	uint64_t due;
 	uint64_t alarm;
 
@@ -43,10 +43,11 @@ struct settle_ep {
 	/* Of a shared context: how many endpoints are bound to it. */
 	int users;
 	struct settle_guard guard;
+	struct settle_sheet sheet;
 
 	/* FI_EP_UNSPEC for a shared context. */
 	enum fi_ep_type type;
-	unsigned int serial;
+
 	bool enabled;
 	bool has_av;
 	bool honours_multi_recv;

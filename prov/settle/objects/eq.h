@@ -38,8 +38,9 @@ struct settle_eq_source {
 	/* We have queued its FI_SHUTDOWN, and drop the lower provider's. */
 	bool announced;
 	bool heard_shutdown;
-	/* Optional. Called from any thread, with the queue locked. */
-	void (*disconnected)(struct settle_eq_source *source);
+	/* Optional: on connect and shutdown, in any thread, with the queue
+	 * locked. */
+	void (*changed)(struct settle_eq_source *source, uint32_t event);
 };
 
 int settle_eq_open(struct fid_fabric *fabric, struct fi_eq_attr *attr,

@@ -105,11 +105,13 @@ static bool translate(struct settle_eq *eq, struct settle_event *event)
 	if (event->failed)
 		event->error.context = source->outer->context;
 	add_suffix(eq->fabric, settle_event_request(event));
-	if (event->failed || event->type != FI_SHUTDOWN)
+	if (!is_connection_event(event))
+		return true;
+	if (source->changed)
+		source->changed(source, event->type);
+	if (event->type != FI_SHUTDOWN)
 		return true;
 	source->heard_shutdown = true;
-	if (source->disconnected)
-		source->disconnected(source);
 	return !source->announced;
 }
 

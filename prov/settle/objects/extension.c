@@ -42,7 +42,7 @@ ssize_t settle_ep_cancel(struct fid *fid, void *context)
 		    -FI_EINVAL;
 }
 
-/* Both structs start with their size, and the caller's may be older or newer.
+/* The structs start with their size, and the caller's may be older or newer.
  */
 static int copy_out(void *to, void *from, size_t size)
 {
@@ -141,6 +141,36 @@ static int ext_read_lost_peer(struct fid_ep *fid,
 	return end(ep, copy_out(out, &lost, sizeof(lost)));
 }
 
+static uint64_t oldest_age(const struct settle_queue *queue, uint64_t now)
+{
+	return queue->aged_first ?
+		       now - settle_stamp_time(queue->aged_first->stamp, now) :
+		       0;
+}
+
+static int ext_counts(struct fid_ep *fid, struct fi_settle_counts *out)
+{
+	struct fi_settle_counts counts = { 0 };
+	struct settle_ep *ep = begin(fid);
+	uint64_t now = settle_now(), send_age, receive_age;
+	struct settle_counts sums;
+
+	if (!ep)
+		return -FI_EINVAL;
+	sums = settle_sheet_counts(&ep->sheet);
+	send_age = oldest_age(&ep->track.sq_list, now);
+	receive_age = oldest_age(&ep->track.rq_list, now);
+	counts.posted = sums.posted;
+	counts.completed = sums.completed;
+	counts.failed = sums.failed;
+	counts.canceled = sums.canceled;
+	counts.pending = (uint64_t)ep->track.sq_list.aged_count +
+			 ep->track.rq_list.aged_count;
+	counts.peers_lost = settle_peek(&ep->sheet.peers_lost);
+	counts.oldest_age_ms = send_age > receive_age ? send_age : receive_age;
+	return end(ep, copy_out(out, &counts, sizeof(counts)));
+}
+
 static struct fi_settle_ops extension_ops = {
 	.size = sizeof(struct fi_settle_ops),
 	.status = ext_status,
@@ -148,6 +178,7 @@ static struct fi_settle_ops extension_ops = {
 	.cancel_all = ext_cancel_all,
 	.set_deadline = ext_set_deadline,
 	.read_lost_peer = ext_read_lost_peer,
+	.counts = ext_counts,
 };
 
 int settle_ep_ops_open(struct fid *fid, const char *name, uint64_t flags,

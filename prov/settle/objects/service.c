@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "objects/service.h"
 
+#include "report/stall.h"
+
 /* verbs tells of a peer's death only in the event queue, read or not. */
 static struct settle_eq *watched_eq(const struct settle_ep *ep)
 {
@@ -65,7 +67,7 @@ void settle_ep_rouse_locked(struct settle_ep *ep)
 	uint64_t now = settle_now();
 
 	ep->dormant = false;
-	ep->roused = now;
+	ep->sheet.young_since = now;
 	ep->alarm = settle_earlier(
 		ep->alarm,
 		settle_after(now, settle_guard_patience(&ep->guard)));
@@ -82,6 +84,9 @@ static void stop_if_due_locked(struct settle_ep *ep)
 {
 	bool cutting = ep->guard.wants_shutdown && !ep->stopped;
 
+	if (!ep->stopped && !cutting && atomic_load(&ep->disconnected) &&
+	    !settle_tracker_idle(&ep->track))
+		settle_poke(&ep->sheet.peers_lost, 1);
 	/* Whatever was posted since the transport stopped can only be flushed.
 	 */
 	if (ep->stopped || cutting || atomic_load(&ep->disconnected))
@@ -95,10 +100,13 @@ static void service_locked(struct settle_ep *ep)
 	uint64_t now = settle_now();
 
 	atomic_store(&ep->alerted, false);
-	settle_guard_age(&ep->guard, ep->roused, now);
+	settle_guard_age(&ep->guard, ep->sheet.young_since, now);
 	ep->dormant = true;
 	settle_ep_close_gates(ep);
 	ep->alarm = settle_guard_service(&ep->guard, now);
+	ep->alarm = settle_earlier(
+		ep->alarm,
+		settle_stall_report(&ep->sheet, ep->guard.directory, now));
 	stop_if_due_locked(ep);
 	/* A connection that is not up yet cannot be shut down. */
 	if (ep->guard.wants_shutdown && !ep->stopped)

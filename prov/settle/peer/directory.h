@@ -9,13 +9,14 @@
 
 #include <rdma/fabric.h>
 
-/* rxm's addresses are small indexes. All zeros is an empty directory. */
+/* rxm's addresses are small indexes.  */
 struct settle_directory {
 	struct settle_lock lock;
-	struct settle_listing **by_addr;
-	size_t capacity;
+	struct settle_names *names;
 	struct settle_table by_name;
 };
+
+int settle_directory_init(struct settle_directory *directory);
 
 /* Replaces whatever had that address or that name. */
 int settle_directory_set(struct settle_directory *directory, fi_addr_t addr,

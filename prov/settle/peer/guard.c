@@ -20,12 +20,18 @@ bool settle_guard_covers_peers(const struct settle_guard *guard)
 	return guard->tap && settle_tap_active(guard->tap);
 }
 
+static uint64_t shortest_send_timer(const struct settle_guard *guard)
+{
+	return settle_earlier(guard->deadline, settle_settings()->stall_report);
+}
+
 void settle_guard_age(struct settle_guard *guard, uint64_t roused, uint64_t now)
 {
 	struct settle_tracker *track = guard->track;
 	struct settle_op *op;
-	/* A stamp that can fail an operation must not be early. */
-	uint64_t tx_stamp = guard->deadline == SETTLE_NEVER ? roused : now;
+	/* A stamp that starts a timer must not be early. */
+	uint64_t tx_stamp =
+		shortest_send_timer(guard) == SETTLE_NEVER ? roused : now;
 	uint64_t rx_stamp =
 		guard->tap && settle_tap_has_lost_peers(guard->tap) ? now :
 								      roused;
@@ -76,9 +82,9 @@ uint64_t settle_guard_patience(const struct settle_guard *guard)
 		if (settle_tap_has_lost_peers(guard->tap))
 			patience = settle_earlier(patience, SETTLE_TICK);
 	}
-	if (guard->deadline != SETTLE_NEVER)
+	if (shortest_send_timer(guard) != SETTLE_NEVER)
 		patience = settle_min(settle_earlier(patience, SETTLE_TICK),
-				      guard->deadline / 4);
+				      shortest_send_timer(guard) / 4);
 	return patience;
 }
 

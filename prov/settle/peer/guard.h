@@ -58,10 +58,4 @@ int settle_cancel_cut(struct settle_guard *guard, fi_addr_t addr);
 int settle_cancel_withdraw(struct settle_guard *guard, struct settle_op *op);
 uint64_t settle_cancel_service(struct settle_guard *guard, uint64_t now);
 
-/* Stamps keep 32 bits of the time, which is enough for 49 days. */
-static inline uint64_t settle_stamp_time(uint32_t stamp, uint64_t now)
-{
-	return now - (uint32_t)((uint32_t)now - stamp);
-}
-
 #endif

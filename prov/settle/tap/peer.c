@@ -107,6 +107,7 @@ static void tell_if_harmed_locked(struct settle_tap *tap,
 		return;
 	peer->told_err = peer->err ? peer->err : FI_ECONNRESET;
 	peer->untold = false;
+	atomic_fetch_add(tap->loss_count, 1);
 	settle_list_move(&tap->losses, &peer->loss_link);
 }
 

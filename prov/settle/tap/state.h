@@ -187,6 +187,7 @@ struct settle_tap {
 	bool short_of_receives;
 	void (*alert)(void *owner);
 	void *owner;
+	_Atomic uint64_t *loss_count;
 
 	struct fid_fabric *fabric;
 	struct fid_cq *cq;

@@ -32,7 +32,8 @@ static const char *unsupported_mode(const struct fi_info *info)
 }
 
 struct settle_tap *settle_tap_create(const struct fi_info *info,
-				     void (*alert)(void *owner), void *owner)
+				     void (*alert)(void *owner), void *owner,
+				     _Atomic uint64_t *loss_count)
 {
 	struct settle_tap *tap = settle_alloc_lines(sizeof(*tap));
 	const char *obstacle = unsupported_mode(info);
@@ -41,6 +42,7 @@ struct settle_tap *settle_tap_create(const struct fi_info *info,
 		return NULL;
 	tap->alert = alert;
 	tap->owner = owner;
+	tap->loss_count = loss_count;
 	settle_list_init(&tap->working);
 	settle_list_init(&tap->expecting);
 	settle_list_init(&tap->idle_peers);

@@ -28,7 +28,8 @@ int settle_tap_install(struct fid_fabric *core,
 
 /* `alert` may be called from any thread, with rxm's lock held. */
 struct settle_tap *settle_tap_create(const struct fi_info *info,
-				     void (*alert)(void *owner), void *owner);
+				     void (*alert)(void *owner), void *owner,
+				     _Atomic uint64_t *loss_count);
 /* After rxm's endpoint has closed. Takes NULL. */
 void settle_tap_destroy(struct settle_tap *tap);
 

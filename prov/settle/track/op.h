@@ -61,6 +61,8 @@ enum settle_op_state {
 	/* A directed receive whose peer is gone. */
 	SETTLE_OP_LOST = 1 << 9,
 	SETTLE_OP_EXPIRED = 1 << 10,
+	/* The stall report has named it. */
+	SETTLE_OP_REPORTED = 1 << 11,
 };
 
 /* Neighbours by entry number, which takes half the room of pointers. */
@@ -183,6 +185,17 @@ static inline void settle_op_fill(struct settle_op *op, enum settle_kind kind,
 	op->addr = (uint32_t)addr;
 	op->tag = tag;
 	op->context = context;
+}
+
+/* Stamps keep 32 bits of the time, which is enough for 49 days. */
+static inline uint64_t settle_stamp_time(uint32_t stamp, uint64_t now)
+{
+	return now - (uint32_t)((uint32_t)now - stamp);
+}
+
+static inline uint64_t settle_op_size(const struct settle_op *op)
+{
+	return (uint64_t)op->len << (op->state & SETTLE_OP_HUGE ? 10 : 0);
 }
 
 #endif

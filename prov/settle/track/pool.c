@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/shared.h"
 
 _Static_assert(sizeof(void *) == sizeof(uint64_t),
 	       "a wr_id travels in a context pointer");
@@ -23,7 +24,8 @@ int settle_pool_init(struct settle_pool *pool)
 void settle_pool_destroy(struct settle_pool *pool)
 {
 	for (uint32_t i = 0; i < pool->slab_count; i++)
-		free(pool->slabs[i]);
+		settle_shared_free(pool->slabs[i],
+				   SETTLE_SLAB * sizeof(struct settle_op));
 	free(pool->slabs);
 }
 
@@ -45,7 +47,7 @@ static void add_slab_locked(struct settle_pool *pool)
 			       SETTLE_SLABS * SETTLE_SLAB);
 		return;
 	}
-	slab = settle_alloc_lines(SETTLE_SLAB * sizeof(*slab));
+	slab = settle_shared_alloc(SETTLE_SLAB * sizeof(*slab));
 	if (!slab) {
 		FI_WARN_SPARSE(&settle_provider, FI_LOG_EP_DATA,
 			       "no memory to track more operations\n");

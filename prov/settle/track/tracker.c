@@ -26,19 +26,6 @@ void settle_tracker_destroy(struct settle_tracker *tracker)
 	settle_queue_destroy(&tracker->rq_list);
 }
 
-struct settle_counts settle_tracker_counts(const struct settle_tracker *tracker)
-{
-	const struct settle_counts *tx = &tracker->sq_list.counts;
-	const struct settle_counts *rx = &tracker->rq_list.counts;
-
-	return (struct settle_counts){
-		.posted = tx->posted + rx->posted,
-		.completed = tx->completed + rx->completed,
-		.failed = tx->failed + rx->failed,
-		.canceled = tx->canceled + rx->canceled,
-	};
-}
-
 struct settle_tally *settle_tracker_counter(struct settle_tracker *tracker,
 					    enum settle_kind kind)
 {

@@ -65,8 +65,6 @@ static inline bool settle_tracker_idle(const struct settle_tracker *tracker)
 	       !settle_queue_first(&tracker->rq_list);
 }
 
-struct settle_counts
-settle_tracker_counts(const struct settle_tracker *tracker);
 struct settle_tally *settle_tracker_counter(struct settle_tracker *tracker,
 					    enum settle_kind kind);
 
