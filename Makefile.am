@@ -10,6 +10,7 @@ check_PROGRAMS =
 check_LTLIBRARIES =
 
 include prov/settle/Makefile.include
+include prov/settle/tool/Makefile.include
 include fabtests/Makefile.include
 
 .PHONY: test-programs

@@ -71,6 +71,9 @@ $FABRIC_PKG_ERRORS])])
 AS_IF([test -n "$settle_fabric_libdir"],
 	[FABRIC_LIBS="$FABRIC_LIBS -Wl,-rpath,$settle_fabric_libdir"])
 
+dnl fi_settle keeps the plugins that are there.
+PKG_CHECK_VAR([FABRIC_LIBDIR], [libfabric], [libdir])
+
 settle_saved_CPPFLAGS=$CPPFLAGS
 CPPFLAGS="$FABRIC_CFLAGS $CPPFLAGS"
 AC_CHECK_HEADER([rdma/providers/fi_prov.h], [],

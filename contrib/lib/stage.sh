@@ -76,7 +76,8 @@ c_files() {
 set_c_flags() {
 	read -ra c_flags < <(pkg-config --cflags libfabric)
 	c_flags+=(-D_GNU_SOURCE -DHAVE_CONFIG_H -I"$work/release" -Iinclude
-		-Iprov/settle -Ifabtests -Ifabtests/common)
+		-Iprov/settle -Ifabtests -Ifabtests/common
+		-DSETTLE_{BIN,PLUGIN,FABRIC_LIB}_DIR='"/usr"')
 }
 
 # clang_tidy DIRECTORY [OPTION...]

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The tool's own messages, and allocation that cannot return failure. */
+#include "tool/tool.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static void say(const char *format, va_list arguments, const char *ending)
+{
+	fflush(stdout);
+	fputs("fi_settle: ", stderr);
+	vfprintf(stderr, format, arguments);
+	fputs(ending, stderr);
+}
+
+void complain(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	say(format, arguments, "\n");
+	va_end(arguments);
+}
+
+int usage_error(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	say(format, arguments, "; see fi_settle --help\n");
+	va_end(arguments);
+	return TOOL_USAGE;
+}
+
+static _Noreturn void out_of_memory(void)
+{
+	complain("out of memory");
+	exit(TOOL_PROBLEM);
+}
+
+void *must_resize(void *memory, size_t count, size_t size)
+{
+	memory = reallocarray(memory, count ? count : 1, size);
+	if (!memory)
+		out_of_memory();
+	return memory;
+}
+
+char *must_format(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+	int length;
+
+	va_start(arguments, format);
+	length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	if (length < 0)
+		out_of_memory();
+	return text;
+}

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* fi_settle: turns the layer on, checks it, and shows what a process waits for.
+ */
+#include "tool/tool.h"
+
+#include <stdio.h>
+
+static const char help[] =
+	"Usage: fi_settle run [--] COMMAND [ARG...]\n"
+	"       fi_settle env [--service]\n"
+	"       fi_settle doctor\n"
+	"       fi_settle pending [--all] [--json] [--watch[=SECONDS]] [PID]\n"
+	"       fi_settle metrics [PID...]\n"
+	"\n"
+	"  run      run COMMAND with the ofi_settle layer on\n"
+	"  env      print the same settings for a shell, or for a service "
+	"file\n"
+	"  doctor   open an endpoint, say what is in force and how to fix the "
+	"rest\n"
+	"  pending  show what a process is waiting for; without PID, list the\n"
+	"           protected processes\n"
+	"  metrics  print operation counts in Prometheus text format\n"
+	"\n"
+	"  --all      do not summarise long lists\n"
+	"  --json     every operation, as JSON\n"
+	"  --watch    print again every 2 seconds, or every SECONDS\n"
+	"  --help, --version\n"
+	"\n"
+	"Examples:\n"
+	"  mpirun -n 4 fi_settle run -- ./app\n"
+	"  eval \"$(fi_settle env)\"\n"
+	"  fi_settle pending 4242\n"
+	"\n"
+	"Exit status: 0 on success; 1 if a process cannot be read, or doctor "
+	"finds that\n"
+	"run would not protect a program; 2 for bad usage. run exits as "
+	"COMMAND does, or\n"
+	"with 125 (no plugin), 126 (cannot execute) or 127 (not found).\n";
+
+static const struct {
+	const char *name;
+	int (*run)(int argc, char **argv);
+} commands[] = {
+	{ "run", command_run },		{ "env", command_env },
+	{ "doctor", command_doctor },	{ "pending", command_pending },
+	{ "metrics", command_metrics },
+};
+
+int print_help(void)
+{
+	fputs(help, stdout);
+	return TOOL_OK;
+}
+
+static int dispatch(int argc, char **argv)
+{
+	if (argc < 2)
+		return usage_error("no command given");
+	if (is_help(argv[1]) || !strcmp(argv[1], "help"))
+		return print_help();
+	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V")) {
+		puts("fi_settle (" PACKAGE_NAME ") " PACKAGE_VERSION);
+		return TOOL_OK;
+	}
+	for (size_t i = 0; i < settle_count_of(commands); i++) {
+		if (strcmp(argv[1], commands[i].name) != 0)
+			continue;
+		if (argc > 2 && is_help(argv[2]))
+			return print_help();
+		return commands[i].run(argc - 1, argv + 1);
+	}
+	return usage_error("unknown command \"%s\"", argv[1]);
+}
+
+int main(int argc, char **argv)
+{
+	int status = dispatch(argc, argv);
+
+	if (fflush(stdout) || ferror(stdout)) {
+		complain("cannot write the output");
+		return TOOL_PROBLEM;
+	}
+	return status;
+}

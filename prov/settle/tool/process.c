@@ -1,0 +1,232 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "tool/process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/board.h"
+#include "tool/tool.h"
+
+static long parse_number(const char *text)
+{
+	char *end;
+	long number =
+		*text >= '0' && *text <= '9' ? strtol(text, &end, 10) : -1;
+
+	return number < 0 || number > INT_MAX || *end ? -1 : number;
+}
+
+bool parse_pid(const char *text, int *pid)
+{
+	*pid = (int)parse_number(text);
+	if (*pid <= 0)
+		usage_error("\"%s\" is not a process id or a known option",
+			    text);
+	return *pid > 0;
+}
+
+static FILE *open_in(int directory, const char *name)
+{
+	int fd = openat(directory, name, O_RDONLY | O_CLOEXEC);
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+
+	if (!file && fd >= 0)
+		close(fd);
+	return file;
+}
+
+static const char *state_name(char letter)
+{
+	switch (letter) {
+	case 'R':
+		return "running";
+	case 'T':
+	case 't':
+		return "stopped";
+	case 'Z':
+	case 'X':
+		return NULL;
+	default:
+		return "sleeping";
+	}
+}
+
+/* False if it has ended. The name may hold anything, brackets included. */
+static bool read_status(int directory, struct process *process)
+{
+	FILE *file = open_in(directory, "stat");
+	char line[256] = "", *first, *last;
+
+	if (!file)
+		return false;
+	line[fread(line, 1, sizeof(line) - 1, file)] = '\0';
+	fclose(file);
+	first = strchr(line, '(');
+	last = strrchr(line, ')');
+	if (!first || !last || last < first || !last[1])
+		return false;
+	snprintf(process->name, sizeof(process->name), "%.*s",
+		 (int)(last - first - 1), first + 1);
+	process->state = state_name(last[2]);
+	return process->state;
+}
+
+static long read_rank(int directory)
+{
+	/* The launcher's own comes first: a batch step has a rank of its own.
+	 */
+	static const char *const names[] = {
+		"OMPI_COMM_WORLD_RANK=", "PMIX_RANK=",	 "PMI_RANK=",
+		"MV2_COMM_WORLD_RANK=",	 "PALS_RANKID=", "SLURM_PROCID="
+	};
+	size_t best = settle_count_of(names), room = 0;
+	FILE *file = open_in(directory, "environ");
+	char *variable = NULL;
+	long rank = -1;
+
+	while (file && getdelim(&variable, &room, '\0', file) > 0) {
+		for (size_t i = 0; i < best; i++) {
+			if (!strncmp(variable, names[i], strlen(names[i]))) {
+				rank = parse_number(variable +
+						    strlen(names[i]));
+				best = i;
+			}
+		}
+	}
+	free(variable);
+	if (file)
+		fclose(file);
+	return rank;
+}
+
+/* The link can change under us, so look before opening what it leads to. */
+static int open_if_regular(int fds, const char *name)
+{
+	int handle = openat(fds, name, O_PATH | O_CLOEXEC), fd = -ENOENT;
+	struct stat status;
+	char path[32];
+
+	if (handle < 0)
+		return -errno;
+	if (!fstat(handle, &status) && S_ISREG(status.st_mode)) {
+		snprintf(path, sizeof(path), "/proc/self/fd/%d", handle);
+		fd = open(path, O_RDONLY | O_CLOEXEC);
+		fd = fd < 0 ? -errno : fd;
+	}
+	close(handle);
+	return fd;
+}
+
+/* Returns a descriptor, or a negative errno: -ENOENT if it has no such file. */
+static int open_board(int directory)
+{
+	static const char wanted[] = "/memfd:" SETTLE_BOARD_FILE " (deleted)";
+	int fds = openat(directory, "fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *listing = fds < 0 ? NULL : fdopendir(fds);
+	const struct dirent *entry;
+	char target[sizeof(wanted)];
+	int fd = -ENOENT;
+
+	if (!listing)
+		return -errno;
+	while (fd < 0 && (entry = readdir(listing))) {
+		ssize_t length =
+			readlinkat(fds, entry->d_name, target, sizeof(target));
+
+		if (length < 0 && errno == EACCES)
+			fd = -EACCES;
+		else if (length == sizeof(wanted) - 1 &&
+			 !memcmp(target, wanted, (size_t)length))
+			fd = open_if_regular(fds, entry->d_name);
+	}
+	closedir(listing);
+	return fd;
+}
+
+static const char no_process[] = "there is no such process";
+static const char not_yours[] = "only its own user, or root, may read it";
+static const char no_layer[] =
+	"it does not use the layer, or has opened no queue or endpoint yet; "
+	"start it with fi_settle run";
+
+static const char *read_in(int directory, struct process *process)
+{
+	int fd = open_board(directory);
+	const char *error = NULL;
+
+	if (fd == -EACCES || fd == -EPERM)
+		error = not_yours;
+	else if (fd < 0)
+		error = fd == -ENOENT ? no_layer : strerror(-fd);
+	else if (!snapshot_read(&process->snapshot, fd, settle_now()))
+		error = process->snapshot.error;
+	if (fd >= 0)
+		close(fd);
+	process->rank = read_rank(directory);
+	return read_status(directory, process) ? error : no_process;
+}
+
+/* The open directory stays with this process, even if its id is used again. */
+static bool add(struct processes *processes, int pid, bool asked_for)
+{
+	struct process process = { .pid = pid };
+	const char *error = no_process;
+	char path[32];
+	int directory;
+
+	snprintf(path, sizeof(path), "/proc/%d", pid);
+	directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (directory >= 0) {
+		error = read_in(directory, &process);
+		close(directory);
+	}
+	if (error) {
+		if (asked_for || error == process.snapshot.error)
+			complain("process %d: %s", pid, error);
+		snapshot_free(&process.snapshot);
+		return false;
+	}
+	processes->all = must_resize(processes->all, processes->count + 1,
+				     sizeof(process));
+	processes->all[processes->count++] = process;
+	return true;
+}
+
+bool processes_add(struct processes *processes, int pid)
+{
+	for (size_t i = 0; i < processes->count; i++) {
+		if (processes->all[i].pid == pid)
+			return true;
+	}
+	return add(processes, pid, true);
+}
+
+void processes_add_all(struct processes *processes)
+{
+	DIR *listing = opendir("/proc");
+	const struct dirent *entry;
+
+	if (!listing) {
+		complain("cannot list /proc: %s", strerror(errno));
+		return;
+	}
+	while ((entry = readdir(listing))) {
+		long pid = parse_number(entry->d_name);
+
+		if (pid > 0)
+			add(processes, (int)pid, false);
+	}
+	closedir(listing);
+}
+
+void processes_free(struct processes *processes)
+{
+	for (size_t i = 0; i < processes->count; i++)
+		snapshot_free(&processes->all[i].snapshot);
+	free(processes->all);
+}

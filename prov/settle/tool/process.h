@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Finding protected processes through /proc. */
+#ifndef SETTLE_TOOL_PROCESS_H
+#define SETTLE_TOOL_PROCESS_H
+
+#include "tool/snapshot.h"
+
+struct process {
+	int pid;
+	char name[64];
+	const char *state;
+	/* -1 if its environment gives none. */
+	long rank;
+	struct snapshot snapshot;
+};
+
+struct processes {
+	struct process *all;
+	size_t count;
+};
+
+/* Adds one, or complains and returns false. */
+bool processes_add(struct processes *processes, int pid);
+/* Adds all that this user may read. */
+void processes_add_all(struct processes *processes);
+void processes_free(struct processes *processes);
+
+/* False, with a complaint, for anything but a positive number. */
+bool parse_pid(const char *text, int *pid);
+
+#endif

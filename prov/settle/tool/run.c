@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* fi_settle run, and fi_settle env. */
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "tool/environment.h"
+#include "tool/tool.h"
+
+struct settings {
+	char *hooks;
+	char *path;
+};
+
+static bool work_out(struct settings *settings, const char *command)
+{
+	char *plugins = find_plugin_directory();
+
+	if (!plugins) {
+		complain("cannot find the plugin "
+			 "libsettle_hook-fi.so: " NO_PLUGIN_FIX);
+		return false;
+	}
+	settings->hooks = merged_hooks();
+	settings->path = merged_provider_path(plugins, command);
+	free(plugins);
+	return true;
+}
+
+static void release(struct settings *settings)
+{
+	free(settings->hooks);
+	free(settings->path);
+}
+
+int command_run(int argc, char **argv)
+{
+	bool separated = argc > 1 && !strcmp(argv[1], "--");
+	char **command = argv + 1 + separated;
+	struct settings settings;
+	int error = 0;
+
+	if (!*command)
+		return usage_error("run needs a command");
+	if (!separated && **command == '-')
+		return usage_error("run has no option %s", *command);
+	if (!work_out(&settings, *command))
+		return TOOL_RUN_FAILED;
+	if (!setenv("FI_HOOK", settings.hooks, 1) &&
+	    !setenv("FI_PROVIDER_PATH", settings.path, 1))
+		execvp(*command, command);
+	error = errno;
+	release(&settings);
+	complain("cannot run %s: %s", *command, strerror(error));
+	return error == ENOENT ? TOOL_NOT_FOUND : TOOL_CANNOT_EXECUTE;
+}
+
+static void print_for_shell(const char *name, const char *value)
+{
+	printf("export %s='", name);
+	for (; *value; value++) {
+		if (*value == '\'')
+			fputs("'\\''", stdout);
+		else
+			putchar(*value);
+	}
+	puts("'");
+}
+
+/* As systemd's EnvironmentFile reads it; a shell reads it the same way. */
+static void print_for_service(const char *name, const char *value)
+{
+	printf("%s=\"", name);
+	for (; *value; value++) {
+		if (strchr("\"\\$`", *value))
+			putchar('\\');
+		putchar(*value);
+	}
+	puts("\"");
+}
+
+int command_env(int argc, char **argv)
+{
+	void (*print)(const char *name, const char *value) = print_for_shell;
+	struct settings settings;
+
+	for (int i = 1; i < argc; i++) {
+		if (strcmp(argv[i], "--service") != 0)
+			return usage_error("env does not take %s", argv[i]);
+		print = print_for_service;
+	}
+	if (!work_out(&settings, NULL))
+		return TOOL_PROBLEM;
+	print("FI_HOOK", settings.hooks);
+	print("FI_PROVIDER_PATH", settings.path);
+	release(&settings);
+	return TOOL_OK;
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* fi_settle's commands. Each takes the arguments from its own name on. */
+#ifndef SETTLE_TOOL_TOOL_H
+#define SETTLE_TOOL_TOOL_H
+
+#include "base/util.h"
+
+enum {
+	TOOL_OK = 0,
+	TOOL_PROBLEM = 1,
+	TOOL_USAGE = 2,
+	/* Of run, as for env(1), so that they differ from most commands' own.
+	 */
+	TOOL_RUN_FAILED = 125,
+	TOOL_CANNOT_EXECUTE = 126,
+	TOOL_NOT_FOUND = 127,
+};
+
+int command_run(int argc, char **argv);
+int command_env(int argc, char **argv);
+int command_doctor(int argc, char **argv);
+int command_pending(int argc, char **argv);
+int command_metrics(int argc, char **argv);
+
+int print_help(void);
+/* Returns TOOL_USAGE. */
+int usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* These end the program when memory runs out. */
+void *must_resize(void *memory, size_t count, size_t size);
+char *must_format(const char *format, ...)
+	__attribute__((format(printf, 1, 2)));
+
+static inline bool is_help(const char *argument)
+{
+	return !strcmp(argument, "--help") || !strcmp(argument, "-h");
+}
+
+#endif
