@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: BSD-2-Clause
+# shellcheck shell=bash disable=SC2154
+# The sections of contrib/bench: section_NAME runs the one called NAME.
+
+declare -A hook_of=([stock]='' [noop]=noop [settle]=settle)
+all_ways=stock,noop,settle
+ucx_settings=(UCX_TLS=tcp UCX_NET_DEVICES=lo UCX_LOG_LEVEL=fatal)
+
+start_transfer() {
+	start_worker "$1" env "FI_HOOK=${hook_of[$1]}" "$programs/transfer" "${@:2}"
+}
+
+# compare_types ARRANGEMENT THREADS [TRANSFER_OPTION...]
+compare_types() {
+	local type provider
+	for type in msg rdm; do
+		provider=$(provider_name "$core" "$type")
+		compare "${type^^} on $provider, $1, threads: $2" "$all_ways" start_transfer \
+			-p "$provider" -e "$type" -s "$address" -I "$2" "${@:3}"
+	done
+}
+
+# on_one_and_several ARRANGEMENT [TRANSFER_OPTION...]
+on_one_and_several() {
+	compare_types "$1" 1 "${@:2}"
+	((threads == 1)) || compare_types "$1" "$threads" "${@:2}"
+}
+
+section_cpu() {
+	on_one_and_several 'CPU time of both sides'
+}
+
+section_loopback() {
+	local line
+	exec {listening}< <(exec "$programs/transfer" -s "$address" -E 0)
+	server_pid=$!
+	read -r -u "$listening" line || true
+	[[ $line == listening* ]] || die "no server: $line"
+	compare_types 'two processes' 1 -d "$address" -E "${line##* }"
+	kill "$server_pid"
+	server_pid=''
+}
+
+section_client() {
+	on_one_and_several "to $client" -d "$client" -E "$port"
+}
+
+# compile NAME COMPILER [LIBRARY...]
+compile() {
+	[[ -x $scratch/$1 ]] ||
+		"$2" -std=gnu11 -O2 -Wall -Wextra -I"$source_dir/fabtests/benchmarks" \
+			-o "$scratch/$1" "$source_dir/contrib/benchmarks/$1.c" "${@:3}" ||
+		die "cannot compile the $1 benchmark"
+}
+
+start_mpi() {
+	start_worker "$1" env "FI_HOOK=${hook_of[$1]}" 'FI_PROVIDER=tcp;ofi_rxm' \
+		FI_TCP_IFACE=lo FI_OFI_SETTLE_SUMMARY=1 \
+		mpirun.openmpi -n 2 --allow-run-as-root --oversubscribe --bind-to none \
+		--mca plm isolated --mca oob_tcp_if_include lo --mca btl self \
+		--mca pml cm --mca mtl ofi --mca mtl_ofi_provider_include tcp "$scratch/mpi"
+}
+
+section_mpi() {
+	command -v mpicc.openmpi >/dev/null ||
+		{ say "SKIP mpi: needs openmpi-bin and libopenmpi-dev" && return; }
+	compile mpi mpicc.openmpi
+	compare 'Open MPI on tcp;ofi_rxm, two ranks' "$all_ways" start_mpi
+	grep -q '^ofi_settle: endpoint=' "$scratch/settle.log" || die "Open MPI did not use the layer"
+}
+
+have_ucx() {
+	pkg-config --exists ucx || { say "SKIP UCX: needs libucx-dev" && return 1; }
+	compile ucx "${CC:-cc}" -lucp -lucs
+}
+
+start_ucx() {
+	start_worker "$1" env "${ucx_settings[@]}" "$scratch/ucx" "$1"
+}
+
+section_ucx() {
+	have_ucx || return 0
+	compare 'UCX on tcp, CPU time of both sides' plain,peer start_ucx
+}
+
+# time_loss WAY TRIALS COMMAND...
+time_loss() {
+	local trial output
+	say "time to know: $1"
+	for ((trial = 0; trial < $2; trial++)); do
+		output=$("${@:3}") || die "time to know, $1: $output"
+		[[ $output =~ completed\ ([0-9]+)\ ([0-9]+)\ ([0-9]+) ]] || die "time to know, $1: $output"
+		record know "$1" "${BASH_REMATCH[@]:1}"
+	done
+}
+
+section_know() {
+	local command=("$programs/time_to_know" -p "$core;ofi_rxm" -s "$address" -I "$patience_ms")
+	time_loss stock 1 "${command[@]}"
+	time_loss settle "$rounds" env FI_HOOK=settle "${command[@]}"
+	[[ $core == tcp && " ${sections[*]} " == *' ucx '* ]] && have_ucx || return 0
+	time_loss ucx "$rounds" env "${ucx_settings[@]}" "$scratch/ucx" know "$patience_ms"
+}
+
+# record_figures COMMAND...: one that prints "name value unit" lines.
+record_figures() {
+	local figure
+	say "running ${1##*/}"
+	"$@" >"$scratch/figures" || die "${1##*/} failed: $(tail -n 3 "$scratch/figures")"
+	while read -ra figure; do
+		record figure "${figure[@]:0:2}" "${figure[*]:2}"
+	done <"$scratch/figures"
+}
+
+section_null() {
+	record_figures "$built/fabtests/cost/null_cost" "$most_pending"
+}
+
+section_instructions() {
+	local parts=(rxm floor)
+	command -v valgrind >/dev/null || { say "SKIP instructions: needs valgrind" && return; }
+	$quick || parts=()
+	record_figures "$source_dir/contrib/bench-instructions" "$built" "${parts[@]}"
+}

@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: BSD-2-Clause
+# shellcheck shell=bash
+summary='contrib/bench runs and writes complete JSON; no time is judged'
+packages=(jq)
+
+# Two arrangements of two endpoint types, with two tests at two sizes.
+check_results() {
+	jq -e '(.comparisons | length == 16) and
+		all(.comparisons[]; .baseline.value > 0 and
+			(.ratios | keys == ["noop", "settle"] and all(.[]; .median > 0))) and
+		[.time_to_know[].way] == ["stock", "settle"]' "$work/bench.json"
+}
+
+run_stage() {
+	need_release_build || return
+	step 'a short benchmark' "$source_dir/contrib/bench" --built "$work/release" \
+		--quick --rounds 1 --turns 1 --threads 1 --sizes 8,64k \
+		--json "$work/bench.json" cpu loopback know &&
+		step 'its JSON' check_results
+}
