@@ -31,6 +31,13 @@ static inline ssize_t end(struct settle_queue *queue, ssize_t ret)
 	return settle_likely(!ret) ? ret : refused(queue, ret);
 }
 
+/* For a tail call, gcc moves the arguments about on the quick path too. */
+static inline ssize_t not_a_tail_call(ssize_t ret)
+{
+	atomic_signal_fence(memory_order_seq_cst);
+	return ret;
+}
+
 static inline struct settle_queue *sends(struct fid_ep *fid)
 {
 	return &settle_to_ep(fid)->track.sq_list;
@@ -67,8 +74,8 @@ static ssize_t quick_senddata(struct fid_ep *fid, const void *buf, size_t len,
 			      void *context)
 {
 	if (settle_unlikely(!settle_queue_takes_plain(sends(fid), len)))
-		return settle_msg_ops.senddata(fid, buf, len, desc, data, dest,
-					       context);
+		return not_a_tail_call(settle_msg_ops.senddata(
+			fid, buf, len, desc, data, dest, context));
 	context = begin(sends(fid), SETTLE_SEND, len, dest, 0, context);
 	return end(sends(fid), fi_senddata(settle_inner(fid), buf, len, desc,
 					   data, dest, context));
@@ -79,8 +86,8 @@ static ssize_t quick_trecv(struct fid_ep *fid, void *buf, size_t len,
 			   uint64_t ignore, void *context)
 {
 	if (settle_unlikely(!settle_queue_takes_plain(receives(fid), len)))
-		return settle_tagged_ops.recv(fid, buf, len, desc, source, tag,
-					      ignore, context);
+		return not_a_tail_call(settle_tagged_ops.recv(
+			fid, buf, len, desc, source, tag, ignore, context));
 	receives(fid)->next_free->ignore = ignore;
 	context = begin(receives(fid), SETTLE_TRECV, len, source, tag, context);
 	return end(receives(fid), fi_trecv(settle_inner(fid), buf, len, desc,
@@ -92,8 +99,8 @@ static ssize_t quick_tsend(struct fid_ep *fid, const void *buf, size_t len,
 			   void *context)
 {
 	if (settle_unlikely(!settle_queue_takes_plain(sends(fid), len)))
-		return settle_tagged_ops.send(fid, buf, len, desc, dest, tag,
-					      context);
+		return not_a_tail_call(settle_tagged_ops.send(
+			fid, buf, len, desc, dest, tag, context));
 	context = begin(sends(fid), SETTLE_TSEND, len, dest, tag, context);
 	return end(sends(fid), fi_tsend(settle_inner(fid), buf, len, desc, dest,
 					tag, context));
@@ -104,8 +111,8 @@ static ssize_t quick_tsenddata(struct fid_ep *fid, const void *buf, size_t len,
 			       uint64_t tag, void *context)
 {
 	if (settle_unlikely(!settle_queue_takes_plain(sends(fid), len)))
-		return settle_tagged_ops.senddata(fid, buf, len, desc, data,
-						  dest, tag, context);
+		return not_a_tail_call(settle_tagged_ops.senddata(
+			fid, buf, len, desc, data, dest, tag, context));
 	context = begin(sends(fid), SETTLE_TSEND, len, dest, tag, context);
 	return end(sends(fid), fi_tsenddata(settle_inner(fid), buf, len, desc,
 					    data, dest, tag, context));
