@@ -133,6 +133,12 @@ static bool is_directed(const struct settle_guard *guard,
 	       (op->kind == SETTLE_RECV || op->kind == SETTLE_TRECV);
 }
 
+static void check_peers_soon(struct settle_guard *guard, uint64_t now)
+{
+	guard->next_peer_check =
+		settle_earlier(guard->next_peer_check, now + SETTLE_TICK);
+}
+
 void settle_loss_list(struct settle_guard *guard, struct settle_op *op,
 		      uint64_t now)
 {
@@ -143,8 +149,7 @@ void settle_loss_list(struct settle_guard *guard, struct settle_op *op,
 		return;
 	if (!settle_queue_list_by_peer(op->queue, op))
 		guard->unlisted = true;
-	guard->next_peer_check =
-		settle_earlier(guard->next_peer_check, now + SETTLE_TICK);
+	check_peers_soon(guard, now);
 }
 
 static void list_again(struct settle_guard *guard, uint64_t now)
@@ -172,7 +177,7 @@ static struct settle_op *next_of_peer(struct settle_queue *queue,
  * Which receives fail is fixed when the loss is first known. They are withdrawn
  * only at the close, once what had already arrived has had its chance to match.
  */
-static void hear_news(struct settle_guard *guard)
+static void hear_news(struct settle_guard *guard, uint64_t now)
 {
 	struct settle_queue *queue = &guard->track->rq_list;
 	struct settle_name name;
@@ -186,9 +191,11 @@ static void hear_news(struct settle_guard *guard)
 		       (op = next_of_peer(queue, addr, op))) {
 			if (news & SETTLE_NEWS_DYING)
 				settle_op_mark(op, SETTLE_OP_LOST);
-			if (news & SETTLE_NEWS_CLOSED &&
-			    op->state & SETTLE_OP_LOST)
-				settle_cancel_withdraw(guard, op);
+			/* One that stays needs the check of all peers. */
+			if (!(op->state & SETTLE_OP_LOST) ||
+			    (news & SETTLE_NEWS_CLOSED &&
+			     settle_cancel_withdraw(guard, op)))
+				check_peers_soon(guard, now);
 		}
 	}
 }
@@ -254,17 +261,15 @@ uint64_t settle_loss_service(struct settle_guard *guard, uint64_t now)
 
 	if (guard->unlisted)
 		list_again(guard, now);
-	hear_news(guard);
+	hear_news(guard, now);
 	retry = fail_lost_sends(guard) || guard->unlisted;
 	if (settle_tracker_idle(guard->track))
 		guard->next_peer_check = SETTLE_NEVER;
 	else if (now >= guard->next_peer_check ||
 		 guard->next_peer_check == SETTLE_NEVER)
 		check_peers(guard, now);
-	else if (guard->track->sq_list.aged_first ||
-		 settle_tap_has_lost_peers(guard->tap))
-		guard->next_peer_check = settle_earlier(guard->next_peer_check,
-							now + SETTLE_TICK);
+	else if (guard->track->sq_list.aged_first)
+		check_peers_soon(guard, now);
 	return retry ? settle_earlier(guard->next_peer_check,
 				      now + SETTLE_TICK) :
 		       guard->next_peer_check;

@@ -126,7 +126,7 @@ void settle_peer_set_lost_locked(struct settle_tap *tap,
 	peer->lost = peer->untold = true;
 	tap->lost_count++;
 	tell_if_harmed_locked(tap, peer);
-	tap->alert(tap->owner);
+	announce_locked(tap, peer, SETTLE_NEWS_LOST);
 }
 
 void settle_peer_dying_locked(struct settle_conn *conn)

@@ -67,7 +67,8 @@ void settle_tap_stop(struct settle_tap *tap, bool hurry);
 
 enum settle_news {
 	SETTLE_NEWS_DYING = 1,
-	SETTLE_NEWS_CLOSED = 2
+	SETTLE_NEWS_CLOSED = 2,
+	SETTLE_NEWS_LOST = 4
 };
 
 /* Returns the news bits of one peer, or 0 if there is no news. */
