@@ -84,7 +84,7 @@ compare() {
 			"$3" "${ways[(way + round) % ${#ways[@]}]}" "${@:4}"
 		done
 		for window in 1 16; do
-			for size in "${sizes[@]}"; do
+			for size in "${byte_counts[@]}"; do
 				measure "$1" "$round" "$window" "$size"
 			done
 		done
