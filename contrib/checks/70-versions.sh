@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 summary='the same binaries on libfabric 1.22 and 2.6: tcp, and verbs with --full'
 ! $full || mapfile -t packages < <(verbs_packages)
+packages+=(jq)
 other_versions=(1.22.0 2.6.0)
 
 have_runtime() {

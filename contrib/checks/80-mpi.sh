@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 summary='Open MPI on verbs; four ranks and MPICH with --full'
 mapfile -t packages < <(verbs_packages)
-packages+=(openmpi-bin libopenmpi-dev)
+packages+=(openmpi-bin libopenmpi-dev jq)
 mpich_prefix=${MPICH_PREFIX:-$cache_dir/mpich-5.0.2}
 mpi_script=$source_dir/contrib/consumers/mpi
 
@@ -37,6 +37,7 @@ mpich_suites() {
 
 run_stage() {
 	need_release_build || return
+	tcp_suite release --suites "$source_dir/fabtests/tool"
 	if $full; then
 		mpi_suite --mpi openmpi
 		mpi_suite --mpi openmpi --ranks 4 --quick

@@ -1,0 +1,37 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-2-Clause
+# fi_settle doctor; prefix.sh covers missing plugins.
+# shellcheck source=fabtests/tool/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# doctor [VARIABLE=value...]: on tcp, even where there is a device.
+doctor() {
+	outcome env FI_PROVIDER=^verbs "$@" "$tool" doctor
+}
+
+said=$(doctor)
+expect_like 'it names the libfabric' '*ok       libfabric [12].* from /*libfabric.so*' "$said"
+expect_like 'it opens an endpoint' '*opened a protected endpoint: tcp;ofi_rxm*' "$said"
+expect 'the promises are in force' 4 "$(grep -c '^ok  *in force: ' <<<"$said")"
+expect_like 'no device' '*warning  no device*fix: load the adapter*' "$said"
+expect_like 'the verdict' $'*would protect a program here.\nstatus 0' "$said"
+
+said=$(ulimit -l 0 && doctor FI_OFI_SETTLE_KEEPALIV=1 FI_OFI_SETTLE_CANCEL_ON_CLOSE=0 \
+	FI_OFI_SETTLE_DEADLINE=5)
+expect_like 'a low memlock limit' '*warning  the memlock limit is 0 KiB*fix: ulimit -l*' "$said"
+expect_like 'a misspelt setting' \
+	'*KEEPALIV is not a setting*fix: did you mean FI_OFI_SETTLE_KEEPALIVE[?]*' "$said"
+expect 'right spellings pass' 1 "$(grep -c 'is not a setting' <<<"$said")"
+expect_like 'a promise that is off' \
+	'*not in force: close*fix: unset FI_OFI_SETTLE_CANCEL_ON_CLOSE*' "$said"
+expect_like 'a deadline' '*in force: sends and RMA have a deadline*' "$said"
+expect_like 'warnings do not fail' '*status 0' "$said"
+
+for provider in udp nonesuch; do
+	expect_like "FI_PROVIDER=$provider" \
+		"*problem  FI_PROVIDER=$provider hides the layer*fix: unset FI_PROVIDER*status 1" \
+		"$(doctor FI_PROVIDER=$provider)"
+done
+expect_like 'the layer by name' '*would protect*status 0' \
+	"$(doctor 'FI_PROVIDER=tcp;ofi_rxm;ofi_settle')"
+finish

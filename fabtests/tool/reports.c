@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What the layer tells from inside the process: counts and the stall report. */
+#include <netinet/in.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <rdma/fi_ext_settle.h>
+
+#include "fabtest.h"
+
+#define STALL_MS 500
+#define STALL_PREFIX "ofi_settle: stall: "
+
+static const struct ft_config config = { .caps = FI_MSG | FI_RMA | FI_TAGGED |
+						 FI_DIRECTED_RECV };
+static char logged[4096];
+
+static struct fi_settle_counts counts_of(const struct ft_ep *ep)
+{
+	struct fi_settle_counts counts = { .size = sizeof(counts) };
+	struct fi_settle_ops *ops;
+
+	FT_OK(fi_open_ops(&ep->ep->fid, FI_SETTLE_OPS, 0, (void **)&ops, NULL));
+	FT_OK(ops->counts(ep->ep, &counts));
+	return counts;
+}
+
+static void counts_follow_operations(void)
+{
+	struct ft_pair pair = ft_stalled_pair(&config);
+	struct ft_op *lost, *canceled;
+	struct fi_settle_counts counts;
+	int64_t start = ft_now_ms();
+
+	FT_EQ(counts_of(pair.a).oldest_age_ms, 0);
+	lost = ft_post_batch(pair.a, FT_DIRECTED_RECV, FT_EAGER, 3);
+	canceled = ft_post_batch(pair.a, FT_TRECV, FT_EAGER, 6);
+	for (int i = 0; i < 2; i++) {
+		FT_OK(fi_cancel(&pair.a->ep->fid, &canceled[i]));
+		ft_await(&canceled[i], FI_ECANCELED);
+	}
+	ft_ep_close(pair.b);
+	for (int i = 0; i < 3; i++)
+		ft_await(&lost[i], FI_ECONNRESET);
+	ft_sleep_ms(200);
+
+	counts = counts_of(pair.a);
+	FT_EQ(counts.posted, 10);
+	FT_EQ(counts.completed, 1);
+	FT_EQ(counts.canceled, 2);
+	FT_EQ(counts.failed, 3);
+	FT_EQ(counts.pending, 4);
+	FT_EQ(counts.peers_lost, 1);
+	FT_CHECK(counts.oldest_age_ms >= 150);
+	FT_CHECK((int64_t)counts.oldest_age_ms <= ft_now_ms() - start + 1000);
+}
+
+/* Makes progress with standard error going to `log`. */
+static int stall_lines(int log)
+{
+	int saved = dup(STDERR_FILENO), lines = 0;
+
+	dup2(log, STDERR_FILENO);
+	ft_progress_for(10);
+	dup2(saved, STDERR_FILENO);
+	close(saved);
+	FT_CHECK(pread(log, logged, sizeof(logged) - 1, 0) >= 0);
+	for (const char *at = logged; (at = strstr(at, STALL_PREFIX)); at++)
+		lines++;
+	return lines;
+}
+
+static void expect_no_more_than(int log, int lines)
+{
+	for (int64_t end = ft_now_ms() + 2 * STALL_MS; ft_now_ms() < end;)
+		FT_EQ(stall_lines(log), lines);
+}
+
+static struct ft_op *stall(struct ft_ep *ep, enum ft_kind kind, int log,
+			   int lines)
+{
+	int64_t start = ft_now_ms();
+	struct ft_op *op = ft_post_batch(ep, kind, FT_RENDEZVOUS, 1);
+
+	FT_REPEAT((void)0, stall_lines(log) == lines);
+	FT_CHECK(ft_now_ms() - start >= STALL_MS);
+	return op;
+}
+
+static void stall_is_reported_once(void)
+{
+	int log = memfd_create("log", 0);
+	struct sockaddr_in peer;
+	struct ft_name name;
+	struct ft_pair pair;
+	struct ft_op *send;
+	char wanted[160];
+
+	setenv("FI_OFI_SETTLE_STALL_REPORT", "500ms", 1);
+	pair = ft_stalled_pair(&config);
+	ft_post_receives(pair.a);
+	send = stall(pair.a, FT_TSEND, log, 1);
+	name = ft_name_of(&pair.b->ep->fid);
+	memcpy(&peer, &name, sizeof(peer));
+	snprintf(wanted, sizeof(wanted),
+		 " peer=%s:%u waiting=1 oldest=tsend size=%d tag=0x%llx age=",
+		 ft_opts.source, ntohs(peer.sin_port), FT_RENDEZVOUS,
+		 (unsigned long long)send->tag);
+	if (!strstr(logged, wanted))
+		FT_FAIL("no \"%s\" in: %s", wanted, logged);
+	expect_no_more_than(log, 1);
+	stall(pair.a, FT_READ, log, 2);
+	FT_CHECK(strstr(logged, " waiting=1 oldest=read "));
+	FT_CHECK(!send->done);
+	close(log);
+}
+
+static void no_report_by_default(void)
+{
+	int log = memfd_create("log", 0);
+
+	ft_post_batch(ft_stalled_pair(NULL).a, FT_TSEND, FT_RENDEZVOUS, 1);
+	expect_no_more_than(log, 0);
+	close(log);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct ft_case cases[] = {
+		{ .name = "counts", .run = counts_follow_operations },
+		{ .name = "no_report", .run = no_report_by_default },
+		{ .name = "stall",
+		  .run = stall_is_reported_once,
+		  .fresh = true },
+	};
+
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
+}

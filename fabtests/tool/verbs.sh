@@ -1,0 +1,15 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-2-Clause
+# doctor and pending on an RDMA device.
+# shellcheck source=fabtests/tool/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+said=$(outcome "$tool" doctor)
+expect_like 'doctor sees the device' '*ok       RDMA device *' "$said"
+expect_like 'doctor opens it' '*protected endpoint: verbs;ofi_rxm*status 0' "$said"
+expect 'the promises are in force' 4 "$(grep -c '^ok  *in force: ' <<<"$said")"
+
+start_waiter rdm spin
+expect 'pending' "$(waiter_peers)" "$(peers_shown "$pid")"
+stop
+finish

@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * A process for fi_settle to read. It leaves known operations pending, prints
+ * "PID OWN_ADDRESS PEER_ADDRESS...", and waits in the way that its case names.
+ */
+#include <arpa/inet.h>
+#include <poll.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <rdma/fi_ext_settle.h>
+
+#include "fabtest.h"
+
+#define PAYLOAD "PRIVATE-PAYLOAD."
+
+static struct ft_ep *ep;
+static struct ft_name peers[2];
+
+static struct ft_buf *private_buffer(size_t size)
+{
+	struct ft_buf *buf = ft_buf_open(ep->node, size);
+
+	for (size_t i = 0; i < size; i++)
+		buf->data[i] = PAYLOAD[i % strlen(PAYLOAD)];
+	return buf;
+}
+
+/* Asking for the counts stamps what is pending, so later posts are younger. */
+static void let_time_pass(void)
+{
+	struct fi_settle_counts counts = { .size = sizeof(counts) };
+	struct fi_settle_ops *ops;
+
+	FT_OK(fi_open_ops(&ep->ep->fid, FI_SETTLE_OPS, 0, (void **)&ops, NULL));
+	ft_sleep_ms(30);
+	FT_OK(ops->counts(ep->ep, &counts));
+}
+
+static void post(enum ft_kind kind, size_t size, uint64_t tag, size_t count)
+{
+	struct ft_transfer transfer = { .kind = kind,
+					.buf = private_buffer(size),
+					.size = size };
+
+	for (size_t i = 0; i < count; i++) {
+		transfer.tag = tag + i;
+		ft_post(ep, &transfer);
+	}
+	let_time_pass();
+}
+
+static struct ft_ep *add_peer(struct ft_name *name)
+{
+	struct ft_ep *peer = ft_link(ep, ft_node_open(&ep->node->config));
+	size_t size = sizeof(*name);
+
+	ft_ping(ep, peer);
+	peer->node->paused = true;
+	if (ft_opts.type == FI_EP_MSG)
+		FT_OK(fi_getpeer(ep->ep, name, &size));
+	else
+		*name = ft_name_of(&peer->ep->fid);
+	let_time_pass();
+	return peer;
+}
+
+/* The peer with the higher fi_addr waits longest, so order is not by index. */
+static void post_to_two_peers(void)
+{
+	fi_addr_t first = ep->dest, second;
+
+	add_peer(&peers[1]);
+	second = ep->dest;
+	post(FT_DIRECTED_RECV, 100, 0xfedcba9876543211, 1);
+	ep->dest = first;
+	post(FT_TSEND, FT_RENDEZVOUS, 0x22, 1);
+	ep->dest = second;
+	post(FT_TSEND, FT_RENDEZVOUS / 2, 0x33, 1);
+	post(FT_TRECV, 300, 0x40, 10);
+	post(FT_RECV, 400, 0, 1);
+}
+
+static void get_stuck(enum fi_wait_obj wait)
+{
+	struct ft_config config = { .wait = wait };
+
+	if (ft_opts.type == FI_EP_RDM)
+		config.caps = FI_MSG | FI_TAGGED | FI_DIRECTED_RECV;
+	ep = ft_ep_open(ft_node_open(&config));
+	add_peer(&peers[0]);
+	if (ft_opts.type == FI_EP_RDM)
+		post_to_two_peers();
+	else
+		post(FT_RECV, 400, 0, 2);
+}
+
+static void print_address(const struct ft_name *name)
+{
+	struct sockaddr_in address;
+
+	memcpy(&address, name, sizeof(address));
+	printf(" %s:%u", inet_ntoa(address.sin_addr), ntohs(address.sin_port));
+}
+
+static void announce(void)
+{
+	struct ft_name own = ft_name_of(&ep->ep->fid);
+
+	printf("%d", getpid());
+	print_address(&own);
+	print_address(&peers[0]);
+	print_address(&peers[1]);
+	putchar('\n');
+	fflush(stdout);
+}
+
+static bool input_ended(int timeout_ms)
+{
+	return poll(&(struct pollfd){ .events = POLLIN }, 1, timeout_ms) > 0;
+}
+
+static void spin(void)
+{
+	get_stuck(FI_WAIT_NONE);
+	announce();
+	while (!input_ended(0)) {
+		ft_progress();
+		sched_yield();
+	}
+}
+
+static void block(void)
+{
+	struct fi_cq_tagged_entry entry;
+
+	get_stuck(FI_WAIT_UNSPEC);
+	announce();
+	while (fi_cq_sread(ep->node->rx_cq, &entry, 1, NULL, -1) < 0)
+		continue;
+	FT_FAIL("an operation completed");
+}
+
+/* The child posts on the endpoint that it inherited, and announces itself. */
+static void with_child(void)
+{
+	get_stuck(FI_WAIT_NONE);
+	if (!ft_fork()) {
+		post(FT_RECV, 500, 0, 3);
+		announce();
+		input_ended(-1);
+		_exit(0);
+	}
+	input_ended(-1);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct ft_case cases[] = {
+		{ .name = "spin", .run = spin },
+		{ .name = "block", .run = block },
+		{ .name = "fork", .run = with_child },
+	};
+
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
+}
