@@ -91,6 +91,13 @@ expect 'a killed process leaves no file' '' "$(ls -A)"
 expect_like 'a dead pid' "fi_settle: process $pid: there is no such process"$'\nstatus 1' \
 	"$(outcome "$tool" pending "$pid")"
 
+start_waiter rdm churn
+expect 'a busy process still shows its oldest operation' 100 "$(
+	for _ in {1..20}; do output "$tool" pending --json "$pid"; done |
+		jq '.endpoints[0].operations[0].size' 2>&1 | sort -u
+)"
+stop
+
 start_waiter msg spin
 expect 'a MSG endpoint' "peer $peer1: 2 pending
 recv 400 B AGE awaiting_message
@@ -101,6 +108,12 @@ start_waiter rdm fork
 read -r _ _ _ parent _ <"/proc/$pid/stat"
 expect "a child's posts leave its parent's state alone" "$(waiter_peers)" "$(peers_shown "$parent")"
 expect_like "the child does not show its parent's" '*does not use the layer*status 1' \
+	"$(outcome "$tool" pending "$pid")"
+stop
+
+ulimit -f 1024
+start_waiter msg spin
+expect_like 'a file size limit hides it, and does no harm' '*file size limit*status 1' \
 	"$(outcome "$tool" pending "$pid")"
 stop
 finish

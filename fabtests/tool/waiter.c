@@ -143,6 +143,23 @@ static void block(void)
 	FT_FAIL("an operation completed");
 }
 
+/* Keeps changing its lists under the reader. */
+static void churn(void)
+{
+	struct fi_cq_err_entry error = { 0 };
+	struct fi_context2 context;
+
+	get_stuck(FI_WAIT_NONE);
+	announce();
+	while (!input_ended(0)) {
+		FT_OK(fi_trecv(ep->ep, NULL, 0, NULL, FI_ADDR_UNSPEC, 1, 0,
+			       &context));
+		FT_OK(fi_cancel(&ep->ep->fid, &context));
+		FT_REPEAT(fi_cq_read(ep->node->rx_cq, NULL, 0),
+			  fi_cq_readerr(ep->node->rx_cq, &error, 0) == 1);
+	}
+}
+
 /* The child posts on the endpoint that it inherited, and announces itself. */
 static void with_child(void)
 {
@@ -161,6 +178,7 @@ int main(int argc, char **argv)
 	static const struct ft_case cases[] = {
 		{ .name = "spin", .run = spin },
 		{ .name = "block", .run = block },
+		{ .name = "churn", .run = churn },
 		{ .name = "fork", .run = with_child },
 	};
 

@@ -50,18 +50,30 @@ static size_t page_size(void)
 	return (size_t)sysconf(_SC_PAGESIZE);
 }
 
+/* The parent may have added more since the fork. */
+static uint64_t segments_inherited(void)
+{
+	uint64_t count = 0;
+
+	for (size_t size = 0; size < arena.file_size; count++)
+		size += arena.board->segments[count].size;
+	return count;
+}
+
 /* A child must not write to its parent's operations, so it gets a copy. */
 static void detach_in_child(void)
 {
 	struct settle_board *board = arena.board;
+	uint64_t count;
 
 	atomic_store(&arena.lock.state, SETTLE_UNLOCKED);
 	if (!board || arena.fd < 0)
 		return;
-	for (uint64_t i = board->segment_count; i--;) {
+	count = segments_inherited();
+	for (uint64_t i = count; i--;) {
 		struct settle_segment segment = board->segments[i];
 		void *address = (void *)(uintptr_t)segment.address;
-		bool is_last = i + 1 == board->segment_count;
+		bool is_last = i + 1 == count;
 		void *copy = mmap(NULL, segment.size, PROT_READ | PROT_WRITE,
 				  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 

@@ -151,8 +151,8 @@ static int open_board(int directory)
 static const char no_process[] = "there is no such process";
 static const char not_yours[] = "only its own user, or root, may read it";
 static const char no_layer[] =
-	"it does not use the layer, or has opened no queue or endpoint yet; "
-	"start it with fi_settle run";
+	"it does not use the layer (start it with fi_settle run), has opened "
+	"no queue or endpoint yet, or has a file size limit";
 
 static const char *read_in(int directory, struct process *process)
 {
