@@ -132,11 +132,42 @@ static void child_has_exited(void)
 	tear_down(pair.a);
 }
 
+static int child_gate = -1;
+
+/* Registered before the layer's own handler, so it runs first. */
+static void hold_child(void)
+{
+	char byte;
+
+	if (child_gate >= 0)
+		FT_EQ(read(child_gate, &byte, 1), 1);
+}
+
+static void child_keeps_its_copy(void)
+{
+	struct ft_ep *ep = ft_ep_open(ft_node_open(NULL));
+	const void *ops = ep->ep->fid.ops;
+	int fds[2];
+	pid_t child;
+
+	FT_OK(pipe(fds));
+	child_gate = fds[0];
+	child = ft_fork();
+	if (!child)
+		_exit(ep->ep->fid.ops != ops);
+	child_gate = -1;
+	ft_ep_close(ep);
+	FT_EQ(write(fds[1], "", 1), 1);
+	close(fds[0]);
+	dismiss(child, fds[1]);
+}
+
 static const struct ft_case cases[] = {
 	{ .name = "never_connected", .run = never_connected },
 	{ .name = "never_accepted", .run = never_accepted, .types = FT_MSG },
 	{ .name = "child_lives", .run = child_lives, .types = FT_RELIABLE },
 	{ .name = "child_has_exited", .run = child_has_exited },
+	{ .name = "child_keeps_its_copy", .run = child_keeps_its_copy },
 	{ .name = "stopped_peer",
 	  .run = stopped_peer,
 	  .peer = serve,
@@ -149,5 +180,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
+	FT_OK(pthread_atfork(NULL, NULL, hold_child));
 	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

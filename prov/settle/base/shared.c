@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "base/shared.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/lock.h"
@@ -34,6 +36,9 @@ static struct {
 	struct settle_board *board;
 	char *unused;
 	size_t unused_size;
+	/* During a fork: the file as the child is to see it. */
+	char *fork_copy;
+	uint64_t fork_segments;
 	struct {
 		size_t size;
 		struct free_block *first;
@@ -50,41 +55,65 @@ static size_t page_size(void)
 	return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-/* The parent may have added more since the fork. */
-static uint64_t segments_inherited(void)
+static char *map_private(size_t size)
 {
-	uint64_t count = 0;
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	for (size_t size = 0; size < arena.file_size; count++)
-		size += arena.board->segments[count].size;
-	return count;
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+static void drop_fork_copy(void)
+{
+	if (arena.fork_copy)
+		munmap(arena.fork_copy, arena.file_size);
+	arena.fork_copy = NULL;
 }
 
 /* A child must not write to its parent's operations, so it gets a copy. */
+static void copy_before_fork(void)
+{
+	settle_lock(&arena.lock);
+	if (arena.fd < 0 || !arena.board)
+		return;
+	arena.fork_segments = arena.board->segment_count;
+	arena.fork_copy = map_private(arena.file_size);
+	for (uint64_t i = 0; arena.fork_copy && i < arena.fork_segments; i++) {
+		struct settle_segment segment = arena.board->segments[i];
+
+		if (i + 1 == arena.fork_segments)
+			segment.size -= arena.unused_size;
+		if (pread(arena.fd, arena.fork_copy + segment.offset,
+			  segment.size, (off_t)segment.offset) < 0)
+			drop_fork_copy();
+	}
+}
+
+static void resume_in_parent(void)
+{
+	drop_fork_copy();
+	settle_unlock(&arena.lock);
+}
+
+/*
+ * libfabric's memory monitor patches libc's mremap and munmap, and takes a lock
+ * there that another thread may have held at the fork. The board goes last.
+ */
 static void detach_in_child(void)
 {
-	struct settle_board *board = arena.board;
-	uint64_t count;
-
 	atomic_store(&arena.lock.state, SETTLE_UNLOCKED);
-	if (!board || arena.fd < 0)
+	if (arena.fd < 0)
 		return;
-	count = segments_inherited();
-	for (uint64_t i = count; i--;) {
-		struct settle_segment segment = board->segments[i];
-		void *address = (void *)(uintptr_t)segment.address;
-		bool is_last = i + 1 == count;
-		void *copy = mmap(NULL, segment.size, PROT_READ | PROT_WRITE,
-				  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	for (uint64_t i = arena.fork_segments; i--;) {
+		struct settle_segment segment = arena.board->segments[i];
 
-		if (copy != MAP_FAILED &&
-		    pread(arena.fd, copy,
-			  segment.size - (is_last ? arena.unused_size : 0),
-			  (off_t)segment.offset) >= 0)
-			mremap(copy, segment.size, segment.size,
-			       MREMAP_MAYMOVE | MREMAP_FIXED, address);
-		else
-			munmap(address, segment.size);
+		if (!arena.fork_copy ||
+		    syscall(SYS_mremap, arena.fork_copy + segment.offset,
+			    (size_t)segment.size, (size_t)segment.size,
+			    MREMAP_MAYMOVE | MREMAP_FIXED,
+			    (uintptr_t)segment.address) == -1)
+			syscall(SYS_munmap, (uintptr_t)segment.address,
+				(size_t)segment.size);
 	}
 	close(arena.fd);
 	memset(&arena, 0, sizeof(arena));
@@ -93,18 +122,20 @@ static void detach_in_child(void)
 
 static void watch_for_forks(void)
 {
-	pthread_atfork(NULL, NULL, detach_in_child);
+	pthread_atfork(copy_before_fork, resume_in_parent, detach_in_child);
 }
 
 /* Growing a file past the limit would raise a signal. */
-static void open_file_locked(void)
+static bool file_may_reach(size_t size)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct rlimit limit;
 
-	pthread_once(&once, watch_for_forks);
-	if (!getrlimit(RLIMIT_FSIZE, &limit) &&
-	    limit.rlim_cur >= SETTLE_BOARD_SEGMENTS * LARGEST_SEGMENT / 8)
+	return !getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur >= size;
+}
+
+static void open_file_locked(void)
+{
+	if (file_may_reach(SETTLE_BOARD_SEGMENTS * LARGEST_SEGMENT / 8))
 		arena.fd = memfd_create(SETTLE_BOARD_FILE, MFD_CLOEXEC);
 	if (arena.fd >= 0)
 		fchmod(arena.fd, S_IRUSR);
@@ -119,9 +150,9 @@ static char *map_locked(size_t size)
 	void *memory = MAP_FAILED;
 
 	if (arena.fd < 0)
-		memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	else if (!ftruncate(arena.fd, (off_t)(arena.file_size + size)))
+		return map_private(size);
+	if (file_may_reach(arena.file_size + size) &&
+	    !ftruncate(arena.fd, (off_t)(arena.file_size + size)))
 		memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
 			      arena.fd, (off_t)arena.file_size);
 	return memory == MAP_FAILED ? NULL : memory;
@@ -179,23 +210,66 @@ static struct free_block **freelist_locked(size_t size)
 	return NULL;
 }
 
-void *settle_shared_alloc(size_t size)
+/* NULL for what a child inherited. */
+static const struct settle_segment *segment_of_locked(const void *memory)
 {
-	struct free_block **freed, *block = NULL;
+	for (uint64_t i = 0; arena.board && i < arena.board->segment_count;
+	     i++) {
+		const struct settle_segment *segment =
+			&arena.board->segments[i];
 
-	size = round_up(size, SETTLE_CACHE_LINE);
-	settle_lock(&arena.lock);
-	freed = freelist_locked(size);
+		if ((uintptr_t)memory - segment->address < segment->size)
+			return segment;
+	}
+	return NULL;
+}
+
+/* Under strict overcommit, touching a page that is refused raises SIGBUS. */
+static bool reserve_pages_locked(const void *memory, size_t size)
+{
+	const struct settle_segment *segment = segment_of_locked(memory);
+	off_t offset;
+
+	if (arena.fd < 0 || !segment)
+		return true;
+	offset =
+		(off_t)(segment->offset + (uintptr_t)memory - segment->address);
+	while (fallocate(arena.fd, 0, offset, (off_t)size)) {
+		if (errno != EINTR)
+			return errno != ENOSPC && errno != ENOMEM;
+	}
+	return true;
+}
+
+static void *take_block_locked(size_t size)
+{
+	struct free_block **freed = freelist_locked(size), *block;
+
 	if (freed && *freed) {
 		block = *freed;
+		if (!reserve_pages_locked(block, size))
+			return NULL;
 		ASAN_UNPOISON_MEMORY_REGION(block, size);
 		*freed = block->next;
 		block->next = NULL;
-	} else if (size <= arena.unused_size || add_segment_locked(size)) {
-		block = (struct free_block *)arena.unused;
-		arena.unused += size;
-		arena.unused_size -= size;
+		return block;
 	}
+	if ((size > arena.unused_size && !add_segment_locked(size)) ||
+	    !reserve_pages_locked(arena.unused, size))
+		return NULL;
+	arena.unused += size;
+	arena.unused_size -= size;
+	return arena.unused - size;
+}
+
+void *settle_shared_alloc(size_t size)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	void *block;
+
+	pthread_once(&once, watch_for_forks);
+	settle_lock(&arena.lock);
+	block = take_block_locked(round_up(size, SETTLE_CACHE_LINE));
 	settle_unlock(&arena.lock);
 	return block;
 }
@@ -217,27 +291,13 @@ static void wipe(char *memory, size_t size)
 	memset(memory + head + pages, 0, size - head - pages);
 }
 
-/* What a child inherited is in no segment of its own. */
-static bool is_ours_locked(const void *memory)
-{
-	for (uint64_t i = 0; arena.board && i < arena.board->segment_count;
-	     i++) {
-		const struct settle_segment *segment =
-			&arena.board->segments[i];
-
-		if ((uintptr_t)memory - segment->address < segment->size)
-			return true;
-	}
-	return false;
-}
-
 void settle_shared_free(void *memory, size_t size)
 {
 	struct free_block **freed, *block = memory;
 
 	size = round_up(size, SETTLE_CACHE_LINE);
 	settle_lock(&arena.lock);
-	freed = is_ours_locked(memory) ? freelist_locked(size) : NULL;
+	freed = segment_of_locked(memory) ? freelist_locked(size) : NULL;
 	if (freed) {
 		wipe(memory, size);
 		block->next = *freed;
