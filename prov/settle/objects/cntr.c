@@ -70,6 +70,15 @@ static uint64_t cntr_readerr(struct fid_cntr *fid)
 	return value;
 }
 
+uint64_t settle_cntr_peek_errors(struct fid_cntr *fid)
+{
+	struct settle_cntr *cntr = lock_cntr(fid);
+	uint64_t value = read_locked(cntr, true);
+
+	unlock_cntr(cntr);
+	return value;
+}
+
 static int cntr_add(struct fid_cntr *fid, uint64_t value)
 {
 	return fi_cntr_add(((struct settle_cntr *)fid)->tally.inner, value);

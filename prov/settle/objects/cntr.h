@@ -19,5 +19,7 @@ int settle_cntr_open(struct fid_domain *domain, struct fi_cntr_attr *attr,
 /* NULL for anything but one of our counters. */
 struct settle_cntr *settle_cntr_from(struct fid *fid);
 int settle_cntr_trywait(struct settle_cntr *cntr);
+/* Unlike fi_cntr_readerr, this leaves them to end the next fi_cntr_wait. */
+uint64_t settle_cntr_peek_errors(struct fid_cntr *fid);
 
 #endif

@@ -32,11 +32,12 @@ static bool has_news(struct member *member)
 	struct fid_cntr *cntr = (struct fid_cntr *)member->fid;
 	struct member last = *member;
 
+	/* fi_cq_read may go straight to verbs, which ignores a count of 0. */
 	if (member->reader->stream)
-		return fi_cq_read((struct fid_cq *)member->fid, NULL, 0) !=
-		       -FI_EAGAIN;
+		return fi_cq_readfrom((struct fid_cq *)member->fid, NULL, 0,
+				      NULL) != -FI_EAGAIN;
 	member->successes = fi_cntr_read(cntr);
-	member->errors = fi_cntr_readerr(cntr);
+	member->errors = settle_cntr_peek_errors(cntr);
 	return member->successes != last.successes ||
 	       member->errors != last.errors;
 }
