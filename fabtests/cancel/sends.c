@@ -145,10 +145,9 @@ static void repeated_context(void)
 	ft_carry_on(pair);
 }
 
-static void failure_queued_before(void)
+static struct ft_pair fail_two_unread(const struct ft_op *sends[2])
 {
 	struct ft_config config = ft_cancel_config();
-	const struct ft_op *sends[2];
 	struct ft_pair pair;
 
 	config.counters = true;
@@ -159,6 +158,26 @@ static void failure_queued_before(void)
 	pair.a->node->paused = true;
 	ft_ep_close(pair.b);
 	FT_UNTIL(fi_cntr_readerr(pair.a->node->tx_cntr) == 2);
+	return pair;
+}
+
+static void failure_of_closed_endpoint(void)
+{
+	const struct ft_op *sends[2];
+	struct ft_pair pair = fail_two_unread(sends);
+
+	ft_ep_close(pair.a);
+	fi_cancel(&ft_ep_open(pair.a->node)->ep->fid, sends[1]->context);
+	pair.a->node->paused = false;
+	ft_await(sends[0], FI_ECONNRESET);
+	ft_await(sends[1], FI_ECONNRESET);
+}
+
+static void failure_queued_before(void)
+{
+	const struct ft_op *sends[2];
+	struct ft_pair pair = fail_two_unread(sends);
+
 	ft_cancel(pair.a, sends[1]);
 	pair.a->node->paused = false;
 	ft_await(sends[0], FI_ECONNRESET);
@@ -206,6 +225,8 @@ static const struct ft_case cases[] = {
 	{ "success_wins", success_wins, .types = FT_RDM },
 	{ "repeated_context", repeated_context, .types = FT_RDM },
 	{ "failure_queued_before", failure_queued_before, .types = FT_RDM },
+	{ "failure_of_closed_endpoint", failure_of_closed_endpoint,
+	  .types = FT_RDM },
 	{ "msg_send", msg_send, .types = FT_MSG },
 	{ "msg_receive", msg_receive, .types = FT_MSG },
 };

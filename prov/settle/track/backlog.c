@@ -122,6 +122,20 @@ bool settle_backlog_cancel(struct settle_backlog *backlog, const void *owner,
 	return false;
 }
 
+void settle_backlog_disown(struct settle_backlog *backlog, const void *owner)
+{
+	size_t left = backlog->failures;
+
+	for (struct settle_op *entry = backlog->first; entry && left;
+	     entry = entry->next) {
+		if (!is_failure(entry))
+			continue;
+		if (entry->result.owner == owner)
+			entry->result.owner = NULL;
+		left--;
+	}
+}
+
 void settle_backlog_destroy(struct settle_backlog *backlog)
 {
 	while (backlog->first)

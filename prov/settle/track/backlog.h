@@ -58,5 +58,7 @@ settle_backlog_entry(const struct settle_op *parked)
  */
 bool settle_backlog_cancel(struct settle_backlog *backlog, const void *owner,
 			   const void *context);
+/* The owner is going away, and another may get its address. */
+void settle_backlog_disown(struct settle_backlog *backlog, const void *owner);
 
 #endif

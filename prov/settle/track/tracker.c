@@ -15,12 +15,19 @@ void settle_tracker_init(struct settle_tracker *tracker,
 	tracker->quirks = quirks;
 }
 
+static void leave_stream(struct settle_tracker *tracker,
+			 struct settle_stream *stream)
+{
+	if (!stream)
+		return;
+	settle_stream_forget_queues(stream);
+	settle_backlog_disown(&stream->backlog, tracker);
+}
+
 void settle_tracker_destroy(struct settle_tracker *tracker)
 {
-	if (tracker->sq_list.stream)
-		settle_stream_forget_queues(tracker->sq_list.stream);
-	if (tracker->rq_list.stream)
-		settle_stream_forget_queues(tracker->rq_list.stream);
+	leave_stream(tracker, tracker->sq_list.stream);
+	leave_stream(tracker, tracker->rq_list.stream);
 	settle_claim_forget_all(tracker);
 	settle_queue_destroy(&tracker->sq_list);
 	settle_queue_destroy(&tracker->rq_list);
