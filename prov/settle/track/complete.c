@@ -18,13 +18,15 @@ static void count_outcome(struct settle_queue *queue, int err)
 
 static void account_and_detach(struct settle_op *op, int err)
 {
+	const struct settle_tracker_hooks *hooks = op->queue->tracker->hooks;
+
 	count_outcome(op->queue, err);
 	if (op->kind == SETTLE_MULTI_RECV)
 		settle_multi_end(op);
 	else if (op->kind == SETTLE_CLAIM)
 		settle_claim_end(op, !err);
-	else if (op->state & SETTLE_OP_WATCHED)
-		op->queue->tracker->hooks->forget(op);
+	else if (hooks && op->state & SETTLE_OP_WATCHED)
+		hooks->forget(op);
 }
 
 static void finish_unseen(struct settle_op *op, int err)
