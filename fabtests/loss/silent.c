@@ -40,6 +40,9 @@ static int silence_error(void)
 static struct puppet with_keepalive(const char *interval,
 				    const struct ft_config *config)
 {
+	/* An earlier case may have left the link cut. */
+	if (getenv("TWO_HOSTS"))
+		set_link("mend");
 	FT_OK(setenv("FI_OFI_SETTLE_KEEPALIVE", interval, 0));
 	return puppet_connected(loss_ep_open(config));
 }
