@@ -73,11 +73,20 @@ static int conn_connect(struct fid_ep *ep, const void *addr, const void *param,
 {
 	struct settle_conn *conn = settle_conn_of(&ep->fid);
 	struct settle_tap *tap = conn->tap;
+	struct settle_rxm_connect restarted;
 	int ret = 0;
 
 	settle_lock(&tap->lock);
 	if (settle_tap_active(tap))
 		ret = begin_connect_locked(conn, addr, param, len);
+	if (conn->state == SETTLE_CONN_CONNECTING && conn->peer &&
+	    len == sizeof(restarted) &&
+	    settle_refusal_needs_restart_locked(conn->peer)) {
+		/* The upper half is the process id, which rxm only compares. */
+		memcpy(&restarted, param, len);
+		restarted.id ^= (uint64_t)1 << 62;
+		param = &restarted;
+	}
 	settle_unlock(&tap->lock);
 	return ret ? ret : tap->real_cm_ops->connect(ep, addr, param, len);
 }

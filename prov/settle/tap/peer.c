@@ -97,7 +97,7 @@ void settle_peer_connected_locked(struct settle_conn *conn)
 	conn->tap->lost_count -= peer->lost;
 	peer->lost = peer->harmed = false;
 	peer->err = peer->verdict = 0;
-	peer->refused_since = 0;
+	peer->refused_since = peer->already_since = 0;
 }
 
 static void tell_if_harmed_locked(struct settle_tap *tap,

@@ -10,22 +10,32 @@
 
 /* After this long without an attempt, the peer may be back for all we know. */
 #define REFUSAL_IS_NEWS_FOR 5000
+/* Longer than two simultaneous connects take to sort themselves out. */
+#define ALREADY_IS_STALE_AFTER 2000
+
+static int rxm_reject_reason(const struct fi_eq_err_entry *error)
+{
+	const uint8_t *data = error->err_data;
+
+	if (error->err != FI_ECONNREFUSED || !data ||
+	    error->err_data_size < 2 || data[0] != SETTLE_RXM_CM_VERSION)
+		return -1;
+	return data[1];
+}
 
 /* A busy peer is slow to answer, or lets its backlog overflow: no refusal. */
 static int refusal_code(const struct settle_conn *conn,
 			const struct fi_eq_err_entry *error)
 {
-	const uint8_t *data = error->err_data;
-	bool from_rxm = data && error->err_data_size >= 2 &&
-			data[0] == SETTLE_RXM_CM_VERSION;
+	int reason = rxm_reject_reason(error);
 
 	if (error->err != FI_ECONNREFUSED)
 		return conn->peer->lost || error->err == FI_EHOSTUNREACH ?
 			       FI_EHOSTUNREACH :
 			       0;
-	if (from_rxm)
-		return data[1] == SETTLE_RXM_REJECT_ALREADY ? 0 :
-							      FI_ECONNREFUSED;
+	if (reason >= 0)
+		return reason == SETTLE_RXM_REJECT_ALREADY ? 0 :
+							     FI_ECONNREFUSED;
 	if (conn->tap->verbs && !conn->peer->lost &&
 	    abs(error->prov_errno) == SETTLE_VERBS_REJECTED_BY_PEER)
 		return 0;
@@ -43,6 +53,10 @@ void settle_refusal_note_locked(struct settle_conn *conn,
 	uint64_t now = settle_now();
 
 	peer->last_attempt = now;
+	if (rxm_reject_reason(error) != SETTLE_RXM_REJECT_ALREADY)
+		peer->already_since = 0;
+	else if (peer->was_up && !peer->already_since)
+		peer->already_since = now;
 	if (!code) {
 		peer->refused_since = 0;
 		return;
@@ -74,4 +88,17 @@ int settle_refusal_check_locked(struct settle_conn *conn)
 								 FI_ECONNRESET);
 	settle_peer_harm_locked(conn->tap, peer);
 	return -verdict;
+}
+
+/*
+ * A stock peer that missed our disconnect in an outage answers "already
+ * connected" for ever. It gives that connection up for a restarted process.
+ */
+bool settle_refusal_needs_restart_locked(struct settle_peer *peer)
+{
+	if (!peer->already_since ||
+	    settle_now() < peer->already_since + ALREADY_IS_STALE_AFTER)
+		return false;
+	peer->already_since = 0;
+	return true;
 }

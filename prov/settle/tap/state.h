@@ -128,6 +128,8 @@ struct settle_peer {
 
 	uint64_t last_attempt;
 	uint64_t refused_since;
+	/* Since when it has claimed to be connected to us already. */
+	uint64_t already_since;
 
 	/* The hard error that the next post gets. */
 	int verdict;
@@ -355,6 +357,7 @@ void settle_refusal_note_locked(struct settle_conn *conn,
 				const struct fi_eq_err_entry *error);
 /* 0 if the attempt to connect may go ahead. */
 int settle_refusal_check_locked(struct settle_conn *conn);
+bool settle_refusal_needs_restart_locked(struct settle_peer *peer);
 
 /* send.c */
 void settle_send_note_mr(struct fid_mr *mr, uint64_t access);
