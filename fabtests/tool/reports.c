@@ -58,6 +58,24 @@ static void counts_follow_operations(void)
 	FT_CHECK((int64_t)counts.oldest_age_ms <= ft_now_ms() - start + 1000);
 }
 
+/* Open MPI binds this way, and an extra poll costs it a system call. */
+static void posts_leave_the_queue_unread(void)
+{
+	const struct ft_config selective = { .selective = true,
+					     .tx_op_flags = FI_COMPLETION,
+					     .rx_op_flags = FI_COMPLETION };
+	struct ft_ep *ep = ft_stalled_pair(&selective).a;
+	const struct ft_transfer send = { .kind = FT_TSEND,
+					  .buf = ft_buf_open(ep->node, 8),
+					  .size = 8 };
+	uint64_t completed = counts_of(ep).completed;
+
+	for (int i = 0; i < 100; i++)
+		FT_CHECK(ft_try_post(ep, &send));
+	FT_EQ(counts_of(ep).completed, completed);
+	ft_await_all(ep->node);
+}
+
 /* Makes progress with standard error going to `log`. */
 static int stall_lines(int log)
 {
@@ -130,6 +148,8 @@ static void no_report_by_default(void)
 int main(int argc, char **argv)
 {
 	static const struct ft_case cases[] = {
+		{ .name = "posts_leave_the_queue_unread",
+		  .run = posts_leave_the_queue_unread },
 		{ .name = "counts", .run = counts_follow_operations },
 		{ .name = "no_report", .run = no_report_by_default },
 		{ .name = "stall",

@@ -44,12 +44,12 @@ static enum settle_kind exact_kind(const struct settle_ep *ep,
 						 SETTLE_TRECV;
 }
 
-static bool make_room(struct settle_queue *queue, bool selective)
+static bool make_room(struct settle_queue *queue, bool silent)
 {
 	if (settle_likely(settle_queue_has_room(queue)))
 		return true;
 	/* A program that only watches counters never reads hidden successes. */
-	if (selective && queue->stream && settle_queue_first(queue))
+	if (silent && queue->stream && settle_queue_first(queue))
 		settle_stream_drain(queue->stream, queue->tracker);
 	return settle_queue_has_room(queue) || settle_queue_grow(queue);
 }
@@ -147,6 +147,7 @@ static int prepare(struct settle_ep *ep, struct settle_post *post)
 	bool receives = settle_kind_receives(post->kind);
 	struct settle_direction *direction = receives ? &ep->rx : &ep->tx;
 	struct settle_queue *queue = settle_post_queue(ep, post);
+	bool silent;
 	int ret;
 
 	if (!post->has_flags)
@@ -159,10 +160,11 @@ static int prepare(struct settle_ep *ep, struct settle_post *post)
 	/* Nothing will complete it but our next look at the endpoint. */
 	if (ep->stopped)
 		settle_ep_alert(ep);
-	if (!make_room(queue, direction->selective))
+	silent = is_silent(ep, post, direction);
+	if (!make_room(queue, silent))
 		return -FI_EAGAIN;
 	ret = fill(queue->next_free, post, exact_kind(ep, post));
-	if (!ret && is_silent(ep, post, direction))
+	if (!ret && silent)
 		settle_op_mark(queue->next_free, SETTLE_OP_SILENT);
 	if (!ret && rxm_can_lose(ep, post))
 		ret = watch(ep, post);
