@@ -137,6 +137,9 @@ static void accept_and_shut_down(void)
 
 static void endpoint_from_passive(void)
 {
+	if (ft_provider_has("verbs") &&
+	    FI_VERSION_GE(fi_version(), FI_VERSION(1, 22)))
+		ft_skip("stock verbs resolves the address twice, and fails");
 	live_and_shut_down(true);
 }
 
