@@ -19,10 +19,18 @@ struct settle_cq {
 	atomic_bool signaled;
 };
 
+static inline struct settle_cq *settle_to_cq(void *fid)
+{
+	return fid;
+}
+
 int settle_cq_open(struct fid_domain *domain, struct fi_cq_attr *attr,
 		   struct fid_cq **fid, void *context);
 /* NULL for anything but one of our completion queues. */
 struct settle_cq *settle_cq_from(struct fid *fid);
+
+/* read.c */
+void settle_cq_init_reads(struct settle_cq *cq);
 int settle_cq_trywait(struct settle_cq *cq);
 
 #endif

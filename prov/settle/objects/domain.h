@@ -6,7 +6,7 @@
 #include "objects/fabric.h"
 #include "objects/group.h"
 #include "track/pool.h"
-#include "transfer/transfer.h"
+#include "objects/transfer.h"
 
 struct settle_domain {
 	struct fid_domain fid;

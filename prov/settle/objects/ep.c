@@ -1,127 +1,16 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Opening, enabling and configuring an endpoint. */
+/* Opening an endpoint or a shared receive context. */
 #include "objects/ep.h"
 
 #include <stdio.h>
 
-#include <rdma/fi_cm.h>
 #include <rdma/fi_collective.h>
 
 #include "base/log.h"
 #include "base/shared.h"
 #include "objects/extension.h"
 #include "objects/service.h"
-#include "transfer/transfer.h"
-
-static void learn_min_multi_recv(struct settle_ep *ep)
-{
-	size_t len = sizeof(ep->track.min_multi_recv);
-
-	if (ep->track.quirks->multi_recv_releases_early)
-		fi_getopt(&ep->track.inner->fid, FI_OPT_ENDPOINT,
-			  FI_OPT_MIN_MULTI_RECV, &ep->track.min_multi_recv,
-			  &len);
-}
-
-static int watch_core_queues_locked(struct settle_ep *ep)
-{
-	int ret = 0;
-
-	for (int i = 0; i < SETTLE_EP_READERS && !ret; i++) {
-		if (ep->readers[i])
-			ret = settle_tap_join_wait(ep->guard.tap,
-						   &ep->readers[i]->waiter);
-	}
-	return ret;
-}
-
-static void learn_names(struct settle_ep *ep)
-{
-	struct sockaddr_storage address = { 0 };
-	size_t size = sizeof(address);
-
-	if (!fi_getname(&ep->track.inner->fid, &address, &size))
-		settle_name_from(&ep->sheet.own_name, &address);
-	size = sizeof(address);
-	if (ep->type == FI_EP_MSG &&
-	    !fi_getpeer(ep->track.inner, &address, &size))
-		settle_name_from(&ep->sheet.peer_name, &address);
-}
-
-static int ep_enable(struct settle_ep *ep)
-{
-	int ret;
-
-	settle_group_lock(&ep->member);
-	settle_tap_expect(ep->guard.tap);
-	ret = fi_enable(ep->track.inner);
-	settle_tap_expect(NULL);
-	if (!ret) {
-		ep->enabled = true;
-		if (ep->type == FI_EP_RDM)
-			learn_names(ep);
-		learn_min_multi_recv(ep);
-		if (ep->guard.tap)
-			ret = watch_core_queues_locked(ep);
-	}
-	settle_group_unlock(&ep->member);
-	return ret;
-}
-
-static int ep_control(struct fid *fid, int command, void *arg)
-{
-	struct settle_ep *ep = settle_to_ep(fid);
-
-	switch (command) {
-	case FI_ENABLE:
-		return ep_enable(ep);
-	case FI_GETFIDFLAG:
-	case FI_GETOPSFLAG:
-	case FI_GET_VAL:
-	case FI_SET_VAL:
-		return fi_control(&ep->track.inner->fid, command, arg);
-	case FI_ALIAS:
-		return settle_refuse("an alias");
-	default:
-		return settle_refuse("this control command");
-	}
-}
-
-static int ep_getopt(struct fid *fid, int level, int name, void *value,
-		     size_t *len)
-{
-	return fi_getopt(&settle_to_ep(fid)->track.inner->fid, level, name,
-			 value, len);
-}
-
-static int ep_setopt(struct fid *fid, int level, int name, const void *value,
-		     size_t len)
-{
-	struct settle_ep *ep = settle_to_ep(fid);
-	int ret;
-
-	settle_group_lock(&ep->member);
-	ret = fi_setopt(&ep->track.inner->fid, level, name, value, len);
-	if (!ret && level == FI_OPT_ENDPOINT && name == FI_OPT_MIN_MULTI_RECV)
-		learn_min_multi_recv(ep);
-	settle_group_unlock(&ep->member);
-	return ret;
-}
-
-static int ep_no_context(void)
-{
-	return settle_refuse("a transmit or receive context");
-}
-
-static ssize_t ep_rx_size_left(struct fid_ep *fid)
-{
-	return settle_inner(fid)->ops->rx_size_left(settle_inner(fid));
-}
-
-static ssize_t ep_tx_size_left(struct fid_ep *fid)
-{
-	return settle_inner(fid)->ops->tx_size_left(settle_inner(fid));
-}
+#include "objects/transfer.h"
 
 static ssize_t ep_no_collective(void)
 {
@@ -132,19 +21,8 @@ static struct fi_ops ep_fid_ops = {
 	.size = sizeof(struct fi_ops),
 	.close = settle_ep_close,
 	.bind = settle_ep_bind,
-	.control = ep_control,
+	.control = settle_ep_control,
 	.ops_open = settle_ep_ops_open,
-};
-
-static struct fi_ops_ep ep_ops = {
-	.size = sizeof(struct fi_ops_ep),
-	.cancel = settle_ep_cancel,
-	.getopt = ep_getopt,
-	.setopt = ep_setopt,
-	.tx_ctx = (void *)ep_no_context,
-	.rx_ctx = (void *)ep_no_context,
-	.rx_size_left = ep_rx_size_left,
-	.tx_size_left = ep_tx_size_left,
 };
 
 static struct fi_ops_collective ep_collective_ops = {
@@ -177,7 +55,7 @@ static void connection_changed(struct settle_eq_source *source, uint32_t event)
 		settle_container(source, struct settle_ep, events);
 
 	if (event == FI_CONNECTED) {
-		learn_names(ep);
+		settle_ep_learn_names(ep);
 		return;
 	}
 	atomic_store(&ep->disconnected, true);
@@ -213,7 +91,7 @@ static struct settle_ep *create(struct settle_domain *domain,
 		type == FI_EP_UNSPEC ? FI_CLASS_SRX_CTX : FI_CLASS_EP;
 	ep->fid.fid.context = context;
 	ep->fid.fid.ops = &ep_fid_ops;
-	ep->fid.ops = &ep_ops;
+	ep->fid.ops = &settle_ep_ops;
 	ep->fid.cm = &settle_cm_ops;
 	ep->fid.msg = ep->locked ? &settle_msg_ops : &domain->quick_ops.msg;
 	ep->fid.tagged =
@@ -226,7 +104,6 @@ static struct settle_ep *create(struct settle_domain *domain,
 
 static int publish(struct settle_ep *ep, struct fid_ep **fid, int ret)
 {
-
 	if (ret) {
 		settle_group_lock(&ep->member);
 		settle_group_leave_locked(&ep->domain->groups, &ep->member);

@@ -78,6 +78,11 @@ int settle_ep_open(struct fid_domain *domain, struct fi_info *info,
 int settle_srx_open(struct fid_domain *domain, struct fi_rx_attr *attr,
 		    struct fid_ep **fid, void *context);
 
+/* control.c */
+extern struct fi_ops_ep settle_ep_ops;
+int settle_ep_control(struct fid *fid, int command, void *arg);
+void settle_ep_learn_names(struct settle_ep *ep);
+
 /* bind.c */
 int settle_ep_bind(struct fid *fid, struct fid *other, uint64_t flags);
 void settle_ep_unbind_locked(struct settle_ep *ep);

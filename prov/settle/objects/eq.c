@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-#include <rdma/fi_cm.h>
-
 #include "base/log.h"
 #include "objects/event.h"
 
@@ -25,8 +23,7 @@ static int first_event_locked(struct settle_eq *eq, struct settle_event **event)
 	return 0;
 }
 
-/* Keeps the descriptor readable for as long as our list has events. */
-static void unlock_eq(struct settle_eq *eq)
+void settle_eq_unlock(struct settle_eq *eq)
 {
 	if (settle_list_empty(&eq->events))
 		settle_waiter_reset(&eq->waiter);
@@ -68,7 +65,7 @@ static ssize_t eq_read(struct fid_eq *fid, uint32_t *type, void *buf,
 
 	settle_lock(&eq->lock);
 	ret = read_locked(eq, type, buf, len, flags);
-	unlock_eq(eq);
+	settle_eq_unlock(eq);
 	return ret;
 }
 
@@ -107,7 +104,7 @@ static ssize_t eq_readerr(struct fid_eq *fid, struct fi_eq_err_entry *buf,
 		}
 		ret = sizeof(*buf);
 	}
-	unlock_eq(eq);
+	settle_eq_unlock(eq);
 	return ret;
 }
 
@@ -127,7 +124,7 @@ static ssize_t eq_write(struct fid_eq *fid, uint32_t type, const void *buf,
 		return -FI_ENOMEM;
 	settle_lock(&eq->lock);
 	settle_list_append(&eq->events, &event->link);
-	unlock_eq(eq);
+	settle_eq_unlock(eq);
 	return (ssize_t)len;
 }
 
@@ -141,7 +138,7 @@ int settle_eq_trywait(struct settle_eq *eq)
 	settle_lock(&eq->lock);
 	if (settle_list_empty(&eq->events))
 		ret = fi_trywait(eq->fabric->inner, &inner, 1);
-	unlock_eq(eq);
+	settle_eq_unlock(eq);
 	return ret;
 }
 
@@ -170,118 +167,12 @@ static const char *eq_strerror(struct fid_eq *fid, int prov_errno,
 			      len);
 }
 
-static void discard_events_locked(struct settle_eq *eq,
-				  const struct settle_eq_source *source)
-{
-	struct settle_event *event;
-
-	settle_list_for_each_safe(&eq->events, struct settle_event, event,
-				  link) {
-		if (event->source == source)
-			settle_event_discard(event);
-	}
-}
-
-void settle_eq_add_source_locked(struct settle_eq *eq,
-				 struct settle_eq_source *source,
-				 struct fid *inner)
-{
-	source->eq = eq;
-	settle_table_insert(&eq->sources, &source->link, (uintptr_t)inner);
-	atomic_fetch_add(&eq->users, 1);
-}
-
-static void remove_source_locked(struct settle_eq_source *source)
-{
-	struct settle_eq *eq = source->eq;
-
-	discard_events_locked(eq, source);
-	settle_table_remove(&eq->sources, &source->link);
-	source->eq = NULL;
-}
-
-int settle_eq_bind_source(struct settle_eq *eq, struct settle_eq_source *source,
-			  struct fid *inner, uint64_t flags)
-{
-	struct settle_eq *earlier = source->eq;
-	int ret = inner->ops->bind(inner, &eq->inner->fid, flags);
-
-	if (ret)
-		return ret;
-	if (earlier) {
-		settle_lock(&earlier->lock);
-		remove_source_locked(source);
-		unlock_eq(earlier);
-		atomic_fetch_sub(&earlier->users, 1);
-	}
-	settle_lock(&eq->lock);
-	settle_eq_add_source_locked(eq, source, inner);
-	unlock_eq(eq);
-	return 0;
-}
-
-static void reject_unread_locked(struct settle_eq_source *source,
-				 struct fid_pep *listener)
-{
-	struct settle_eq *eq = source->eq;
-	struct settle_event *event;
-
-	/* verbs would follow a closed listener to read a request still queued.
-	 */
-	while (eq->fabric->quirks.verbs && !settle_event_fetch_locked(eq))
-		continue;
-	settle_list_for_each(&eq->events, struct settle_event, event, link) {
-		if (event->source == source && settle_event_request(event))
-			fi_reject(listener, settle_event_request(event)->handle,
-				  NULL, 0);
-	}
-}
-
-int settle_eq_close_source(struct settle_eq_source *source, struct fid *inner)
-{
-	struct settle_eq *eq = source->eq;
-	int ret;
-
-	if (!eq)
-		return fi_close(inner);
-	settle_lock(&eq->lock);
-	if (inner->fclass == FI_CLASS_PEP)
-		reject_unread_locked(source, (struct fid_pep *)inner);
-	ret = fi_close(inner);
-	if (!ret)
-		remove_source_locked(source);
-	unlock_eq(eq);
-	if (!ret)
-		atomic_fetch_sub(&eq->users, 1);
-	return ret;
-}
-
 void settle_eq_collect(struct settle_eq *eq)
 {
 	settle_lock(&eq->lock);
 	while (!settle_event_fetch_locked(eq))
 		continue;
-	unlock_eq(eq);
-}
-
-void settle_eq_announce_shutdown(struct settle_eq_source *source)
-{
-	struct fi_eq_cm_entry entry = { .fid = source->outer };
-	struct settle_eq *eq = source->eq;
-	struct settle_event *event;
-
-	if (!eq)
-		return;
-	settle_lock(&eq->lock);
-	event = source->heard_shutdown ?
-			NULL :
-			settle_event_create(FI_SHUTDOWN, &entry, sizeof(entry));
-	if (event) {
-		event->source = source;
-		source->announced = true;
-		settle_list_append(&eq->events, &event->link);
-	}
-	unlock_eq(eq);
+	settle_eq_unlock(eq);
 }
 
 void settle_eq_join_wait(struct settle_eq *eq, struct settle_waiter *waiter)
@@ -300,7 +191,7 @@ static int eq_close(struct fid *fid)
 
 	if (ret)
 		return ret;
-	discard_events_locked(eq, NULL);
+	settle_event_discard_locked(eq, NULL);
 	settle_table_destroy(&eq->sources);
 	settle_waiter_close(&eq->waiter);
 	atomic_fetch_sub(&eq->fabric->users, 1);

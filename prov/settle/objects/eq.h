@@ -48,7 +48,13 @@ int settle_eq_open(struct fid_fabric *fabric, struct fi_eq_attr *attr,
 /* NULL for anything but one of our event queues. */
 struct settle_eq *settle_eq_from(struct fid *fid);
 int settle_eq_trywait(struct settle_eq *eq);
+/* Keeps the descriptor readable for as long as our list has events. */
+void settle_eq_unlock(struct settle_eq *eq);
+/* Takes in what the inner queue has, on the application's behalf. */
+void settle_eq_collect(struct settle_eq *eq);
+void settle_eq_join_wait(struct settle_eq *eq, struct settle_waiter *waiter);
 
+/* source.c */
 void settle_eq_add_source_locked(struct settle_eq *eq,
 				 struct settle_eq_source *source,
 				 struct fid *inner);
@@ -57,11 +63,6 @@ int settle_eq_bind_source(struct settle_eq *eq, struct settle_eq_source *source,
 			  struct fid *inner, uint64_t flags);
 /* Closes the inner object, and drops the unread events that name it. */
 int settle_eq_close_source(struct settle_eq_source *source, struct fid *inner);
-
-/* Takes in what the inner queue has, on the application's behalf. */
-void settle_eq_collect(struct settle_eq *eq);
-void settle_eq_join_wait(struct settle_eq *eq, struct settle_waiter *waiter);
-
 /* After a cut of ours: verbs has no event until the peer has answered. */
 void settle_eq_announce_shutdown(struct settle_eq_source *source);
 

@@ -37,12 +37,20 @@ struct settle_event *settle_event_create(uint32_t type, const void *buf,
 	return event;
 }
 
-void settle_event_discard(struct settle_event *event)
+void settle_event_discard_locked(struct settle_eq *eq,
+				 const struct settle_eq_source *source)
 {
-	if (event->source)
-		fi_freeinfo(settle_event_request(event));
-	settle_list_remove(&event->link);
-	free(event);
+	struct settle_event *event;
+
+	settle_list_for_each_safe(&eq->events, struct settle_event, event,
+				  link) {
+		if (event->source != source)
+			continue;
+		if (source)
+			fi_freeinfo(settle_event_request(event));
+		settle_list_remove(&event->link);
+		free(event);
+	}
 }
 
 static int read_error(struct settle_eq *eq, struct settle_event *event)

@@ -20,8 +20,9 @@ struct settle_event {
 /* Moves one event to our list. Returns 0, -FI_EAGAIN or another error. */
 int settle_event_fetch_locked(struct settle_eq *eq);
 
-/* For an event that the application will never read. */
-void settle_event_discard(struct settle_event *event);
+/* Drops that source's unread events; with NULL, those that have none. */
+void settle_event_discard_locked(struct settle_eq *eq,
+				 const struct settle_eq_source *source);
 
 struct settle_event *settle_event_create(uint32_t type, const void *buf,
 					 size_t len);

@@ -61,7 +61,7 @@ static uint64_t promises(const struct settle_ep *ep)
 	bool tapped = settle_guard_covers_peers(&ep->guard);
 	uint64_t in_force = settings->cancel_on_close ? FI_SETTLE_CLOSE : 0;
 
-	if (!tapped && !ep->guard.connected)
+	if (!settle_guard_can_cut(&ep->guard))
 		return in_force;
 	in_force |= FI_SETTLE_PEER_LOSS;
 	if (settings->cancel_grace != SETTLE_NEVER)

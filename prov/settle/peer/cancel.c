@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * fi_cancel and deadlines. No provider can take back a send, so one that does
- * not finish by itself is ended by cutting its connection.
+ * fi_cancel. No provider can take back a send, so one that does not finish by
+ * itself is ended by cutting its connection.
  */
 #include "peer/guard.h"
 
@@ -49,15 +49,10 @@ int settle_cancel_withdraw(struct settle_guard *guard, struct settle_op *op)
 	return ret;
 }
 
-static bool can_cut(const struct settle_guard *guard)
-{
-	return guard->connected || settle_guard_covers_peers(guard);
-}
-
 static int cancel_op(struct settle_guard *guard, struct settle_op *op)
 {
 	bool receives = settle_kind_receives(op->kind);
-	bool wait = can_cut(guard);
+	bool wait = settle_guard_can_cut(guard);
 	int ret;
 
 	if (receives) {
@@ -120,7 +115,7 @@ int settle_cancel_cut(struct settle_guard *guard, fi_addr_t addr)
 {
 	struct settle_name name;
 
-	if (!can_cut(guard))
+	if (!settle_guard_can_cut(guard))
 		return -FI_ENOSYS;
 	if (guard->connected) {
 		guard->wants_shutdown = true;
@@ -132,7 +127,7 @@ int settle_cancel_cut(struct settle_guard *guard, fi_addr_t addr)
 	return 0;
 }
 
-static void force(struct settle_guard *guard, struct settle_op *op)
+void settle_cancel_force(struct settle_guard *guard, struct settle_op *op)
 {
 	if (op->state & SETTLE_OP_WATCHED &&
 	    !settle_send_worth_cutting(op->send))
@@ -167,7 +162,7 @@ static uint64_t end_grace(struct settle_guard *guard,
 		struct settle_op *op = first_canceled(queue);
 
 		settle_queue_unlist_canceled(queue, op);
-		force(guard, op);
+		settle_cancel_force(guard, op);
 	}
 	return grace_end(queue, now);
 }
@@ -204,41 +199,6 @@ static uint64_t retry_multi_receives(struct settle_guard *guard, uint64_t now)
 	return queue->canceled ? now + RETRY_INTERVAL : SETTLE_NEVER;
 }
 
-static struct settle_op *first_unexpired(struct settle_queue *queue)
-{
-	struct settle_op *op = queue->aged_first;
-
-	while (op && op->state & SETTLE_OP_EXPIRED)
-		op = op->next;
-	return op;
-}
-
-static uint64_t expiry(const struct settle_guard *guard,
-		       const struct settle_op *op, uint64_t now)
-{
-	/* The stamp was truncated to a millisecond. */
-	return op ? settle_after(settle_stamp_time(op->stamp, now) + 1,
-				 guard->deadline) :
-		    SETTLE_NEVER;
-}
-
-static uint64_t enforce_deadline(struct settle_guard *guard, uint64_t now)
-{
-	struct settle_queue *queue = &guard->track->sq_list;
-	struct settle_op *op;
-
-	if (guard->deadline == SETTLE_NEVER || !can_cut(guard))
-		return SETTLE_NEVER;
-	if (expiry(guard, first_unexpired(queue), now) <= now)
-		settle_tracker_drain(guard->track);
-	for (op = first_unexpired(queue); expiry(guard, op, now) <= now;
-	     op = op->next) {
-		settle_op_mark(op, SETTLE_OP_EXPIRED);
-		force(guard, op);
-	}
-	return expiry(guard, op, now);
-}
-
 uint64_t settle_cancel_service(struct settle_guard *guard, uint64_t now)
 {
 	struct settle_tracker *track = guard->track;
@@ -247,6 +207,5 @@ uint64_t settle_cancel_service(struct settle_guard *guard, uint64_t now)
 				    end_grace(guard, &track->rq_list, now) :
 				    retry_multi_receives(guard, now);
 
-	return settle_earlier(settle_earlier(sends, receives),
-			      enforce_deadline(guard, now));
+	return settle_earlier(sends, receives);
 }

@@ -20,6 +20,11 @@ bool settle_guard_covers_peers(const struct settle_guard *guard)
 	return guard->tap && settle_tap_active(guard->tap);
 }
 
+bool settle_guard_can_cut(const struct settle_guard *guard)
+{
+	return guard->connected || settle_guard_covers_peers(guard);
+}
+
 static uint64_t shortest_send_timer(const struct settle_guard *guard)
 {
 	return settle_earlier(guard->deadline, settle_settings()->stall_report);
@@ -62,6 +67,7 @@ uint64_t settle_guard_service(struct settle_guard *guard, uint64_t now)
 {
 	uint64_t next = settle_cancel_service(guard, now);
 
+	next = settle_earlier(next, settle_deadline_service(guard, now));
 	if (!settle_guard_covers_peers(guard))
 		return next;
 	next = settle_earlier(next, settle_loss_service(guard, now));

@@ -33,6 +33,7 @@ struct settle_guard {
 void settle_guard_init(struct settle_guard *guard,
 		       struct settle_tracker *track);
 bool settle_guard_covers_peers(const struct settle_guard *guard);
+bool settle_guard_can_cut(const struct settle_guard *guard);
 /* `roused` is the time of the first post since the last call. */
 void settle_guard_age(struct settle_guard *guard, uint64_t roused,
 		      uint64_t now);
@@ -54,8 +55,13 @@ uint64_t settle_loss_service(struct settle_guard *guard, uint64_t now);
 int settle_cancel_context(struct settle_guard *guard, void *context);
 int settle_cancel_everything(struct settle_guard *guard);
 int settle_cancel_cut(struct settle_guard *guard, fi_addr_t addr);
+/* Cuts the operation's connection, unless that cannot free its buffer. */
+void settle_cancel_force(struct settle_guard *guard, struct settle_op *op);
 /* Asks the lower provider to give a receive back. */
 int settle_cancel_withdraw(struct settle_guard *guard, struct settle_op *op);
 uint64_t settle_cancel_service(struct settle_guard *guard, uint64_t now);
+
+/* deadline.c */
+uint64_t settle_deadline_service(struct settle_guard *guard, uint64_t now);
 
 #endif

@@ -5,51 +5,9 @@
 #include "base/log.h"
 #include "base/patch.h"
 
-#define BATCH 32
-
 static struct settle_tap *to_tap(struct fid_cq *cq)
 {
 	return settle_container(cq->ops, struct settle_tap, cq_ops);
-}
-
-static struct settle_core_entry *relay_at(struct settle_relay *relay,
-					  uint64_t position)
-{
-	return &relay->entries[position & (relay->capacity - 1)];
-}
-
-static bool relay_empty(const struct settle_relay *relay)
-{
-	return relay->read == relay->written;
-}
-
-bool settle_relay_reserve(struct settle_relay *relay, size_t count)
-{
-	struct settle_relay old = *relay;
-	size_t capacity = old.capacity ? old.capacity : BATCH;
-
-	if (old.written - old.read + count <= old.capacity)
-		return true;
-	while (capacity < old.written - old.read + count)
-		capacity *= 2;
-	relay->entries = malloc(capacity * sizeof(*relay->entries));
-	if (!relay->entries) {
-		relay->entries = old.entries;
-		return false;
-	}
-	relay->capacity = capacity;
-	for (uint64_t i = old.read; i != old.written; i++)
-		*relay_at(relay, i) = *relay_at(&old, i);
-	free(old.entries);
-	return true;
-}
-
-void settle_relay_push(struct settle_relay *relay,
-		       const struct settle_core_entry *entry)
-{
-	*relay_at(relay, relay->written++) = *entry;
-	if (!entry->err)
-		relay->last_success = relay->written;
 }
 
 /* False if rxm must not see the packet. */
@@ -141,12 +99,12 @@ static ssize_t relay_error_locked(struct settle_tap *tap)
 
 static ssize_t pull_locked(struct settle_tap *tap)
 {
-	struct fi_cq_data_entry entries[BATCH];
+	struct fi_cq_data_entry entries[SETTLE_RELAY_BATCH];
 	ssize_t count;
 
-	if (!settle_relay_reserve(&tap->relay, BATCH))
+	if (!settle_relay_reserve(&tap->relay, SETTLE_RELAY_BATCH))
 		return -FI_ENOMEM;
-	count = tap->real_cq_ops->read(tap->cq, entries, BATCH);
+	count = tap->real_cq_ops->read(tap->cq, entries, SETTLE_RELAY_BATCH);
 	if (count == -FI_EAVAIL)
 		return relay_error_locked(tap);
 	relay_entries_locked(tap, entries, count);
@@ -165,19 +123,6 @@ bool settle_core_cq_empty_locked(struct settle_tap *tap)
 	return ret == -FI_EAGAIN;
 }
 
-static ssize_t serve_locked(struct settle_relay *relay,
-			    struct fi_cq_data_entry *entries, size_t count)
-{
-	size_t done = 0;
-
-	while (done < count && !relay_empty(relay) &&
-	       !relay_at(relay, relay->read)->err)
-		entries[done++] = relay_at(relay, relay->read++)->entry;
-	if (done)
-		return (ssize_t)done;
-	return relay_empty(relay) ? -FI_EAGAIN : -FI_EAVAIL;
-}
-
 /*
  * rxm retries what it has deferred only after a read that finds nothing, so a
  * teardown gives it one of those between batches, whatever the traffic.
@@ -194,7 +139,7 @@ static ssize_t refill_locked(struct settle_tap *tap)
 		}
 		settle_teardown_work_locked(tap);
 	}
-	while (ret > 0 && relay_empty(&tap->relay))
+	while (ret > 0 && settle_relay_empty(&tap->relay))
 		ret = pull_locked(tap);
 	return ret == -FI_ENOMEM ? -FI_EAGAIN : ret;
 }
@@ -223,11 +168,11 @@ static ssize_t read_with_care(struct fid_cq *cq, void *buf, size_t count)
 	/* The quick read trusts rxm to keep to batches that the relay can hold.
 	 */
 	if (count > 1)
-		tap->batch_fits = count <= BATCH;
-	if (relay_empty(&tap->relay))
+		tap->batch_fits = count <= SETTLE_RELAY_BATCH;
+	if (settle_relay_empty(&tap->relay))
 		ret = refill_locked(tap);
 	if (ret > 0)
-		ret = serve_locked(&tap->relay, buf, count);
+		ret = settle_relay_read(&tap->relay, buf, count);
 	if (ret == -FI_EAGAIN) {
 		tap->closing_conn = false;
 		arm_if_wanted_locked(tap);
@@ -246,18 +191,18 @@ look_closer(struct fid_cq *cq, struct fi_cq_data_entry *entries, ssize_t count)
 
 	settle_lock(&tap->lock);
 	relay_entries_locked(tap, entries, count);
-	ret = serve_locked(&tap->relay, entries, (size_t)count);
+	ret = settle_relay_read(&tap->relay, entries, (size_t)count);
 	settle_core_cq_choose_locked(tap);
 	settle_unlock(&tap->lock);
 	return ret;
 }
 
-/* The usual case: only a packet other than an eager message concerns us. */
 struct read_call {
 	struct fid_cq *cq;
 	struct fi_cq_data_entry *entries;
 };
 
+/* The usual case: only a packet other than an eager message concerns us. */
 static __attribute__((noinline)) ssize_t
 finish_quick_read(const struct read_call *call, ssize_t count)
 {
@@ -293,28 +238,24 @@ static ssize_t core_readerr(struct fid_cq *cq, struct fi_cq_err_entry *buf,
 			    uint64_t flags settle_unused)
 {
 	struct settle_tap *tap = to_tap(cq);
-	struct settle_relay *relay = &tap->relay;
-	ssize_t ret = -FI_EAGAIN;
+	const struct settle_core_entry *error;
 
 	settle_lock(&tap->lock);
-	if (!relay_empty(relay) && relay_at(relay, relay->read)->err) {
-		struct settle_core_entry *error =
-			relay_at(relay, relay->read++);
-
+	error = settle_relay_read_error(&tap->relay);
+	if (error) {
 		memcpy(buf, &error->entry, sizeof(error->entry));
 		buf->err = error->err;
 		buf->prov_errno = error->prov_errno;
-		ret = 1;
 	}
 	settle_unlock(&tap->lock);
-	return ret;
+	return error ? 1 : -FI_EAGAIN;
 }
 
 void settle_core_cq_choose_locked(struct settle_tap *tap)
 {
 	bool careful = !tap->batch_fits || tap->wants_arming ||
 		       tap->in_flight || tap->stopping || tap->closing_conn ||
-		       !relay_empty(&tap->relay) ||
+		       !settle_relay_empty(&tap->relay) ||
 		       !settle_list_empty(&tap->working);
 
 	settle_set_slot(tap->cq_ops.read,
@@ -323,7 +264,7 @@ void settle_core_cq_choose_locked(struct settle_tap *tap)
 
 void settle_core_cq_patch(struct settle_tap *tap, struct fid_cq *cq)
 {
-	if (!settle_relay_reserve(&tap->relay, BATCH)) {
+	if (!settle_relay_reserve(&tap->relay, SETTLE_RELAY_BATCH)) {
 		settle_tap_step_back(tap, "out of memory");
 		return;
 	}

@@ -12,6 +12,7 @@
 #include "base/table.h"
 #include "compat/compat.h"
 #include "tap/keys.h"
+#include "tap/relay.h"
 #include "tap/tap.h"
 
 #include <rdma/fi_cm.h>
@@ -157,21 +158,6 @@ struct settle_send {
 	struct settle_grant grants[SETTLE_RXM_IOV_LIMIT];
 };
 
-struct settle_core_entry {
-	struct fi_cq_data_entry entry;
-	int err;
-	int prov_errno;
-};
-
-/* Entries on their way to rxm. */
-struct settle_relay {
-	struct settle_core_entry *entries;
-	size_t capacity;
-	uint64_t written;
-	uint64_t read;
-	uint64_t last_success;
-};
-
 struct settle_tap {
 	/* The data path reads only these. */
 	struct fi_ops_cq cq_ops, *real_cq_ops;
@@ -286,9 +272,6 @@ void settle_core_cq_patch(struct settle_tap *tap, struct fid_cq *cq);
 void settle_core_cq_choose_locked(struct settle_tap *tap);
 /* Takes all that the core queue has. False if memory ran out first. */
 bool settle_core_cq_empty_locked(struct settle_tap *tap);
-bool settle_relay_reserve(struct settle_relay *relay, size_t count);
-void settle_relay_push(struct settle_relay *relay,
-		       const struct settle_core_entry *entry);
 
 /* core_eq.c */
 void settle_core_eq_reject_held_locked(struct settle_tap *tap);

@@ -4,7 +4,7 @@
 #define SETTLE_TRANSFER_POST_H
 
 #include "objects/ep.h"
-#include "transfer/transfer.h"
+#include "objects/transfer.h"
 
 struct settle_post {
 	enum settle_kind kind;

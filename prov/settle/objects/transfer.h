@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The data transfer calls of an endpoint. */
-#ifndef SETTLE_TRANSFER_TRANSFER_H
-#define SETTLE_TRANSFER_TRANSFER_H
+/* The data transfer calls of an endpoint, which transfer/ implements. */
+#ifndef SETTLE_OBJECTS_TRANSFER_H
+#define SETTLE_OBJECTS_TRANSFER_H
 
 #include <rdma/fi_atomic.h>
 #include <rdma/fi_endpoint.h>

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The objects that an event queue's events can name. */
+#include "objects/event.h"
+
+#include <rdma/fi_cm.h>
+
+void settle_eq_add_source_locked(struct settle_eq *eq,
+				 struct settle_eq_source *source,
+				 struct fid *inner)
+{
+	source->eq = eq;
+	settle_table_insert(&eq->sources, &source->link, (uintptr_t)inner);
+	atomic_fetch_add(&eq->users, 1);
+}
+
+static void remove_source_locked(struct settle_eq_source *source)
+{
+	struct settle_eq *eq = source->eq;
+
+	settle_event_discard_locked(eq, source);
+	settle_table_remove(&eq->sources, &source->link);
+	source->eq = NULL;
+}
+
+int settle_eq_bind_source(struct settle_eq *eq, struct settle_eq_source *source,
+			  struct fid *inner, uint64_t flags)
+{
+	struct settle_eq *earlier = source->eq;
+	int ret = inner->ops->bind(inner, &eq->inner->fid, flags);
+
+	if (ret)
+		return ret;
+	if (earlier) {
+		settle_lock(&earlier->lock);
+		remove_source_locked(source);
+		settle_eq_unlock(earlier);
+		atomic_fetch_sub(&earlier->users, 1);
+	}
+	settle_lock(&eq->lock);
+	settle_eq_add_source_locked(eq, source, inner);
+	settle_eq_unlock(eq);
+	return 0;
+}
+
+static void reject_unread_locked(struct settle_eq_source *source,
+				 struct fid_pep *listener)
+{
+	struct settle_eq *eq = source->eq;
+	struct settle_event *event;
+
+	/* verbs would follow a closed listener to read a request still queued.
+	 */
+	while (eq->fabric->quirks.verbs && !settle_event_fetch_locked(eq))
+		continue;
+	settle_list_for_each(&eq->events, struct settle_event, event, link) {
+		if (event->source == source && settle_event_request(event))
+			fi_reject(listener, settle_event_request(event)->handle,
+				  NULL, 0);
+	}
+}
+
+int settle_eq_close_source(struct settle_eq_source *source, struct fid *inner)
+{
+	struct settle_eq *eq = source->eq;
+	int ret;
+
+	if (!eq)
+		return fi_close(inner);
+	settle_lock(&eq->lock);
+	if (inner->fclass == FI_CLASS_PEP)
+		reject_unread_locked(source, (struct fid_pep *)inner);
+	ret = fi_close(inner);
+	if (!ret)
+		remove_source_locked(source);
+	settle_eq_unlock(eq);
+	if (!ret)
+		atomic_fetch_sub(&eq->users, 1);
+	return ret;
+}
+
+void settle_eq_announce_shutdown(struct settle_eq_source *source)
+{
+	struct fi_eq_cm_entry entry = { .fid = source->outer };
+	struct settle_eq *eq = source->eq;
+	struct settle_event *event;
+
+	if (!eq)
+		return;
+	settle_lock(&eq->lock);
+	event = source->heard_shutdown ?
+			NULL :
+			settle_event_create(FI_SHUTDOWN, &entry, sizeof(entry));
+	if (event) {
+		event->source = source;
+		source->announced = true;
+		settle_list_append(&eq->events, &event->link);
+	}
+	settle_eq_unlock(eq);
+}
