@@ -140,7 +140,8 @@ static void counter_only_memory_is_flat(void)
 	long least_growth = LONG_MAX;
 	struct ft_pair pair;
 
-	/* Keeps the rings inside rxm small, so that one round touches them all.
+	/*
+	 * Keeps the rings inside rxm small, so that one round touches them all.
 	 */
 	FT_OK(setenv("FI_UNIVERSE_SIZE", "16", 1));
 	pair = ft_pair_open(&config);

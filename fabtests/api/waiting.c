@@ -102,7 +102,8 @@ static void sread_and_signal(void)
 	settle_pair(pair);
 }
 
-/* A threshold is a hint, so a read may return fewer, but never mixes them up.
+/*
+ * A threshold is a hint, so a read may return fewer, but never mixes them up.
  */
 static void threshold(void)
 {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The timed loop. It bypasses the fixture's ledger, which would be timed too.
+/*
+ * The timed loop. It bypasses the fixture's ledger, which would be timed too.
  */
 #ifndef BENCH_EXCHANGE_H
 #define BENCH_EXCHANGE_H

@@ -33,7 +33,8 @@ struct ft_op *ft_stuck_send(struct ft_ep *ep);
 /* One operation from a, on new memory of b. */
 struct ft_op *ft_post_remote(struct ft_pair pair, enum ft_kind kind,
 			     struct ft_buf *local);
-/* Posts until the stalled peer takes no more. Returns the last one.
+/*
+ * Posts until the stalled peer takes no more. Returns the last one.
  */
 struct ft_op *ft_flood(struct ft_ep *ep, enum ft_kind kind, size_t size);
 /*

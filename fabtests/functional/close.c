@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Closing an endpoint gives back every kind of operation that it has pending.
+/*
+ * Closing an endpoint gives back every kind of operation that it has pending.
  */
 #include <stdlib.h>
 
@@ -103,7 +104,8 @@ static void rma(void)
 	size_t canceled =
 		close_with_one_sided(FI_RMA, FT_WRITE, FT_READ, FT_SEGMENTED);
 
-	/* An RDMA device serves reads itself; over tcp the stalled peer must.
+	/*
+	 * An RDMA device serves reads itself; over tcp the stalled peer must.
 	 */
 	if (ft_provider_has("tcp"))
 		FT_CHECK(canceled >= FT_BATCH / 2);

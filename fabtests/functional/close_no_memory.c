@@ -78,7 +78,8 @@ static void pending(void)
 	starving = false;
 }
 
-/* The close must set another endpoint's unread successes aside, not drop them.
+/*
+ * The close must set another endpoint's unread successes aside, not drop them.
  */
 static void shared_cq(void)
 {

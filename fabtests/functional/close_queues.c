@@ -6,8 +6,10 @@
 #define SMALL_CQ 16
 #define MANY 100
 
-/* Leaves DELIVERED successes unread on a's CQ, and the rest of the batch
- * posted. */
+/*
+ * Leaves DELIVERED successes unread on a's CQ, and the rest of the batch
+ * posted.
+ */
 static struct ft_op *deliver_unread(struct ft_pair pair)
 {
 	struct ft_node *node = pair.a->node;

@@ -24,7 +24,8 @@ static void fill_queue(struct ft_ep *ep, size_t size)
 		.buf = ft_buf_open(ep->node, size),
 		.size = size,
 	};
-	/* tcp never refuses a send, so stop it at the size that it advertises.
+	/*
+	 * tcp never refuses a send, so stop it at the size that it advertises.
 	 */
 	size_t limit = ep->node->info->tx_attr->size;
 	struct ft_wait wait = { 0 };

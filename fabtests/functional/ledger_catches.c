@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The other tests rest on the ledger: show that it catches each kind of fault.
+/*
+ * The other tests rest on the ledger: show that it catches each kind of fault.
  */
 #include <stdio.h>
 #include <stdlib.h>

@@ -67,7 +67,8 @@ struct fi_settle_counts {
 struct fi_settle_ops {
 	size_t size;
 	int (*status)(struct fid_ep *ep, struct fi_settle_status *status);
-	/* Cuts the connection: its operations fail, the next post reconnects.
+	/*
+	 * Cuts the connection: its operations fail, the next post reconnects.
 	 */
 	int (*disconnect)(struct fid_ep *ep, fi_addr_t peer);
 	/* As fi_cancel of every pending operation. */

@@ -130,7 +130,8 @@ void matched_probe(void)
 	probe_and_receive(RENDEZVOUS, true);
 }
 
-/* Apart from the other sizes, because stock libfabric 1.17 fails it on verbs.
+/*
+ * Apart from the other sizes, because stock libfabric 1.17 fails it on verbs.
  */
 void matched_probe_segmented(void)
 {

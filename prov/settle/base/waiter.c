@@ -165,7 +165,8 @@ void settle_waiter_reset(struct settle_waiter *waiter)
 {
 	eventfd_t count;
 
-	/* While the waker has yet to write, the flag stays for the next reset.
+	/*
+	 * While the waker has yet to write, the flag stays for the next reset.
 	 */
 	if (atomic_load(&waiter->woken) &&
 	    !eventfd_read(waiter->wake_fd, &count))

@@ -17,7 +17,8 @@ struct settle_waiter {
 	int wake_fd;
 	int timer_fd;
 	bool owns_epoll;
-	/* It misses some of the inner object's events, so sleep only briefly.
+	/*
+	 * It misses some of the inner object's events, so sleep only briefly.
 	 */
 	bool partial;
 	bool has_edges;
@@ -25,7 +26,8 @@ struct settle_waiter {
 	uint64_t alarm;
 };
 
-/* Checks the application's choice, and replaces it with the one to ask below.
+/*
+ * Checks the application's choice, and replaces it with the one to ask below.
  */
 int settle_waiter_init(struct settle_waiter *waiter, enum fi_wait_obj *kind);
 

@@ -20,7 +20,8 @@ struct settle_quirks {
 	bool multi_recv;
 	/* Its release flag can overtake slices that are still being written. */
 	bool multi_recv_releases_early;
-	/* An atomic with FI_INJECT never completes, though it is always copied.
+	/*
+	 * An atomic with FI_INJECT never completes, though it is always copied.
 	 */
 	bool injected_atomics_vanish;
 	/* It crashes in the close of an endpoint that has no address vector. */

@@ -109,7 +109,8 @@ static void withhold(struct fi_info *info)
 	info->domain_attr->max_ep_rx_ctx = 1;
 }
 
-/* Appends the entries that we offer, frees the rest, and returns the new end.
+/*
+ * Appends the entries that we offer, frees the rest, and returns the new end.
  */
 static struct fi_info **keep_offered(struct fi_info *found,
 				     const struct settle_quirks *quirks,

@@ -111,13 +111,15 @@ static int hook_fabric(struct fi_fabric_attr *attr, struct fid_fabric **fid,
 	/* FI_HOOK names us twice. */
 	if (settle_is_fabric(attr->fabric))
 		return -FI_EALREADY;
-	/* rxm opens its collective helpers between its core fabric and its own.
+	/*
+	 * rxm opens its collective helpers between its core fabric and its own.
 	 */
 	if (layer == &settle_provider || !strncasecmp(layer->name, "off_", 4))
 		return -FI_ENOSYS;
 	if (strncasecmp(layer->name, "ofi_", 4) != 0)
 		return hook_core(layer->name, attr->fabric, fid);
-	/* mrail opens its rails later, so the last core fabric is not its own.
+	/*
+	 * mrail opens its rails later, so the last core fabric is not its own.
 	 */
 	if (suspended || !strcasecmp(layer->name, "ofi_mrail"))
 		return -FI_ENOSYS;

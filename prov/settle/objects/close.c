@@ -93,7 +93,8 @@ int settle_ep_close(struct fid *fid)
 	return 0;
 }
 
-/* If the disconnect fails the transport may still run, so nothing is reported.
+/*
+ * If the disconnect fails the transport may still run, so nothing is reported.
  */
 int settle_ep_shutdown_locked(struct settle_ep *ep, uint64_t flags)
 {

@@ -38,8 +38,10 @@ struct settle_eq_source {
 	/* We have queued its FI_SHUTDOWN, and drop the lower provider's. */
 	bool announced;
 	bool heard_shutdown;
-	/* Optional: on connect and shutdown, in any thread, with the queue
-	 * locked. */
+	/*
+	 * Optional: on connect and shutdown, in any thread, with the queue
+	 * locked.
+	 */
 	void (*changed)(struct settle_eq_source *source, uint32_t event);
 };
 

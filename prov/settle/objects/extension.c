@@ -42,7 +42,8 @@ ssize_t settle_ep_cancel(struct fid *fid, void *context)
 		    -FI_EINVAL;
 }
 
-/* The structs start with their size, and the caller's may be older or newer.
+/*
+ * The structs start with their size, and the caller's may be older or newer.
  */
 static int copy_out(void *to, void *from, size_t size)
 {

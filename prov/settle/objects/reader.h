@@ -25,7 +25,8 @@ struct settle_reader {
 	/* Endpoints bound to it, each time they are. */
 	int users;
 	int pollers;
-	/* Without the tap, rxm crashes in a wait once an endpoint has closed.
+	/*
+	 * Without the tap, rxm crashes in a wait once an endpoint has closed.
 	 */
 	bool inner_wait_broken;
 };

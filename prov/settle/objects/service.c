@@ -87,7 +87,8 @@ static void stop_if_due_locked(struct settle_ep *ep)
 	if (!ep->stopped && !cutting && atomic_load(&ep->disconnected) &&
 	    !settle_tracker_idle(&ep->track))
 		settle_poke(&ep->sheet.peers_lost, 1);
-	/* Whatever was posted since the transport stopped can only be flushed.
+	/*
+	 * Whatever was posted since the transport stopped can only be flushed.
 	 */
 	if (ep->stopped || cutting || atomic_load(&ep->disconnected))
 		settle_ep_shutdown_locked(ep, 0);

@@ -5,7 +5,8 @@
 
 #include "objects/ep.h"
 
-/* Looks after every endpoint that is alerted or due, and sets the next times.
+/*
+ * Looks after every endpoint that is alerted or due, and sets the next times.
  */
 void settle_group_service_locked(struct settle_group *group);
 

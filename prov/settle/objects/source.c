@@ -48,7 +48,8 @@ static void reject_unread_locked(struct settle_eq_source *source,
 	struct settle_eq *eq = source->eq;
 	struct settle_event *event;
 
-	/* verbs would follow a closed listener to read a request still queued.
+	/*
+	 * verbs would follow a closed listener to read a request still queued.
 	 */
 	while (eq->fabric->quirks.verbs && !settle_event_fetch_locked(eq))
 		continue;

@@ -42,7 +42,8 @@ int settle_cancel_withdraw(struct settle_guard *guard, struct settle_op *op)
 		return -FI_ENOSYS;
 	ret = (int)fi_cancel(&guard->track->inner->fid, context);
 
-	/* Its entry is in the inner queue, where a sleeper may not notice it.
+	/*
+	 * Its entry is in the inner queue, where a sleeper may not notice it.
 	 */
 	if (!ret && op->queue->stream)
 		op->queue->stream->filled(op->queue->stream);
@@ -79,7 +80,8 @@ int settle_cancel_context(struct settle_guard *guard, void *context)
 		op = settle_index_find(&track->sq_list, context);
 	if (op)
 		return cancel_op(guard, op);
-	/* Mercury drops any other error of an operation that it has cancelled.
+	/*
+	 * Mercury drops any other error of an operation that it has cancelled.
 	 */
 	if (tx && settle_backlog_cancel(&tx->backlog, track, context)) {
 		track->sq_list.counts.failed--;

@@ -123,7 +123,8 @@ const struct settle_tracker_hooks settle_loss_hooks = {
 	.writes_to = writes_to,
 };
 
-/* rxm ignores the source of a multi-receive buffer, or does on some versions.
+/*
+ * rxm ignores the source of a multi-receive buffer, or does on some versions.
  */
 static bool is_directed(const struct settle_guard *guard,
 			const struct settle_op *op)

@@ -6,7 +6,8 @@
 #include "peer/directory.h"
 #include "report/sheet.h"
 
-/* Reports the aged sends that have newly stalled. Returns when to call again.
+/*
+ * Reports the aged sends that have newly stalled. Returns when to call again.
  */
 uint64_t settle_stall_report(const struct settle_sheet *sheet,
 			     struct settle_directory *directory, uint64_t now);

@@ -14,7 +14,8 @@ struct settle_conn *settle_conn_numbered_locked(struct settle_tap *tap,
 		      NULL;
 }
 
-/* Both ends of a connection to ourselves have one number: the first keeps it.
+/*
+ * Both ends of a connection to ourselves have one number: the first keeps it.
  */
 static void number_locked(struct settle_conn *conn, uint64_t id)
 {

@@ -144,7 +144,8 @@ static ssize_t refill_locked(struct settle_tap *tap)
 	return ret == -FI_ENOMEM ? -FI_EAGAIN : ret;
 }
 
-/* tcp's trywait makes progress and calls back into rxm, so it needs rxm's lock.
+/*
+ * tcp's trywait makes progress and calls back into rxm, so it needs rxm's lock.
  */
 static void arm_if_wanted_locked(struct settle_tap *tap)
 {
@@ -160,12 +161,14 @@ static ssize_t read_with_care(struct fid_cq *cq, void *buf, size_t count)
 	struct settle_tap *tap = to_tap(cq);
 	ssize_t ret = 1;
 
-	/* The core provider's own trywait comes this way, without rxm's lock.
+	/*
+	 * The core provider's own trywait comes this way, without rxm's lock.
 	 */
 	if (!count)
 		return tap->real_cq_ops->read(cq, buf, 0);
 	settle_lock(&tap->lock);
-	/* The quick read trusts rxm to keep to batches that the relay can hold.
+	/*
+	 * The quick read trusts rxm to keep to batches that the relay can hold.
 	 */
 	if (count > 1)
 		tap->batch_fits = count <= SETTLE_RELAY_BATCH;

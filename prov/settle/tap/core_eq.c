@@ -28,7 +28,8 @@ static bool parse_request(struct settle_tap *tap,
 	if (!settle_rxm_connect_known(&data) ||
 	    !settle_name_from(&tap->request.name, entry->info->dest_addr))
 		return false;
-	/* It comes from a passing port, and names the one that it listens on.
+	/*
+	 * It comes from a passing port, and names the one that it listens on.
 	 */
 	tap->request.name.port = data.port;
 	tap->request.pid = (uint32_t)(data.id >> 32);
@@ -58,8 +59,10 @@ static bool request_must_wait_locked(struct settle_tap *tap)
 			conn->peer_closed = true;
 			settle_teardown_begin_locked(conn, FI_ECONNRESET);
 		} else if (conn->state == SETTLE_CONN_UP) {
-			/* It may have given this one up in an outage, or
-			 * rebooted with the same process id. */
+			/*
+			 * It may have given this one up in an outage, or
+			 * rebooted with the same process id.
+			 */
 			conn->probing_silence |= !tap->verbs;
 			settle_conn_wish_locked(conn, &conn->wants_probe);
 		}

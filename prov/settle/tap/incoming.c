@@ -148,8 +148,10 @@ void settle_incoming_done_locked(struct settle_marker *marker,
 			conn, settle_core_error(conn->tap, result));
 		if (!acknowledged)
 			flag_as_lost(conn, header_of(incoming));
-		/* rxm would answer a success on the endpoint that it has
-		 * closed. */
+		/*
+		 * rxm would answer a success on the endpoint that it has
+		 * closed.
+		 */
 		if (conn->state < SETTLE_CONN_PLAYED || acknowledged)
 			result->err = 0;
 	}

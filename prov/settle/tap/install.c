@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The core fabric and domain: where the tap meets the objects that rxm opens.
+/*
+ * The core fabric and domain: where the tap meets the objects that rxm opens.
  */
 #include "tap/state.h"
 
@@ -122,7 +123,8 @@ static int fabric_domain(struct fid_fabric *fid, struct fi_info *info,
 static int fabric_passive_ep(struct fid_fabric *fid, struct fi_info *info,
 			     struct fid_pep **pep, void *context)
 {
-	/* Fewer, and rxm's flow control would miss the one that we keep back.
+	/*
+	 * Fewer, and rxm's flow control would miss the one that we keep back.
 	 */
 	enum {
 		FEWEST_RECEIVES = 8

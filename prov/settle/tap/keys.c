@@ -6,7 +6,8 @@
 #include "base/settings.h"
 
 #define IDLE_ALIASES_KEPT 256
-/* Where the requester picks keys, ours stay clear of rxm's and of small ones.
+/*
+ * Where the requester picks keys, ours stay clear of rxm's and of small ones.
  */
 #define FIRST_ALIAS_KEY 0x5e77000000000000ULL
 
@@ -338,7 +339,8 @@ void settle_keys_revoke(struct settle_keys *keys, const void *owner)
 	settle_unlock(&keys->lock);
 }
 
-/* The cache evicts all that a new region overlaps before it finds it invalid.
+/*
+ * The cache evicts all that a new region overlaps before it finds it invalid.
  */
 void settle_keys_purge_cache(struct settle_keys *keys)
 {

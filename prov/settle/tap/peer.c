@@ -181,7 +181,8 @@ void settle_tap_cut(struct settle_tap *tap, const struct settle_name *name)
 	settle_unlock(&tap->lock);
 }
 
-/* The error may be an old connection's, so only a probe can condemn this one.
+/*
+ * The error may be an old connection's, so only a probe can condemn this one.
  */
 int settle_tap_blame(struct settle_tap *tap, const struct settle_name *name,
 		     int err)

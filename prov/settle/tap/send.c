@@ -240,7 +240,8 @@ static void forge_reply(struct settle_rxm_packet *packet,
 		packet->header.type = SETTLE_RXM_READ_DONE;
 		return;
 	}
-	/* A failed reply would make rxm report errors that name no operation.
+	/*
+	 * A failed reply would make rxm report errors that name no operation.
 	 */
 	packet->header.type = SETTLE_RXM_ATOMIC_REPLY;
 	packet->atomic_reply.result_len = htonl((uint32_t)send->result_len);

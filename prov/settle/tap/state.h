@@ -65,7 +65,8 @@ struct settle_conn {
 	/* By rxm's number for it, which incoming packets carry. */
 	struct settle_table_link by_number;
 	bool numbered;
-	/* The table that the core provider will free; NULL until we take over.
+	/*
+	 * The table that the core provider will free; NULL until we take over.
 	 */
 	struct fi_ops_msg *own_msg_ops;
 	bool was_up;
@@ -90,7 +91,8 @@ struct settle_conn {
 	unsigned int flush_looks;
 	uint64_t work_round;
 	unsigned int quiet_rounds;
-	/* rxm must have read this many entries before it closes the endpoint.
+	/*
+	 * rxm must have read this many entries before it closes the endpoint.
 	 */
 	uint64_t entries_needed;
 

@@ -96,7 +96,8 @@ int settle_tap_read_loss(struct settle_tap *tap, struct settle_name *name);
 
 size_t settle_tap_eager_limit(struct settle_tap *tap);
 
-/* Around the post. A zero wr_id is for an inject, whose record the tap keeps.
+/*
+ * Around the post. A zero wr_id is for an inject, whose record the tap keeps.
  */
 struct settle_send *settle_send_begin(struct settle_tap *tap, uint64_t wr_id,
 				      size_t result_len);
@@ -104,7 +105,8 @@ void settle_send_end(struct settle_send *send, bool accepted);
 
 /* True if rxm's completion of it is our doing, and must not be reported. */
 bool settle_send_doomed(struct settle_send *send);
-/* False if a cut would leave the peer able to read the buffer, or is too late.
+/*
+ * False if a cut would leave the peer able to read the buffer, or is too late.
  */
 bool settle_send_worth_cutting(struct settle_send *send);
 void settle_send_forget(struct settle_send *send);

@@ -38,7 +38,8 @@ static void shut_down_locked(struct settle_conn *conn, int err)
 	conn->state = SETTLE_CONN_FLUSHING;
 
 	settle_dying_patch(conn->ep);
-	/* Even when it fails, verbs has put the queue pair in the error state.
+	/*
+	 * Even when it fails, verbs has put the queue pair in the error state.
 	 */
 	conn->tap->real_cm_ops->shutdown(conn->ep, 0);
 	settle_conn_wish_locked(conn, &unused);
@@ -74,7 +75,8 @@ static bool has_transfers(const struct settle_conn *conn)
 	       conn->in_segments;
 }
 
-/* A probe posted after the shutdown is flushed after all that went before it.
+/*
+ * A probe posted after the shutdown is flushed after all that went before it.
  */
 static void flush_locked(struct settle_conn *conn, bool emptied, bool hurry)
 {
@@ -84,7 +86,8 @@ static void flush_locked(struct settle_conn *conn, bool emptied, bool hurry)
 		conn->flush_probe_sent = settle_probe_send_locked(conn);
 	else if (emptied)
 		conn->flushed = !conn->flush_probe_sent || !conn->probes_out;
-	/* Both time and looks: the application may poll rarely, or very often.
+	/*
+	 * Both time and looks: the application may poll rarely, or very often.
 	 */
 	if (!conn->flush_looks++)
 		conn->flush_limit = now + LONGEST_FLUSH;
@@ -93,7 +96,8 @@ static void flush_locked(struct settle_conn *conn, bool emptied, bool hurry)
 		return;
 	settle_incoming_spoil_locked(conn);
 	conn->state = SETTLE_CONN_PLAYING;
-	/* Segments and replies that rxm has deferred would leak at its close.
+	/*
+	 * Segments and replies that rxm has deferred would leak at its close.
 	 */
 	conn->quiet_rounds = has_transfers(conn) ? 0 : QUIET_ROUNDS;
 }
@@ -118,7 +122,8 @@ static void grant_wishes_locked(struct settle_conn *conn)
 		conn->cut = true;
 		settle_teardown_begin_locked(conn, FI_ECONNRESET);
 	}
-	/* A full queue is as good as a probe: it too fails if the host is gone.
+	/*
+	 * A full queue is as good as a probe: it too fails if the host is gone.
 	 */
 	if (conn->wants_probe && conn->state == SETTLE_CONN_UP &&
 	    !conn->probes_out)

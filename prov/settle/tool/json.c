@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Pending operations as JSON: one object on one line. Keys are only ever added.
+/*
+ * Pending operations as JSON: one object on one line. Keys are only ever added.
  */
 #include <inttypes.h>
 #include <stdio.h>

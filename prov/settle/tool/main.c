@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* fi_settle: turns the layer on, checks it, and shows what a process waits for.
+/*
+ * fi_settle: turns the layer on, checks it, and shows what a process waits for.
  */
 #include "tool/tool.h"
 

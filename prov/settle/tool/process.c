@@ -78,7 +78,8 @@ static bool read_status(int directory, struct process *process)
 
 static long read_rank(int directory)
 {
-	/* The launcher's own comes first: a batch step has a rank of its own.
+	/*
+	 * The launcher's own comes first: a batch step has a rank of its own.
 	 */
 	static const char *const names[] = {
 		"OMPI_COMM_WORLD_RANK=", "PMIX_RANK=",	 "PMI_RANK=",

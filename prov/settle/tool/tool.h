@@ -9,7 +9,8 @@ enum {
 	TOOL_OK = 0,
 	TOOL_PROBLEM = 1,
 	TOOL_USAGE = 2,
-	/* Of run, as for env(1), so that they differ from most commands' own.
+	/*
+	 * Of run, as for env(1), so that they differ from most commands' own.
 	 */
 	TOOL_RUN_FAILED = 125,
 	TOOL_CANNOT_EXECUTE = 126,

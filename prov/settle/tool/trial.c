@@ -121,8 +121,10 @@ struct trial try_endpoint(const struct libfabric *library, struct fi_info *info)
 		    fi_endpoint(open.domain, info, &open.ep, NULL)) &&
 	    (info->ep_attr->type != FI_EP_RDM || open_rdm(&trial, &open)))
 		ask_layer(&trial, open.ep);
-	/* rxm can crash in closing what it has half opened; we exit soon
-	 * anyway. */
+	/*
+	 * rxm can crash in closing what it has half opened; we exit soon
+	 * anyway.
+	 */
 	if (trial.error)
 		return trial;
 	close_if_open(open.ep);

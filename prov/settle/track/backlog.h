@@ -54,7 +54,8 @@ settle_backlog_entry(const struct settle_op *parked)
 					    .tag = parked->tag };
 }
 
-/* Turns an unread failure of that context into FI_ECANCELED, if there is one.
+/*
+ * Turns an unread failure of that context into FI_ECANCELED, if there is one.
  */
 bool settle_backlog_cancel(struct settle_backlog *backlog, const void *owner,
 			   const void *context);

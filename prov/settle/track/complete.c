@@ -179,8 +179,10 @@ static void complete_stranger(struct settle_stream *stream,
 		SETTLE_WARN(CQ, "a completion has the unknown context %p\n",
 			    context);
 		result->entry.op_context = NULL;
-		/* It is no operation's, so it may not have the last spare
-		 * entry. */
+		/*
+		 * It is no operation's, so it may not have the last spare
+		 * entry.
+		 */
 		if (settle_backlog_reserve(&stream->backlog, 2) < 2)
 			return;
 		if (!result->err) {

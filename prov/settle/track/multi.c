@@ -139,7 +139,8 @@ bool settle_multi_is_last(struct settle_op *op, struct settle_stream *stream,
 		result->entry.flags |= FI_MULTI_RECV;
 		return true;
 	}
-	/* rxm leaves an overrun buffer posted, with a length that has wrapped.
+	/*
+	 * rxm leaves an overrun buffer posted, with a length that has wrapped.
 	 */
 	if (result->err == FI_ETRUNC && !is_lost(result) && !tracker->stopping)
 		fi_cancel(&tracker->inner->fid, (void *)settle_op_wr_id(op));

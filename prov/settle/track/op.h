@@ -116,13 +116,15 @@ struct settle_op {
 		int prov_errno;
 	};
 	union {
-		/* Zero in a free entry, so that a plain post need not set it.
+		/*
+		 * Zero in a free entry, so that a plain post need not set it.
 		 */
 		uint16_t state;
 		uint16_t err;
 	};
 	uint8_t kind;
-	/* In the first entry of a batch: how many of it are back in the pool.
+	/*
+	 * In the first entry of a batch: how many of it are back in the pool.
 	 */
 	uint8_t returned;
 };

@@ -7,8 +7,10 @@
 /* A ring that kept a burst's size would walk through cold memory for ever. */
 #define RING_SIZE_KEPT 512
 
-/* The ring of a queue with no entries yet: empty, with no room, and a wr_id
- * that nothing has. */
+/*
+ * The ring of a queue with no entries yet: empty, with no room, and a wr_id
+ * that nothing has.
+ */
 static struct settle_op no_ring = { .wr_id = 0x5e771e0ff1ce0002,
 				    .next = &no_ring };
 

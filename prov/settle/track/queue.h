@@ -27,7 +27,8 @@ struct settle_queue {
 	struct settle_op *oldest;
 	/* The ring always keeps one free entry. */
 	struct settle_op *next_free;
-	/* Posts shorter than this need only their entry filled; 0 stops them.
+	/*
+	 * Posts shorter than this need only their entry filled; 0 stops them.
 	 */
 	_Atomic size_t plain_limit;
 	struct settle_counts counts;

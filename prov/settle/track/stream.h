@@ -11,8 +11,10 @@ struct settle_tracker;
 
 struct settle_stream {
 	struct fid_cq *inner;
-	/* Whose completions probably come next; no_queue until we have seen
-	 * one. */
+	/*
+	 * Whose completions probably come next; no_queue until we have seen
+	 * one.
+	 */
 	struct settle_queue *likely_tx;
 	struct settle_queue *likely_rx;
 	struct settle_backlog backlog;

@@ -49,7 +49,8 @@ struct settle_tracker {
 	const struct settle_tracker_hooks *hooks;
 	void *hook_state;
 	size_t min_multi_recv;
-	/* Failures from below are kept back, to be reported in posting order.
+	/*
+	 * Failures from below are kept back, to be reported in posting order.
 	 */
 	bool stopping;
 };

@@ -159,7 +159,8 @@ static ssize_t atomic_inject(struct fid_ep *fid, const void *buf, size_t count,
 	struct settle_send *send = NULL;
 	ssize_t ret;
 
-	/* It waits for a reply too, and holds one of rxm's credits meanwhile.
+	/*
+	 * It waits for a reply too, and holds one of rxm's credits meanwhile.
 	 */
 	if (settle_guard_covers_peers(guard)) {
 		send = settle_send_begin(guard->tap, 0, 0);
