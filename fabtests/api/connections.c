@@ -17,10 +17,11 @@ static const char answer[] = "answer from the server";
 static ssize_t next_event(struct ft_node *node, struct ft_node *far,
 			  uint32_t *type, union cm_event *event)
 {
-	struct fid *fid = &far->eq->fid;
+	union cm_event peeked;
 	ssize_t ret;
 
-	FT_REPEAT((ft_progress(), fi_trywait(far->fabric, &fid, 1)),
+	FT_REPEAT((ft_progress(),
+		   fi_eq_read(far->eq, type, &peeked, sizeof(peeked), FI_PEEK)),
 		  (ret = fi_eq_sread(node->eq, type, event, sizeof(*event), 5,
 				     0)) != -FI_EAGAIN);
 	return ret;
