@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #define SPACES " \t\r\n"
+#define DIGITS "0123456789"
 #define LARGEST_NUMBER 1000000000ULL
 
 /* Is text, spaces aside, one of the space-separated words? */
@@ -48,41 +49,44 @@ static uint64_t milliseconds_per(const char *unit)
 	return is_one_of(unit, "h hour hours") ? 3600000 : 0;
 }
 
-static bool is_digit(char c)
+/* By long multiplication, so that every digit counts. */
+static uint64_t fraction_of(uint64_t unit, const char *digits, size_t count)
 {
-	return c >= '0' && c <= '9';
+	uint64_t carry = 0;
+	bool inexact = false;
+
+	while (count--) {
+		carry += (uint64_t)(digits[count] - '0') * unit;
+		inexact |= carry % 10 != 0;
+		carry /= 10;
+	}
+	/* Rounding up keeps a tiny interval from turning into "off". */
+	return carry + inexact;
 }
 
 /* By hand, since strtod follows the application's locale. */
 bool settle_parse_duration(const char *text, uint64_t *value)
 {
-	uint64_t whole = 0, fraction = 0, scale = 1, unit;
-	bool digits = false;
+	uint64_t whole = 0, unit;
+	const char *fraction;
+	size_t before, after;
 
 	if (is_one_of(text, "never off no none false inf infinite")) {
 		*value = SETTLE_NEVER;
 		return true;
 	}
-	for (text += strspn(text, SPACES); is_digit(*text); text++) {
-		whole = whole * 10 + (uint64_t)(*text - '0');
+	text += strspn(text, SPACES);
+	before = strspn(text, DIGITS);
+	fraction = text + before + (text[before] == '.');
+	after = strspn(fraction, DIGITS);
+	unit = milliseconds_per(fraction + after);
+	if ((!before && !after) || !unit)
+		return false;
+	for (size_t i = 0; i < before; i++) {
+		whole = whole * 10 + (uint64_t)(text[i] - '0');
 		if (whole > LARGEST_NUMBER)
 			return false;
-		digits = true;
 	}
-	if (*text == '.') {
-		for (text++; is_digit(*text); text++) {
-			if (scale < LARGEST_NUMBER) {
-				fraction =
-					fraction * 10 + (uint64_t)(*text - '0');
-				scale *= 10;
-			}
-			digits = true;
-		}
-	}
-	unit = milliseconds_per(text);
-	if (!digits || !unit)
-		return false;
-	/* Rounding up keeps a tiny interval from turning into "off". */
-	*value = whole * unit + (fraction * unit + scale - 1) / scale;
+	*value = whole * unit + fraction_of(unit, fraction, after);
 	return true;
 }
