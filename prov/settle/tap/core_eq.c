@@ -173,10 +173,16 @@ static ssize_t read_locked(struct settle_tap *tap, uint32_t *event, void *buf,
 		if (ret)
 			return ret;
 		ret = tap->real_eq_ops->read(tap->eq, event, buf, len, 0);
-		if (ret == -FI_EAVAIL)
+		if (ret == -FI_EAVAIL) {
 			inspect_error_locked(tap);
-		else if (ret <= 0 ||
-			 inspect_event_locked(tap, *event, buf, (size_t)ret))
+			continue;
+		}
+		if (ret <= 0)
+			return ret;
+		/* rxm ignores the length: it must find no older data. */
+		if ((size_t)ret < len)
+			memset((char *)buf + ret, 0, len - (size_t)ret);
+		if (inspect_event_locked(tap, *event, buf, len))
 			return ret;
 	}
 }
