@@ -1,0 +1,273 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * All that fi_settle reads of a process, through to each form of output. The
+ * target reads itself, with its stat and environ files replaced.
+ *
+ * Random bytes would never make a linked list, so the input edits a sound
+ * state. It is: the stat line, the environment with ; between variables, and a
+ * provider name, each ended by a zero byte; then the edits.
+ */
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "base/board.h"
+#include "fuzz.h"
+#include "grammar.h"
+#include "tool/print.h"
+
+#define SHEETS 3
+#define OPS 24
+#define AGED 20
+#define METRICS 7
+/* Not the state's real address, which would differ from run to run. */
+#define BASE 0x10000000UL
+
+static struct state {
+	struct settle_board board;
+	struct settle_sheet sheets[SHEETS];
+	struct settle_queue sends, receives, empty;
+	struct settle_names names;
+	struct settle_name by_addr[4];
+	struct settle_op ops[OPS];
+} state;
+
+static int state_fd, stat_fd, environ_fd;
+
+int __real_openat(int directory, const char *name, int flags, ...);
+
+int __wrap_openat(int directory, const char *name, int flags, ...)
+{
+	int fd = !strcmp(name, "stat")	  ? stat_fd :
+		 !strcmp(name, "environ") ? environ_fd :
+					    -1;
+
+	if (fd < 0)
+		return __real_openat(directory, name, flags);
+	lseek(fd, 0, SEEK_SET);
+	return dup(fd);
+}
+
+static void *remote(const void *local)
+{
+	return (void *)(BASE + (uintptr_t)local - (uintptr_t)&state);
+}
+
+/* An aged list of sends, then a ring of receives with one free entry. */
+static void build_operations(void)
+{
+	state.sends.aged_first = remote(state.ops);
+	state.receives.oldest = remote(&state.ops[AGED]);
+	state.receives.next_free = remote(&state.ops[OPS - 1]);
+	for (int i = 0; i < OPS; i++) {
+		struct settle_op *op = &state.ops[i];
+
+		op->prev = i ? remote(op - 1) : NULL;
+		op->next = i == AGED - 1 ? NULL : remote(op + 1);
+		op->queue = remote(i < AGED ? &state.sends : &state.receives);
+		op->state = i < AGED ? SETTLE_OP_AGED : 0;
+		op->kind = i % SETTLE_KINDS;
+		op->addr = i;
+	}
+}
+
+static void build(const char *provider)
+{
+	memset(&state, 0, sizeof(state));
+	memcpy(state.board.magic, SETTLE_BOARD_MAGIC,
+	       sizeof(state.board.magic));
+	memcpy(state.board.release, provider,
+	       strnlen(provider, sizeof(state.board.release)));
+	state.board.version = SETTLE_BOARD_VERSION;
+	state.board.sheets = remote(state.sheets);
+	state.board.segment_count = 1;
+	state.board.segments[0] =
+		(struct settle_segment){ BASE, 0, sizeof(state) };
+	state.names = (struct settle_names){ remote(state.by_addr), 4 };
+	state.by_addr[0].family = AF_INET;
+	state.by_addr[1].family = AF_INET6;
+	for (int i = 0; i < SHEETS; i++) {
+		struct settle_sheet *sheet = &state.sheets[i];
+
+		sheet->prev = i ? remote(sheet - 1) : NULL;
+		sheet->next = i + 1 < SHEETS ? remote(sheet + 1) : NULL;
+		sheet->sends = remote(i ? &state.empty : &state.sends);
+		sheet->receives = remote(i ? &state.empty : &state.receives);
+		sheet->names = remote(&state.names);
+		sheet->type = FI_EP_RDM - i;
+		memcpy(sheet->provider, provider,
+		       strnlen(provider, sizeof(sheet->provider)));
+	}
+	build_operations();
+}
+
+/* A byte of the state, leaving out all but two of the board's segments. */
+static char *take_place(struct fuzz_input *input)
+{
+	const size_t head = offsetof(struct state, board.segments[2]);
+	const size_t gap = sizeof(state.board) - head;
+	uint16_t number;
+	size_t offset;
+
+	fuzz_take(input, &number, sizeof(number));
+	offset = number % (sizeof(state) - gap);
+	return (char *)&state + offset + (offset < head ? 0 : gap);
+}
+
+/* Returns the size of the file. */
+static size_t edit(struct fuzz_input *input)
+{
+	size_t size = sizeof(state);
+
+	while (input->left) {
+		uint8_t how = fuzz_byte(input) % 8;
+		char *byte = take_place(input);
+		void **word = (void **)((uintptr_t)byte & ~7UL);
+
+		if (how < 3)
+			*byte = (char)fuzz_byte(input);
+		else if (how < 5)
+			fuzz_take(input, word, sizeof(*word));
+		else if (how < 7)
+			*word = remote(take_place(input));
+		else
+			size = (size_t)(byte - (char *)&state);
+	}
+	return size;
+}
+
+static void store(int fd, const void *data, size_t size)
+{
+	FUZZ_CHECK(pwrite(fd, data, size, 0) == (ssize_t)size);
+	FUZZ_CHECK(!ftruncate(fd, (off_t)size));
+}
+
+static void store_environment(char *text)
+{
+	size_t length = strlen(text);
+
+	for (char *at = text; (at = strchr(at, ';'));)
+		*at++ = '\0';
+	store(environ_fd, text, length);
+}
+
+static struct {
+	FILE *out, *err;
+	char *text;
+	size_t size;
+} capture;
+
+static void begin_capture(void)
+{
+	free(capture.text);
+	capture.out = stdout;
+	capture.err = stderr;
+	stdout = stderr = open_memstream(&capture.text, &capture.size);
+}
+
+static const char *end_capture(void)
+{
+	fclose(stdout);
+	stdout = capture.out;
+	stderr = capture.err;
+	FUZZ_CHECK(strlen(capture.text) == capture.size);
+	return capture.text;
+}
+
+#define OUTPUT_OF(call) (begin_capture(), (call), end_capture())
+
+/* Whatever the file claims, it yields no more records than it has room for. */
+static void check_snapshot(const struct snapshot *snapshot, size_t file_size)
+{
+	uint64_t pending = 0;
+
+	for (size_t i = 0; i < snapshot->count; i++) {
+		const struct endpoint *endpoint = &snapshot->endpoints[i];
+		uint64_t age = snapshot->oldest_age_ms;
+
+		FUZZ_CHECK(!i || endpoint[-1].serial <= endpoint->serial);
+		for (size_t j = 0; j < endpoint->count; j++) {
+			FUZZ_CHECK(endpoint->operations[j].kind < SETTLE_KINDS);
+			FUZZ_CHECK(endpoint->operations[j].age_ms <= age);
+			age = endpoint->operations[j].age_ms;
+		}
+		pending += endpoint->count;
+	}
+	FUZZ_CHECK(pending == snapshot->pending);
+	FUZZ_CHECK((pending + snapshot->count) * sizeof(struct settle_op) <=
+		   file_size);
+}
+
+/* No text of the process's may add a line, a key or a label. */
+static void check_output(const struct processes *processes)
+{
+	struct process *process = processes->all;
+	struct snapshot *snapshot = &process->snapshot;
+	size_t lines;
+
+	FUZZ_CHECK(check_json(OUTPUT_OF(print_process_json(process)), "kind") ==
+		   snapshot->pending);
+	FUZZ_CHECK(check_json(capture.text, "state") == snapshot->pending + 1);
+	FUZZ_CHECK(check_json(OUTPUT_OF(print_process_list_json(processes)),
+			      "pid") == 1);
+	FUZZ_CHECK(check_prometheus(OUTPUT_OF(print_metrics(processes))) ==
+		   METRICS * (process->rank < 0 ? 2U : 3U));
+	FUZZ_CHECK(check_terminal(OUTPUT_OF(print_process_list(processes))) ==
+		   2);
+	FUZZ_CHECK(check_terminal(OUTPUT_OF(print_process(process, true))) >
+		   snapshot->pending);
+
+	lines = check_terminal(OUTPUT_OF(print_process(process, false)));
+	process->name[0] = '\0';
+	for (size_t i = 0; i < snapshot->count; i++)
+		snapshot->endpoints[i].provider[0] = '\0';
+	FUZZ_CHECK(check_terminal(OUTPUT_OF(print_process(process, false))) ==
+		   lines);
+}
+
+static void check_reading(size_t file_size, bool edited)
+{
+	struct processes processes = { 0 };
+	size_t complaints =
+		check_terminal(OUTPUT_OF(processes_add(&processes, getpid())));
+
+	FUZZ_CHECK(complaints + processes.count == 1);
+	if (processes.count) {
+		const struct snapshot *snapshot = &processes.all->snapshot;
+
+		FUZZ_CHECK(edited ||
+			   (!snapshot->torn && snapshot->count == SHEETS &&
+			    snapshot->pending == OPS - 1));
+		check_snapshot(snapshot, file_size);
+		check_output(&processes);
+	}
+	processes_free(&processes);
+}
+
+int LLVMFuzzerInitialize(int *argc settle_unused, char ***argv settle_unused)
+{
+	state_fd = memfd_create(SETTLE_BOARD_FILE, 0);
+	stat_fd = memfd_create("stat", 0);
+	environ_fd = memfd_create("environ", 0);
+	FUZZ_CHECK(state_fd >= 0 && stat_fd >= 0 && environ_fd >= 0);
+	return setenv("NO_COLOR", "1", 1);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct fuzz_input input = { data, size };
+	char *stat = fuzz_text(&input, '\0');
+	char *environment = fuzz_text(&input, '\0');
+	char *provider = fuzz_text(&input, '\0');
+	bool edited = input.left;
+
+	store(stat_fd, stat, strlen(stat));
+	store_environment(environment);
+	build(provider);
+	size = edit(&input);
+	store(state_fd, &state, size);
+	check_reading(size, edited);
+	free(provider);
+	free(environment);
+	free(stat);
+	return 0;
+}
