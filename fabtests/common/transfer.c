@@ -30,8 +30,13 @@ static ssize_t post_multi_recv(struct fid_ep *ep, struct iovec iov, void *desc,
 	return fi_recvmsg(ep, &msg, FI_MULTI_RECV | FI_COMPLETION);
 }
 
-static ssize_t post(const struct ft_ep *from, const struct ft_transfer *t,
-		    void *context)
+uint64_t ft_flags_of(enum ft_kind kind)
+{
+	return completion_flags[kind];
+}
+
+ssize_t ft_call(const struct ft_ep *from, const struct ft_transfer *t,
+		void *context)
 {
 	struct fid_ep *ep = from->ep;
 	struct fid_ep *rx = from->node->srx ? from->node->srx : ep;
@@ -81,7 +86,7 @@ struct ft_op *ft_try_post(struct ft_ep *ep, const struct ft_transfer *transfer)
 	struct ft_ledger *ledger = &ep->node->ledger;
 	struct ft_op *op = ft_expect(ledger, completion_flags[transfer->kind],
 				     transfer->tag);
-	ssize_t post_result = post(ep, transfer, op);
+	ssize_t post_result = ft_call(ep, transfer, op);
 
 	if (post_result == -FI_EAGAIN) {
 		ft_retract(ledger, op);

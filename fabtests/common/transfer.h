@@ -28,6 +28,11 @@ struct ft_transfer {
 	struct ft_remote remote;
 };
 
+/* The flags of a completion, and a post that the ledger is not told of. */
+uint64_t ft_flags_of(enum ft_kind kind);
+ssize_t ft_call(const struct ft_ep *from, const struct ft_transfer *t,
+		void *context);
+
 /* NULL for -FI_EAGAIN. Makes no progress. */
 struct ft_op *ft_try_post(struct ft_ep *ep, const struct ft_transfer *transfer);
 struct ft_op *ft_post(struct ft_ep *ep, const struct ft_transfer *transfer);
