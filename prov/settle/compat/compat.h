@@ -22,6 +22,8 @@
  * - It copies a received packet's flags into the completion.
  * - It registers a rendezvous buffer with fi_mr_reg, and passes the
  *   application's registrations down by the other two calls.
+ * - A tcp endpoint is one socket, and a read of no entries makes progress on it
+ *   (compat/half_read.h).
  * - The verbs registration cache drops the regions that a new one overlaps.
  * - rxm's wire format, below. It is versioned in the connect data.
  */

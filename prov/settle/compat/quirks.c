@@ -36,6 +36,8 @@ static const struct stack {
 
 static void adjust_for_version(struct settle_quirks *quirks, uint32_t version)
 {
+	quirks->frees_half_read_twice =
+		!quirks->verbs && FI_VERSION_LT(version, FI_VERSION(1, 18));
 	if (quirks->rxm) {
 		quirks->multi_recv_releases_early =
 			FI_VERSION_LT(version, FI_VERSION(2, 1));

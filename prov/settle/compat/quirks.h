@@ -28,6 +28,8 @@ struct settle_quirks {
 	bool close_needs_av;
 	/* It follows a wild pointer to cancel a directed untagged receive. */
 	bool directed_recv_cancel_crashes;
+	/* See compat/half_read.h. */
+	bool frees_half_read_twice;
 };
 
 /* False for a core provider that is not on the allow-list. */

@@ -8,6 +8,7 @@
 
 #include "base/settings.h"
 #include "base/shared.h"
+#include "compat/half_read.h"
 #include "objects/service.h"
 
 /*
@@ -30,6 +31,20 @@ static void collect_locked(struct settle_ep *ep)
 		if (reader->stream && !settle_tracker_idle(&ep->track))
 			settle_stream_drain(reader->stream, &ep->track);
 	}
+}
+
+/* On RDM endpoints the tap does this, for each connection. */
+static void end_half_read(struct settle_ep *ep)
+{
+	struct settle_queue *queue = &ep->track.sq_list;
+	struct settle_op *op = settle_queue_first(queue);
+
+	if (!ep->track.quirks->frees_half_read_twice || ep->type != FI_EP_MSG)
+		return;
+	while (op && op->kind != SETTLE_READ)
+		op = settle_queue_next(queue, op);
+	if (op && queue->stream)
+		settle_end_half_read(ep->track.inner, queue->stream->inner);
 }
 
 /* A program that gives up during its setup should not crash for it. */
@@ -62,6 +77,7 @@ static int close_locked(struct settle_ep *ep)
 	collect_locked(ep);
 	ep->track.stopping = true;
 	settle_guard_stop(&ep->guard);
+	end_half_read(ep);
 	ret = close_inner(ep);
 	ep->track.stopping = false;
 	if (ret)
@@ -102,6 +118,7 @@ int settle_ep_shutdown_locked(struct settle_ep *ep, uint64_t flags)
 
 	if (!ep->stopped) {
 		collect_locked(ep);
+		end_half_read(ep);
 		ret = fi_shutdown(ep->track.inner, flags);
 		if (ret && !atomic_load(&ep->disconnected))
 			return ret;

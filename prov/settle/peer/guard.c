@@ -94,6 +94,18 @@ uint64_t settle_guard_patience(const struct settle_guard *guard)
 	return patience;
 }
 
+/* The tap knows the reads of a rendezvous, but not the application's own. */
+static void cut_peers_with_reads(struct settle_guard *guard)
+{
+	struct settle_queue *queue = &guard->track->sq_list;
+
+	for (struct settle_op *op = settle_queue_first(queue); op;
+	     op = settle_queue_next(queue, op)) {
+		if (op->kind == SETTLE_READ)
+			settle_cancel_cut(guard, op->addr);
+	}
+}
+
 /* The device gets a bounded number of polls to flush, and no time at all. */
 void settle_guard_stop(struct settle_guard *guard)
 {
@@ -102,6 +114,8 @@ void settle_guard_stop(struct settle_guard *guard)
 
 	if (!guard->tap)
 		return;
+	if (guard->track->quirks->frees_half_read_twice)
+		cut_peers_with_reads(guard);
 	settle_tap_stop(guard->tap, false);
 	while (settle_tap_busy(guard->tap) &&
 	       idle_rounds++ < 2 * ROUNDS_BEFORE_HURRY) {

@@ -3,6 +3,7 @@
 #include "tap/state.h"
 
 #include "base/patch.h"
+#include "compat/half_read.h"
 
 struct settle_conn *settle_conn_numbered_locked(struct settle_tap *tap,
 						uint64_t number)
@@ -213,6 +214,9 @@ static int close_tapped(struct settle_conn *conn)
 	if (!settle_conn_dying(conn) && conn->was_up) {
 		conn->cut = true;
 		settle_teardown_note_locked(conn, FI_ECONNRESET);
+		/* A close has already cut the connections that have reads. */
+		if (tap->frees_half_read_twice && !tap->stopping)
+			settle_end_half_read(conn->ep, tap->cq);
 	}
 	conn->state = SETTLE_CONN_CLOSING;
 	conn->ep->msg = conn->own_msg_ops;

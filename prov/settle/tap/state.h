@@ -171,6 +171,7 @@ struct settle_tap {
 	atomic_bool troubled;
 	_Atomic size_t eager_limit;
 	bool verbs;
+	bool frees_half_read_twice;
 	bool stopping;
 	bool hurry;
 	/* rxm posts too few receives to spare one. */

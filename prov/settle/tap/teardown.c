@@ -2,6 +2,8 @@
 /* Taking a connection down so that rxm loses nothing with it. */
 #include "tap/state.h"
 
+#include "compat/half_read.h"
+
 /* Some devices never flush. rxm then leaks what it would have on its own. */
 #define LONGEST_FLUSH 250
 #define FEWEST_LOOKS 16
@@ -38,6 +40,8 @@ static void shut_down_locked(struct settle_conn *conn, int err)
 	conn->state = SETTLE_CONN_FLUSHING;
 
 	settle_dying_patch(conn->ep);
+	if (conn->tap->frees_half_read_twice)
+		settle_end_half_read(conn->ep, conn->tap->cq);
 	/*
 	 * Even when it fails, verbs has put the queue pair in the error state.
 	 */

@@ -94,6 +94,16 @@ settle_queue_first(const struct settle_queue *queue)
 	return settle_queue_has_young(queue) ? queue->oldest : NULL;
 }
 
+/* The next younger pending operation, or NULL. */
+static inline struct settle_op *
+settle_queue_next(const struct settle_queue *queue, const struct settle_op *op)
+{
+	struct settle_op *next =
+		op == queue->aged_last ? queue->oldest : op->next;
+
+	return next == queue->next_free ? NULL : next;
+}
+
 /* Ends a pending operation; its entry is free again. */
 void settle_queue_release(struct settle_queue *queue, struct settle_op *op);
 /* Ends a pending operation; its entry is the caller's. */
