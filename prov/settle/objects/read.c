@@ -74,23 +74,40 @@ static ssize_t cq_read_quickly(struct fid_cq *fid, void *buf, size_t count)
 						  finish_quick_read(&call, ret);
 }
 
+static __attribute__((noinline)) ssize_t
+finish_locked_read(const struct read_call *call, ssize_t ret)
+{
+	struct settle_cq *cq = call->cq;
+	size_t count = ret > 0 ? settle_translate(&cq->stream, call->buf,
+						  (size_t)ret, NULL) :
+				 0;
+
+	settle_group_unlock(&cq->reader.member);
+	return count ? (ssize_t)count :
+		       cq_read(&cq->fid, call->buf, call->count);
+}
+
 /* The same in the other threading models. */
 static ssize_t cq_lock_and_read_quickly(struct fid_cq *fid, void *buf,
 					size_t count)
 {
 	struct settle_cq *cq = settle_to_cq(fid);
-	struct settle_group *group = settle_group_lock(&cq->reader.member);
-	ssize_t ret = 0;
+	struct read_call call = { cq, buf, count };
+	struct settle_group *group = settle_group_of(&cq->reader.member);
+	ssize_t ret;
 
-	if (settle_likely(!settle_reader_count_poll(&cq->reader)))
-		ret = fi_cq_read(cq->stream.inner, buf, count);
-	if (ret > 0)
-		ret = (ssize_t)settle_translate(&cq->stream, buf, (size_t)ret,
-						NULL);
+	if (settle_unlikely(!settle_trylock(&group->lock)))
+		return cq_read(fid, buf, count);
+	if (settle_unlikely(group != settle_group_of(&cq->reader.member) ||
+			    settle_reader_count_poll(&cq->reader))) {
+		settle_unlock(&group->lock);
+		return cq_read(&call.cq->fid, call.buf, call.count);
+	}
+	ret = fi_cq_read(cq->stream.inner, buf, count);
+	if (settle_unlikely(ret != -FI_EAGAIN))
+		return finish_locked_read(&call, ret);
 	settle_unlock(&group->lock);
-	return settle_likely(ret > 0 || ret == -FI_EAGAIN) ?
-		       ret :
-		       cq_read(fid, buf, count);
+	return -FI_EAGAIN;
 }
 
 static ssize_t cq_readerr(struct fid_cq *fid, struct fi_cq_err_entry *buf,

@@ -205,8 +205,11 @@ struct read_call {
 	struct fi_cq_data_entry *entries;
 };
 
-/* The usual case: only a packet other than an eager message concerns us. */
-static __attribute__((noinline)) ssize_t
+/*
+ * The usual case: only a packet other than an eager message concerns us.
+ * Without `used`, gcc splits the struct and makes an empty poll save registers.
+ */
+static __attribute__((noinline, used)) ssize_t
 finish_quick_read(const struct read_call *call, ssize_t count)
 {
 	struct fi_cq_data_entry *entry = call->entries;
