@@ -3,12 +3,9 @@
  * rxm drops rendezvous sends and atomics with their connection. Each would keep
  * a place in the transmit queue, a buffer and perhaps a registration for ever.
  */
-#include <dirent.h>
-#include <malloc.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
+#include "usage.h"
 #include "workload.h"
 
 #define QUEUE_SIZE 64
@@ -16,48 +13,6 @@
 #define ROUNDS 20 /* ten queues of each kind */
 /* Less than 64 bytes for each operation that the default rounds drop. */
 #define HEAP_SLACK (32 << 10)
-
-struct usage {
-	long heap;
-	long descriptors;
-	long pinned_kb;
-};
-
-static long count_descriptors(void)
-{
-	DIR *directory = opendir("/proc/self/fd");
-	long count = 0;
-
-	FT_CHECK(directory);
-	while (readdir(directory))
-		count++;
-	closedir(directory);
-	return count;
-}
-
-static long pinned_kb(void)
-{
-	static const char field[] = "VmPin:";
-	FILE *status = fopen("/proc/self/status", "r");
-	char line[256];
-
-	FT_CHECK(status);
-	do
-		FT_CHECK(fgets(line, sizeof(line), status));
-	while (strncmp(line, field, strlen(field)) != 0);
-	fclose(status);
-	return strtol(line + strlen(field), NULL, 10);
-}
-
-static struct usage measure(void)
-{
-	struct usage usage = { .descriptors = count_descriptors(),
-			       .pinned_kb = pinned_kb() };
-	struct mallinfo2 heap = mallinfo2();
-
-	usage.heap = (long)(heap.uordblks + heap.hblkhd);
-	return usage;
-}
 
 static void drop_a_queue(struct puppet *puppet, int round)
 {
@@ -87,16 +42,16 @@ static void dropped_operations(void)
 {
 	const struct ft_config config = { .tx_size = QUEUE_SIZE };
 	struct puppet puppet = puppet_connected(loss_ep_open(&config));
-	struct usage before, after;
+	struct ft_usage before, after;
 
 	FT_EQ(puppet.ep->node->info->tx_attr->size, QUEUE_SIZE);
 	FT_CHECK(ft_iterations(ROUNDS) <= ROUNDS);
 	for (int round = 0; round < WARM_UP; round++)
 		drop_a_queue(&puppet, round);
-	before = measure();
+	before = ft_measure_usage();
 	for (int round = 0; round < ft_iterations(ROUNDS); round++)
 		drop_a_queue(&puppet, round);
-	after = measure();
+	after = ft_measure_usage();
 	printf("growth: %ld bytes of heap, %ld descriptors, %ld kB pinned\n",
 	       after.heap - before.heap, after.descriptors - before.descriptors,
 	       after.pinned_kb - before.pinned_kb);
@@ -108,7 +63,26 @@ static void dropped_operations(void)
 	ft_node_close(puppet.ep->node);
 }
 
+/* rxm reports a request that could not leave, but keeps its registration. */
+static void failed_requests(void)
+{
+	const struct ft_config config = { .no_mr_local = true };
+	struct puppet puppet = puppet_connected(loss_ep_open(&config));
+	struct ft_node *node = puppet.ep->node;
+	size_t posted = 0;
+
+	puppet_kill(&puppet);
+	while (posted < FT_BATCH &&
+	       try_post_to(&puppet, FT_TSEND, FT_RENDEZVOUS, UNSENT_TAG))
+		posted++;
+	FT_CHECK(posted > 1);
+	ft_await_all(node);
+	FT_EQ(ft_ledger_count(&node->ledger, FI_ECONNRESET), posted);
+	ft_node_close(node);
+}
+
 static const struct ft_case cases[] = {
+	PUPPET_CASE(failed_requests, FT_RDM, 1),
 	PUPPET_CASE(dropped_operations, FT_RDM, 1 + WARM_UP + ROUNDS),
 };
 

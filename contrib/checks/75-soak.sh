@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: BSD-2-Clause
+# shellcheck shell=bash
+summary='contrib/soak on tcp; with --full 1,000 kills, and 200 on verbs, on 2.6 too'
+! $full || mapfile -t packages < <(verbs_packages)
+
+announce() {
+	! $full || announce_guest_image
+}
+
+# soak CORE KILLS WAY SRX [OPTION...]
+soak() {
+	step "$2 kills on $1: $3, shared receives $4${6:+, ${6##*/}}" \
+		"$source_dir/contrib/soak" --built "$work/release" --core "$1" \
+		--kills "$2" --way "$3" --srx "$4" --patience 30 "${@:5}"
+}
+
+soak_fully() {
+	soak tcp 1000 name off "$@"
+	soak tcp 1000 hook on "$@"
+	soak verbs 200 name off "$@"
+	soak verbs 200 hook on "$@"
+}
+
+run_stage() {
+	local newest=$cache_dir/libfabric-2.6.0
+	need_release_build || return
+	if ! $full; then
+		soak tcp 50 name off
+		soak tcp 50 hook on
+		return
+	fi
+	soak_fully
+	if [[ -e $newest/lib/libfabric.so.1 ]]; then
+		soak_fully --libfabric "$newest"
+	else
+		skip "libfabric 2.6: the versions stage has not installed it"
+	fi
+}

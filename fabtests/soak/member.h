@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* One life of one member. */
+#ifndef SOAK_MEMBER_H
+#define SOAK_MEMBER_H
+
+#include "board.h"
+#include "payload.h"
+
+#define TRANSMIT_SLOTS 24
+#define RECEIVE_SLOTS 16
+#define SLOTS (TRANSMIT_SLOTS + RECEIVE_SLOTS)
+#define ANYONE (-1)
+#define TAGS 3
+#define ANY_TAG (TAGS + 1)
+/*
+ * Each member's window holds the payload of this seed. Writes and atomics put
+ * the same bytes there, so any other byte came from a buffer already reported.
+ */
+#define WINDOW_SEED 0x77696e646f77ULL
+#define WRITE_DATA 0x64617461
+
+enum kind {
+	SEND,
+	WRITE,
+	READ,
+	ATOMIC,
+	RECEIVE,
+	MULTI_RECEIVE
+};
+
+/* A buffer, and the operation that has it. */
+struct slot {
+	char *data;
+	/* Unique to the operation; 0 while the slot is free. */
+	uintptr_t context;
+	enum kind kind;
+	int peer;
+	unsigned int tag; /* 0: untagged */
+	size_t size;
+	size_t offset; /* in the peer's window */
+	bool canceled;
+	bool written_off;
+	/* It has relied on a connection to the life after this many deaths. */
+	bool tied;
+	unsigned int deaths;
+	/* How much of the free buffer must still hold poison. */
+	size_t poisoned;
+};
+
+struct member {
+	int index;
+	struct seat *seat;
+	struct ft_node *node;
+	struct fid_ep *ep;
+	struct ft_buf *window;
+	void *desc;
+	bool closed;
+	fi_addr_t addrs[MEMBERS];
+	int64_t next_try[MEMBERS];
+	int64_t last_message[MEMBERS];
+	uintptr_t serial;
+	struct slot slots[SLOTS];
+};
+
+extern struct member self;
+
+static inline bool is_receive(const struct slot *slot)
+{
+	return slot->kind >= RECEIVE;
+}
+
+/* member.c */
+_Noreturn void member_live(int index);
+
+/* traffic.c */
+size_t largest_untagged(void);
+void post_transmit(void);
+void post_receive(bool wildcard_only);
+void cancel_at_random(void);
+void cancel_receives(void);
+
+/* judge.c */
+/* Reads what the queue has, waiting this long for the first entry. */
+void judge_completions(int wait_ms);
+void judge_poison(struct slot *slot);
+void judge_window(void);
+bool is_owed(const struct slot *slot);
+const char *describe(const struct slot *slot);
+
+#endif
