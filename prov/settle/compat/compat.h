@@ -20,8 +20,9 @@
  * - Each of its receives has its packet at a fixed offset from its context,
  *   and a rendezvous's reads and acknowledgement use that same context.
  * - It copies a received packet's flags into the completion.
- * - It registers a rendezvous buffer with fi_mr_reg, and passes the
- *   application's registrations down by the other two calls.
+ * - It registers the buffer of a rendezvous send during the post, for
+ *   FI_REMOTE_READ alone, with fi_mr_reg or in later versions fi_mr_regattr. It
+ *   never passes the application's registrations down by fi_mr_reg.
  * - A tcp endpoint is one socket, and a read of no entries makes progress on it
  *   (compat/half_read.h).
  * - The verbs registration cache drops the regions that a new one overlaps.

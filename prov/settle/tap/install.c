@@ -117,7 +117,7 @@ static int fabric_domain(struct fid_fabric *fid, struct fi_info *info,
 	domain->ops.srx_ctx = domain_srx_ctx;
 	domain->ops.endpoint = domain_endpoint;
 	settle_keys_init(&domain->keys, *core, to_fabric(fid)->verbs,
-			 settle_send_note_mr);
+			 &settle_send_key_hooks);
 	return 0;
 }
 

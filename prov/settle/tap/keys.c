@@ -128,6 +128,13 @@ static int note_open(struct settle_keys *keys, struct fid_mr *mr,
 	return -FI_ENOMEM;
 }
 
+static int pass_on(struct settle_keys *keys, struct fid_mr *mr, uint64_t access)
+{
+	if (keys->hooks->is_for_send(access))
+		keys->hooks->note_mr(mr);
+	return 0;
+}
+
 static struct settle_keys *to_keys(struct fid *domain)
 {
 	return settle_container(((struct fid_domain *)domain)->mr,
@@ -152,9 +159,7 @@ static int core_reg(struct fid *domain, const void *buf, size_t len,
 	if (ret || nested)
 		return ret;
 	ret = note_open(keys, *mr, buf, false, true);
-	if (!ret)
-		keys->registered(*mr, access);
-	return ret;
+	return ret ? ret : pass_on(keys, *mr, access);
 }
 
 static int core_regv(struct fid *domain, const struct iovec *iov, size_t count,
@@ -180,7 +185,7 @@ static int core_regattr(struct fid *domain, const struct fi_mr_attr *attr,
 {
 	struct settle_keys *keys = to_keys(domain);
 	bool nested = registering;
-	bool plain;
+	bool plain, of_application;
 	int ret;
 
 	registering = true;
@@ -190,8 +195,10 @@ static int core_regattr(struct fid *domain, const struct fi_mr_attr *attr,
 		return ret;
 	plain = attr->iov_count == 1 && attr->iface == FI_HMEM_SYSTEM &&
 		!(flags & SETTLE_MR_DMABUF);
-	return note_open(keys, *mr, plain ? attr->mr_iov->iov_base : NULL, true,
-			 plain);
+	of_application = !plain || !keys->hooks->is_for_send(attr->access);
+	ret = note_open(keys, *mr, plain ? attr->mr_iov->iov_base : NULL,
+			of_application, plain);
+	return ret ? ret : pass_on(keys, *mr, attr->access);
 }
 
 static int register_unseen(struct settle_keys *keys, void *buf, size_t len,
@@ -355,12 +362,11 @@ void settle_keys_purge_cache(struct settle_keys *keys)
 }
 
 void settle_keys_init(struct settle_keys *keys, struct fid_domain *domain,
-		      bool verbs,
-		      void (*registered)(struct fid_mr *mr, uint64_t access))
+		      bool verbs, const struct settle_key_hooks *hooks)
 {
 	keys->domain = domain;
 	keys->verbs = verbs;
-	keys->registered = registered;
+	keys->hooks = hooks;
 	keys->next_alias_key = FIRST_ALIAS_KEY;
 	settle_list_init(&keys->unused);
 	settle_list_init(&keys->idle_aliases);

@@ -12,11 +12,17 @@
 #include "base/table.h"
 #include "compat/compat.h"
 
+struct settle_key_hooks {
+	/* Whether rxm is registering the buffer of a rendezvous send. */
+	bool (*is_for_send)(uint64_t access);
+	void (*note_mr)(struct fid_mr *mr);
+};
+
 struct settle_keys {
 	struct fi_ops_mr ops, *real_ops;
 	struct fid_domain *domain;
 	bool verbs;
-	void (*registered)(struct fid_mr *mr, uint64_t access);
+	const struct settle_key_hooks *hooks;
 
 	struct settle_lock lock;
 	struct settle_table open;
@@ -33,10 +39,8 @@ struct settle_grant {
 	struct settle_alias *alias;
 };
 
-/* `registered` hears of each registration that rxm makes for itself. */
 void settle_keys_init(struct settle_keys *keys, struct fid_domain *domain,
-		      bool verbs,
-		      void (*registered)(struct fid_mr *mr, uint64_t access));
+		      bool verbs, const struct settle_key_hooks *hooks);
 void settle_keys_destroy(struct settle_keys *keys);
 
 /*

@@ -38,14 +38,21 @@ static void detach_locked(struct settle_send *send)
 		settle_list_append(&send->tap->unused_sends, &send->link);
 }
 
-void settle_send_note_mr(struct fid_mr *mr, uint64_t access)
+static bool is_for_send(uint64_t access)
 {
-	struct settle_send *send = posting;
-
-	if (send && access == FI_REMOTE_READ &&
-	    send->mr_count < SETTLE_RXM_IOV_LIMIT)
-		send->mrs[send->mr_count++] = mr;
+	return posting && access == FI_REMOTE_READ;
 }
+
+static void note_mr(struct fid_mr *mr)
+{
+	if (posting->mr_count < SETTLE_RXM_IOV_LIMIT)
+		posting->mrs[posting->mr_count++] = mr;
+}
+
+const struct settle_key_hooks settle_send_key_hooks = {
+	.is_for_send = is_for_send,
+	.note_mr = note_mr,
+};
 
 /* NULL unless the packet is the first of the operation being posted. */
 static struct settle_send *before_packet(struct settle_conn *conn,

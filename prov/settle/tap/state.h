@@ -346,7 +346,7 @@ int settle_refusal_check_locked(struct settle_conn *conn);
 bool settle_refusal_needs_restart_locked(struct settle_peer *peer);
 
 /* send.c */
-void settle_send_note_mr(struct fid_mr *mr, uint64_t access);
+extern const struct settle_key_hooks settle_send_key_hooks;
 /* False if nobody is waiting for this reply. */
 bool settle_send_replied_locked(struct settle_tap *tap,
 				const struct settle_rxm_header *reply);
