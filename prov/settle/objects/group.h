@@ -4,10 +4,9 @@
  * a group, and one lock covers all of their operations and backlogs. Objects
  * that share nothing share no lock.
  *
- * The lock order is: domain, group, event queue, the lower provider's locks,
- * then the leaves (tap, keys, pool). The group's lock is held across calls
- * into the lower provider, which never calls back into anything above a leaf,
- * and never across a sleep.
+ * The lock order is: poll set, domain, group, event queue, rxm, tap, keys, the
+ * core provider, directory or pool, memory file. The group's lock is held
+ * across calls into the lower provider, and never across a sleep.
  *
  * Under FI_THREAD_DOMAIN, posting and reading skip the lock. Everything else
  * takes it in every model. Other threads reach an endpoint only by alerting it.
