@@ -34,4 +34,13 @@ for provider in udp nonesuch; do
 done
 expect_like 'the layer by name' '*would protect*status 0' \
 	"$(doctor 'FI_PROVIDER=tcp;ofi_rxm;ofi_settle')"
+expect_like 'an endpoint that does not open' \
+	'*problem  fi_* on tcp;ofi_rxm failed: *fix: *open files*status 1' "$(ulimit -n 8 && doctor)"
+
+{
+	echo 'unsigned fi_version(void) { return 1 << 16 | 16; }'
+	printf 'void fi_%s(void) {}\n' getinfo dupinfo freeinfo fabric getparams freeparams strerror
+} | library "$scratch/libfabric.so.1"
+expect_like 'a libfabric that is too old' '*problem  libfabric 1.16 from *fix: *status 1' \
+	"$(doctor "LD_LIBRARY_PATH=$scratch")"
 finish

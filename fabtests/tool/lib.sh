@@ -38,6 +38,12 @@ output() {
 	"$@" 2>&1 || echo "status $?"
 }
 
+# library FILE: compiles standard input.
+library() {
+	need cc
+	cc -shared -fPIC -o "$1" -x c -
+}
+
 # json FILTER [ARGUMENT...]: of fi_settle pending.
 json() {
 	output "$tool" pending --json "${@:2}" | jq -ac "$1" 2>&1

@@ -28,6 +28,12 @@ expect 'none on a dumb terminal' 0 "$(escapes_on_terminal TERM=dumb)"
 expect 'none in a pipe' 0 "$(TERM=xterm "$tool" pending "$pid" | grep -c $'\033')"
 stop
 
+start "$mock" noise
+expect_like 'among many endpoints, the idle are left out' '*... and 200 more endpoints*' \
+	"$(output "$tool" pending "$pid")"
+expect '--all shows those too' 201 "$(output "$tool" pending --all "$pid" | grep -c '^endpoint ')"
+stop
+
 start "$mock" none $'a"\\\n\033[m) Z\xff\xc3\xa9'
 escaped='a"\\\x0a\x1b[m) Z\xff\xc3\xa9'
 expect 'a hostile name in text, twice' 2 "$(output "$tool" pending "$pid" | grep -cF "$escaped")"

@@ -41,7 +41,10 @@ expect 'the plugins are not added twice' "$plugins:/a" \
 
 site=$(realpath "$scratch")/site
 mkdir -p "$site"/{bin,lib/libfabric}
-touch "$site/lib/libfabric/libsite-fi.so"
+library "$site/lib/libfabric/libsite-fi.so" <<<'int puts(const char *);
+void *fi_prov_ini(void) { puts("the site plugin ran"); return 0; }'
+expect_like "libfabric loads the site's plugin and ours" '*the site plugin ran*ofi_settle*' \
+	"$(LD_LIBRARY_PATH=$site/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} output "$tool" run fi_info -l)"
 cp "$(command -v printenv)" "$site/bin"
 expect_like "the site's plugins, by the library path" "$plugins:$site/lib/libfabric*" \
 	"$(setting FI_PROVIDER_PATH "LD_LIBRARY_PATH=$site/lib")"

@@ -288,7 +288,8 @@ static bool check_endpoint(const struct libfabric *library)
 	trial = try_endpoint(library, info);
 	if (trial.error) {
 		report(PROBLEM,
-		       "raise the memlock limit; on Soft-RoCE set "
+		       "raise the limits on locked memory and open files; on "
+		       "Soft-RoCE set "
 		       "FI_UNIVERSE_SIZE=16; FI_LOG_LEVEL=warn says more",
 		       "%s on %s failed: %s", trial.step,
 		       info->fabric_attr->prov_name,
