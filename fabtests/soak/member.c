@@ -2,11 +2,13 @@
 #include "member.h"
 
 #include <stdio.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #define NAP_MS 1
 #define LONGEST_NAP_MS 25
 #define BURST 4
+#define MOST_DESCRIPTORS 48
 
 struct member self;
 
@@ -16,12 +18,13 @@ static const struct habit {
 	bool passes_no_descriptors;
 	bool unlocked;
 	bool auto_progress;
+	bool narrow_sockets;
 } habits[] = {
-	{ .unlocked = true },
+	{ .unlocked = true, .narrow_sockets = true },
 	{ .sleeps = true, .passes_no_descriptors = true },
 	{ .sleeps = true, .auto_progress = true },
-	{ .passes_no_descriptors = true },
-	{ .sleeps = true },
+	{ .passes_no_descriptors = true, .narrow_sockets = true },
+	{ .sleeps = true, .narrow_sockets = true },
 };
 
 static void ask_for_auto_progress(struct fi_info *hints)
@@ -174,6 +177,15 @@ static void close_everything(void)
 		ft_node_close(self.node);
 }
 
+/* On loopback a message would else arrive whole, or not at all. */
+static void narrow_sockets(void)
+{
+	const int size = 32 << 10;
+
+	for (int fd = 0; fd < MOST_DESCRIPTORS; fd++)
+		setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &size, sizeof(size));
+}
+
 /* Leaves the processor to others, above all to one that is starting. */
 static void rest(int64_t worked_ms)
 {
@@ -200,6 +212,9 @@ void member_live(int index)
 	while (!self.seat->must_close) {
 		int64_t start = ft_now_ms();
 
+		if (habit->narrow_sockets && ft_provider_has("tcp") &&
+		    one_in(8))
+			narrow_sockets();
 		take_turn();
 		judge_completions(habit->sleeps ? NAP_MS : 0);
 		rest(ft_now_ms() - start);
