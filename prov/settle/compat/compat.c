@@ -59,3 +59,29 @@ struct fid_fabric *settle_compat_find_core(struct fid_fabric *rxm,
 	}
 	return NULL;
 }
+
+/* The start of a receive buffer of rxm 1.17. Its packet follows. */
+struct rxm_1_17_buffer {
+	void *before[11];
+	void *matched_receive;
+	void *between[16];
+	void *payload;
+};
+
+enum settle_rxm_holding settle_compat_rxm_holding(const void *context,
+						  size_t packet_offset)
+{
+	const struct rxm_1_17_buffer *buffer = context;
+	const char *own_payload = (const char *)context + packet_offset +
+				  sizeof(struct settle_rxm_header);
+
+	if (FI_VERSION_GE(fi_version(), FI_VERSION(1, 22)))
+		return SETTLE_RXM_HOLDS_NOTHING;
+	if (fi_version() != FI_VERSION(1, 17) ||
+	    packet_offset != sizeof(*buffer))
+		return SETTLE_RXM_HOLDS_UNKNOWN;
+	if (buffer->matched_receive)
+		return SETTLE_RXM_HOLDS_RECEIVE;
+	return buffer->payload == own_payload ? SETTLE_RXM_HOLDS_NOTHING :
+						SETTLE_RXM_HOLDS_COPY;
+}

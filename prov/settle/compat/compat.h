@@ -20,6 +20,8 @@
  * - Each of its receives has its packet at a fixed offset from its context,
  *   and a rendezvous's reads and acknowledgement use that same context.
  * - It copies a received packet's flags into the completion.
+ * - Over tcp it ignores a credit packet. Before 1.22 it can match a packet that
+ *   is still arriving (settle_compat_rxm_holding).
  * - It registers the buffer of a rendezvous send during the post, for
  *   FI_REMOTE_READ alone, with fi_mr_reg or in later versions fi_mr_regattr. It
  *   never passes the application's registrations down by fi_mr_reg.
@@ -84,6 +86,19 @@ int settle_compat_getinfo(uint32_t version, const char *node,
 /* The fabric beneath one of rxm's that was opened with a unique context. */
 struct fid_fabric *settle_compat_find_core(struct fid_fabric *rxm,
 					   const void *context);
+
+/* What one of rxm's receive buffers has taken for a packet still arriving. */
+enum settle_rxm_holding {
+	SETTLE_RXM_HOLDS_UNKNOWN,
+	SETTLE_RXM_HOLDS_NOTHING,
+	/* Memory for an unexpected message. */
+	SETTLE_RXM_HOLDS_COPY,
+	/* One of the application's receives. */
+	SETTLE_RXM_HOLDS_RECEIVE,
+};
+
+enum settle_rxm_holding settle_compat_rxm_holding(const void *context,
+						  size_t packet_offset);
 
 enum {
 	SETTLE_RXM_CM_VERSION = 1,

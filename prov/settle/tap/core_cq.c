@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/patch.h"
+#include "tap/salvage.h"
 
 static struct settle_tap *to_tap(struct fid_cq *cq)
 {
@@ -40,6 +41,9 @@ static bool inspect_locked(struct settle_tap *tap,
 	void *context = result->entry.op_context;
 	struct settle_marker *marker = NULL;
 
+	/* A peer's write that was cut short: rxm would follow the context. */
+	if (result->err && !context)
+		return false;
 	if (result->entry.flags & FI_REMOTE_WRITE && !result->err) {
 		/* It may have used up a receive, which rxm would post again. */
 		if (tap->stopping && context)
@@ -49,6 +53,8 @@ static bool inspect_locked(struct settle_tap *tap,
 		if (!result->err && settle_tap_active(tap) &&
 		    (tap->stopping || !inspect_packet_locked(tap, context)))
 			result->err = FI_ECANCELED;
+		if (result->err && settle_tap_active(tap))
+			settle_salvage_locked(tap, result);
 	} else if (result->err || tap->in_flight) {
 		marker = settle_marker_find_locked(tap, context);
 	}
