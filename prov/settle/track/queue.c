@@ -59,20 +59,30 @@ static void ring_remove(struct settle_queue *queue, struct settle_op *op)
 	queue->ring_size--;
 }
 
+/* What a burst leaves unused goes back, for the domain's other queues. */
 static void add_to_freelist(struct settle_queue *queue, struct settle_op *op)
 {
 	op->next = queue->freelist;
 	queue->freelist = op;
+	if (++queue->freelist_size <=
+	    queue->ring_size + queue->aged_count + RING_SIZE_KEPT)
+		return;
+	settle_pool_return(queue->pool, queue->freelist);
+	queue->freelist = NULL;
+	queue->freelist_size = 0;
 }
 
 bool settle_queue_grow(struct settle_queue *queue)
 {
 	struct settle_op *op;
 
-	if (!queue->freelist)
+	if (!queue->freelist) {
 		queue->freelist = settle_pool_borrow(queue->pool);
+		queue->freelist_size = queue->freelist ? SETTLE_BATCH : 0;
+	}
 	for (int i = 0; i < SETTLE_BATCH && (op = queue->freelist); i++) {
 		queue->freelist = op->next;
+		queue->freelist_size--;
 		ring_add_free(queue, op);
 	}
 	return settle_queue_has_room(queue);

@@ -48,6 +48,7 @@ struct settle_queue {
 	uint32_t *by_peer;
 	size_t peer_capacity;
 	uint32_t canceled;
+	uint32_t freelist_size;
 
 	struct settle_pool *pool;
 	struct settle_tracker *tracker;
