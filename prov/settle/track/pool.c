@@ -11,6 +11,8 @@ _Static_assert(sizeof(void *) == sizeof(uint64_t),
 	       "a wr_id travels in a context pointer");
 _Static_assert(SETTLE_BATCH * sizeof(struct settle_op) % SETTLE_CACHE_LINE == 0,
 	       "a batch fills its cache lines");
+_Static_assert(SETTLE_SLABS *SETTLE_SLAB == 16777216,
+	       "the limit that we print and document");
 
 int settle_pool_init(struct settle_pool *pool)
 {
@@ -36,21 +38,28 @@ static void add_batch_locked(struct settle_pool *pool, struct settle_op *batch)
 	pool->free_batches = batch;
 }
 
+static void say_once(atomic_bool *said, const char *reason)
+{
+	if (!atomic_exchange(said, true))
+		settle_say("%s: posts return -FI_EAGAIN until some are "
+			   "completed and read",
+			   reason);
+}
+
 static void add_slab_locked(struct settle_pool *pool)
 {
+	static atomic_bool said_full, said_no_memory;
 	uint64_t first = (uint64_t)pool->slab_count * SETTLE_SLAB;
 	struct settle_op *slab;
 
 	if (pool->slab_count == SETTLE_SLABS) {
-		FI_WARN_SPARSE(&settle_provider, FI_LOG_EP_DATA,
-			       "a domain holds at most %u pending operations\n",
-			       SETTLE_SLABS * SETTLE_SLAB);
+		say_once(&said_full,
+			 "a domain holds at most 16777216 pending operations");
 		return;
 	}
 	slab = settle_shared_alloc(SETTLE_SLAB * sizeof(*slab));
 	if (!slab) {
-		FI_WARN_SPARSE(&settle_provider, FI_LOG_EP_DATA,
-			       "no memory to track more operations\n");
+		say_once(&said_no_memory, "no memory to track more operations");
 		return;
 	}
 	for (uint32_t i = SETTLE_SLAB; i--;) {
