@@ -83,10 +83,11 @@ int settle_cancel_context(struct settle_guard *guard, void *context)
 	/*
 	 * Mercury drops any other error of an operation that it has cancelled.
 	 */
-	if (tx && settle_backlog_cancel(&tx->backlog, track, context)) {
+	if (tx && settle_backlog_cancel(&tx->backlog, track->serial, context)) {
 		track->sq_list.counts.failed--;
 		track->sq_list.counts.canceled++;
-	} else if (rx && settle_backlog_cancel(&rx->backlog, track, context)) {
+	} else if (rx && settle_backlog_cancel(&rx->backlog, track->serial,
+					       context)) {
 		track->rq_list.counts.failed--;
 		track->rq_list.counts.canceled++;
 	}

@@ -55,7 +55,7 @@ copy_detail(const struct settle_err_entry *error)
 void settle_backlog_append(struct settle_backlog *backlog,
 			   struct settle_op *entry,
 			   const struct settle_err_entry *result,
-			   const void *owner)
+			   uint64_t owner)
 {
 	if (!entry) {
 		entry = backlog->spares;
@@ -104,39 +104,23 @@ void settle_backlog_drop_after(struct settle_backlog *backlog,
 }
 
 /* `left` counts the failures still ahead, so the walk ends at the last one. */
-static struct settle_op *next_failure(struct settle_op *entry,
-				      const void *owner, size_t *left)
-{
-	for (; entry && *left; entry = entry->next) {
-		*left -= is_failure(entry);
-		if (is_failure(entry) && entry->result.owner == owner)
-			return entry;
-	}
-	return NULL;
-}
-
-bool settle_backlog_cancel(struct settle_backlog *backlog, const void *owner,
+bool settle_backlog_cancel(struct settle_backlog *backlog, uint64_t owner,
 			   const void *context)
 {
 	size_t left = backlog->failures;
-	struct settle_op *entry = next_failure(backlog->first, owner, &left);
 
-	while (entry && entry->context != context)
-		entry = next_failure(entry->next, owner, &left);
-	if (!entry)
-		return false;
-	entry->err = FI_ECANCELED;
-	backlog->failures--;
-	return true;
-}
-
-void settle_backlog_disown(struct settle_backlog *backlog, const void *owner)
-{
-	size_t left = backlog->failures;
-
-	for (struct settle_op *entry = backlog->first;
-	     (entry = next_failure(entry, owner, &left)); entry = entry->next)
-		entry->result.owner = NULL;
+	for (struct settle_op *entry = backlog->first; entry && left;
+	     entry = entry->next) {
+		if (!is_failure(entry))
+			continue;
+		if (entry->context == context && entry->result.owner == owner) {
+			entry->err = FI_ECANCELED;
+			backlog->failures--;
+			return true;
+		}
+		left--;
+	}
+	return false;
 }
 
 void settle_backlog_destroy(struct settle_backlog *backlog)

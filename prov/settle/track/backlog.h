@@ -38,7 +38,7 @@ unsigned int settle_backlog_reserve(struct settle_backlog *backlog,
 void settle_backlog_append(struct settle_backlog *backlog,
 			   struct settle_op *entry,
 			   const struct settle_err_entry *result,
-			   const void *owner);
+			   uint64_t owner);
 /* Drops the entry that follows `before`, or with NULL the first. */
 void settle_backlog_drop_after(struct settle_backlog *backlog,
 			       struct settle_op *before);
@@ -57,9 +57,7 @@ settle_backlog_entry(const struct settle_op *parked)
 /*
  * Turns an unread failure of that context into FI_ECANCELED, if there is one.
  */
-bool settle_backlog_cancel(struct settle_backlog *backlog, const void *owner,
+bool settle_backlog_cancel(struct settle_backlog *backlog, uint64_t owner,
 			   const void *context);
-/* The owner is going away, and another may get its address. */
-void settle_backlog_disown(struct settle_backlog *backlog, const void *owner);
 
 #endif

@@ -48,7 +48,7 @@ static void finish(struct settle_op *op, struct settle_stream *stream,
 	else
 		settle_queue_take(queue, op);
 	settle_backlog_append(&stream->backlog, use_spare ? NULL : op, result,
-			      queue->tracker);
+			      queue->tracker->serial);
 }
 
 /* Lower providers give wrong or no flags and tags with some errors. */
@@ -190,7 +190,7 @@ static void complete_stranger(struct settle_stream *stream,
 			result->prov_errno = -FI_EOTHER;
 		}
 	}
-	settle_backlog_append(&stream->backlog, NULL, result, NULL);
+	settle_backlog_append(&stream->backlog, NULL, result, 0);
 }
 
 void settle_complete(struct settle_stream *stream,

@@ -33,7 +33,7 @@ static void pass_slice(struct settle_op *op, struct settle_stream *stream,
 	slice->entry.flags &= ~FI_MULTI_RECV;
 	if (slice->err)
 		slice->entry.flags |= settle_kind_flags(op->kind);
-	settle_backlog_append(&stream->backlog, NULL, slice, NULL);
+	settle_backlog_append(&stream->backlog, NULL, slice, 0);
 }
 
 static bool was_withdrawn(const struct settle_err_entry *result)

@@ -104,8 +104,8 @@ struct settle_op {
 			uint64_t data;
 			union {
 				fi_addr_t source;
-				/* Of an error: only ever compared. */
-				const void *owner;
+				/* Of an error: its tracker's serial, or 0. */
+				uint64_t owner;
 			};
 			struct settle_error_detail *detail;
 		} result;

@@ -56,6 +56,16 @@ static ssize_t fetch_error(struct settle_stream *stream)
 	return 1;
 }
 
+/* With no read between them: in tcp 1.17 each read visits every endpoint. */
+static ssize_t fetch_errors(struct settle_stream *stream, size_t room)
+{
+	ssize_t count = fetch_error(stream);
+
+	while (count > 0 && (size_t)count < room && fetch_error(stream) > 0)
+		count++;
+	return count;
+}
+
 static ssize_t read_inner(struct settle_stream *stream, void *entries,
 			  size_t count, fi_addr_t *sources)
 {
@@ -88,7 +98,7 @@ static ssize_t fetch(struct settle_stream *stream, size_t wanted)
 	memset(entries, 0, room * stream->inner_size);
 	count = read_inner(stream, entries, room, sources);
 	if (count == -FI_EAVAIL)
-		return fetch_error(stream);
+		return fetch_errors(stream, room);
 	for (ssize_t i = 0; i < count; i++) {
 		result.entry = (struct fi_cq_tagged_entry){ 0 };
 		memcpy(&result.entry, (char *)entries + i * stream->inner_size,

@@ -9,25 +9,25 @@ void settle_tracker_init(struct settle_tracker *tracker,
 			 struct settle_pool *pool,
 			 const struct settle_quirks *quirks)
 {
+	static _Atomic uint64_t opened;
+
+	tracker->serial = ++opened;
 	settle_queue_init(&tracker->sq_list, pool, tracker);
 	settle_queue_init(&tracker->rq_list, pool, tracker);
 	settle_list_init(&tracker->claims);
 	tracker->quirks = quirks;
 }
 
-static void leave_stream(struct settle_tracker *tracker,
-			 struct settle_stream *stream)
+static void leave_stream(struct settle_stream *stream)
 {
-	if (!stream)
-		return;
-	settle_stream_forget_queues(stream);
-	settle_backlog_disown(&stream->backlog, tracker);
+	if (stream)
+		settle_stream_forget_queues(stream);
 }
 
 void settle_tracker_destroy(struct settle_tracker *tracker)
 {
-	leave_stream(tracker, tracker->sq_list.stream);
-	leave_stream(tracker, tracker->rq_list.stream);
+	leave_stream(tracker->sq_list.stream);
+	leave_stream(tracker->rq_list.stream);
 	settle_claim_forget_all(tracker);
 	settle_queue_destroy(&tracker->sq_list);
 	settle_queue_destroy(&tracker->rq_list);

@@ -40,6 +40,8 @@ struct settle_tracker {
 	struct settle_queue sq_list;
 	struct settle_queue rq_list;
 
+	/* Names it in entries that may outlive it: its address gets reused. */
+	uint64_t serial;
 	struct fid_ep *inner;
 	const struct settle_quirks *quirks;
 	struct settle_tally *counters[SETTLE_COUNTERS];
