@@ -58,6 +58,16 @@ static int av_bind(struct fid *fid, struct fid *other, uint64_t flags)
 	return 0;
 }
 
+/* rxm would follow the address of an entry that it had refused. */
+static void take_back(struct fid_av *fid, fi_addr_t *addrs, size_t count)
+{
+	while (count--) {
+		if (addrs[count] != FI_ADDR_NOTAVAIL)
+			fi_av_remove(fid, &addrs[count], 1, 0);
+		addrs[count] = FI_ADDR_NOTAVAIL;
+	}
+}
+
 /* Returns the inner result, unless memory runs out. */
 static int list_inserted(struct fid_av *fid, fi_addr_t *addrs, fi_addr_t *own,
 			 size_t count, int ret)
@@ -73,7 +83,7 @@ static int list_inserted(struct fid_av *fid, fi_addr_t *addrs, fi_addr_t *own,
 		    !fi_av_lookup(fid, addrs[i], &sockaddr, &size) &&
 		    settle_name_from(&name, &sockaddr) &&
 		    settle_directory_set(&av->directory, addrs[i], &name)) {
-			fi_av_remove(fid, addrs, count, 0);
+			take_back(fid, addrs, count);
 			ret = -FI_ENOMEM;
 		}
 	}
