@@ -121,6 +121,18 @@ fi_addr_t settle_directory_addr(struct settle_directory *directory,
 	return addr;
 }
 
+size_t settle_directory_size(struct settle_directory *directory)
+{
+	size_t size;
+
+	if (!directory)
+		return 0;
+	settle_lock(&directory->lock);
+	size = directory->by_name.count;
+	settle_unlock(&directory->lock);
+	return size;
+}
+
 void settle_directory_destroy(struct settle_directory *directory)
 {
 	struct settle_names *names = directory->names;

@@ -26,6 +26,7 @@ bool settle_directory_name(struct settle_directory *directory, fi_addr_t addr,
 /* FI_ADDR_NOTAVAIL for an unknown name. */
 fi_addr_t settle_directory_addr(struct settle_directory *directory,
 				const struct settle_name *name);
+size_t settle_directory_size(struct settle_directory *directory);
 void settle_directory_destroy(struct settle_directory *directory);
 
 #endif

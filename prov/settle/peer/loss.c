@@ -263,6 +263,8 @@ uint64_t settle_loss_service(struct settle_guard *guard, uint64_t now)
 	if (guard->unlisted)
 		list_again(guard, now);
 	hear_news(guard, now);
+	settle_tap_forget_peers(guard->tap,
+				settle_directory_size(guard->directory));
 	retry = fail_lost_sends(guard) || guard->unlisted;
 	if (settle_tracker_idle(guard->track))
 		guard->next_peer_check = SETTLE_NEVER;

@@ -3,7 +3,7 @@
 #include "tap/state.h"
 
 /* A server can see any number of clients come and go. */
-#define PEERS_REMEMBERED 65536
+#define STRANGERS_REMEMBERED 65536
 /* Mercury posts a receive just before it reconnects to a restarted server. */
 #define RECONNECT_WINDOW 500
 
@@ -74,7 +74,6 @@ void settle_peer_detach_locked(struct settle_conn *conn)
 {
 	struct settle_tap *tap = conn->tap;
 	struct settle_peer *peer = conn->peer;
-	struct settle_peer *oldest;
 
 	settle_list_remove(&conn->peer_link);
 	settle_list_remove(&conn->tap_link);
@@ -83,10 +82,21 @@ void settle_peer_detach_locked(struct settle_conn *conn)
 	if (!settle_list_empty(&peer->conns))
 		return;
 	settle_list_append(&tap->idle_peers, &peer->idle_link);
-	oldest = settle_list_first(&tap->idle_peers, struct settle_peer,
-				   idle_link);
-	if (++tap->idle_count > PEERS_REMEMBERED && !oldest->news)
+	tap->idle_count++;
+}
+
+void settle_tap_forget_peers(struct settle_tap *tap, size_t addresses)
+{
+	settle_lock(&tap->lock);
+	while (tap->idle_count > addresses + STRANGERS_REMEMBERED) {
+		struct settle_peer *oldest = settle_list_first(
+			&tap->idle_peers, struct settle_peer, idle_link);
+
+		if (oldest->news)
+			break;
 		forget_locked(tap, oldest);
+	}
+	settle_unlock(&tap->lock);
 }
 
 void settle_peer_connected_locked(struct settle_conn *conn)

@@ -88,6 +88,8 @@ int settle_tap_blame(struct settle_tap *tap, const struct settle_name *name,
  */
 bool settle_tap_await(struct settle_tap *tap, const struct settle_name *name,
 		      uint64_t since, uint64_t now, uint64_t *next);
+/* Bounds the record of unconnected peers, by the size of the address vector. */
+void settle_tap_forget_peers(struct settle_tap *tap, size_t addresses);
 bool settle_tap_has_lost_peers(struct settle_tap *tap);
 /* Returns the error of the oldest loss not read yet, or 0. */
 int settle_tap_read_loss(struct settle_tap *tap, struct settle_name *name);
