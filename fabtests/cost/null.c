@@ -21,7 +21,8 @@ struct ft_null_cq {
 	struct fid_cq fid;
 	size_t read, written;
 	/* Comes after the entries, and there is room for one. */
-	void *canceled;
+	void *failed;
+	int err;
 	void **held;
 	struct fi_cq_tagged_entry entries[CQ_SIZE];
 };
@@ -91,7 +92,7 @@ static ssize_t cq_read(struct fid_cq *fid, void *buf, size_t count)
 	size_t done = 0;
 
 	if (cq->read == cq->written)
-		return cq->canceled ? -FI_EAVAIL : -FI_EAGAIN;
+		return cq->failed ? -FI_EAVAIL : -FI_EAGAIN;
 	while (done < count && cq->read != cq->written)
 		entries[done++] = cq->entries[cq->read++ % CQ_SIZE];
 	return (ssize_t)done;
@@ -112,13 +113,13 @@ static ssize_t cq_readerr(struct fid_cq *fid, struct fi_cq_err_entry *error,
 {
 	struct ft_null_cq *cq = (struct ft_null_cq *)fid;
 
-	if (!cq->canceled)
+	if (!cq->failed)
 		return -FI_EAGAIN;
-	error->op_context = cq->canceled;
+	error->op_context = cq->failed;
 	error->flags = FI_TAGGED | FI_RECV;
-	error->err = FI_ECANCELED;
+	error->err = cq->err;
 	error->err_data_size = 0;
-	cq->canceled = NULL;
+	cq->failed = NULL;
 	return 1;
 }
 
@@ -167,9 +168,9 @@ static ssize_t ep_inject(struct fid_ep *ep UNUSED, const void *buf UNUSED,
 /* It keeps no list, and so believes that the context is a held receive's. */
 static ssize_t ep_cancel(struct fid *ep, void *context)
 {
-	if (cq_of(ep)->canceled)
+	if (cq_of(ep)->failed)
 		return -FI_EAGAIN;
-	cq_of(ep)->canceled = context;
+	ft_null_fail_receive(cq_of(ep), context, FI_ECANCELED);
 	return 0;
 }
 
@@ -259,4 +260,11 @@ void ft_null_hold_receives(struct ft_null_cq *cq, void **contexts)
 void ft_null_complete_receive(struct ft_null_cq *cq, void *context)
 {
 	FT_OK(complete(cq, context, FI_RECV));
+}
+
+void ft_null_fail_receive(struct ft_null_cq *cq, void *context, int err)
+{
+	FT_CHECK(!cq->failed);
+	cq->failed = context;
+	cq->err = err;
 }

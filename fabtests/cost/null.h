@@ -25,5 +25,6 @@ struct ft_null_cq *ft_null_newest_cq(void);
  */
 void ft_null_hold_receives(struct ft_null_cq *cq, void **contexts);
 void ft_null_complete_receive(struct ft_null_cq *cq, void *context);
+void ft_null_fail_receive(struct ft_null_cq *cq, void *context, int err);
 
 #endif
