@@ -8,6 +8,17 @@
 #include "objects/cq.h"
 #include "objects/service.h"
 
+static const uint64_t slot_flags[SETTLE_EP_READERS] = {
+	[SETTLE_EP_TX_CQ] = FI_TRANSMIT,
+	[SETTLE_EP_RX_CQ] = FI_RECV,
+	[SETTLE_EP_FIRST_COUNTER + SETTLE_COUNT_SEND] = FI_SEND,
+	[SETTLE_EP_FIRST_COUNTER + SETTLE_COUNT_RECV] = FI_RECV,
+	[SETTLE_EP_FIRST_COUNTER + SETTLE_COUNT_READ] = FI_READ,
+	[SETTLE_EP_FIRST_COUNTER + SETTLE_COUNT_WRITE] = FI_WRITE,
+	[SETTLE_EP_FIRST_COUNTER + SETTLE_COUNT_REMOTE_READ] = FI_REMOTE_READ,
+	[SETTLE_EP_FIRST_COUNTER + SETTLE_COUNT_REMOTE_WRITE] = FI_REMOTE_WRITE,
+};
+
 static struct settle_cq *cq_of(struct settle_reader *reader)
 {
 	return settle_container(reader, struct settle_cq, reader);
@@ -55,12 +66,61 @@ void settle_srx_forget_locked(struct settle_group *group,
 	}
 }
 
+/*
+ * rxm crashes if a queue or counter is read between an endpoint's bind and its
+ * enable, and we read them unasked. So it hears of both at the enable.
+ */
+static int bind_inner_locked(struct settle_ep *ep, struct settle_reader *reader,
+			     uint64_t flags)
+{
+	int first = reader->stream ? 0 : SETTLE_EP_FIRST_COUNTER;
+	int end = reader->stream ? SETTLE_EP_FIRST_COUNTER : SETTLE_EP_READERS;
+	unsigned int slots = 0;
+
+	if (!ep->track.quirks->rxm || ep->type != FI_EP_RDM || ep->enabled)
+		return fi_ep_bind(ep->track.inner, reader->inner, flags);
+	for (int i = first; i < end; i++) {
+		if (!(flags & slot_flags[i]))
+			continue;
+		if (ep->readers[i]) {
+			SETTLE_WARN(EP_CTRL,
+				    "that direction is bound already\n");
+			return -FI_EINVAL;
+		}
+		flags &= ~slot_flags[i];
+		slots |= 1U << i;
+	}
+	if (flags)
+		return -FI_EBADFLAGS;
+	ep->held_binds |= slots;
+	return 0;
+}
+
+int settle_ep_pass_binds_locked(struct settle_ep *ep)
+{
+	/* The enable will fail, and should leave the queues readable. */
+	if (!ep->has_av)
+		return 0;
+	for (int i = 0; i < SETTLE_EP_READERS; i++) {
+		int ret = ep->held_binds & 1U << i ?
+				  fi_ep_bind(ep->track.inner,
+					     ep->readers[i]->inner,
+					     slot_flags[i]) :
+				  0;
+
+		if (ret)
+			return ret;
+		ep->held_binds &= ~(1U << i);
+	}
+	return 0;
+}
+
 static int bind_cq_locked(struct settle_ep *ep, struct settle_cq *cq,
 			  uint64_t flags)
 {
 	bool selective = flags & FI_SELECTIVE_COMPLETION;
-	int ret = fi_ep_bind(ep->track.inner, &cq->stream.inner->fid,
-			     flags & ~FI_SELECTIVE_COMPLETION);
+	int ret = bind_inner_locked(ep, &cq->reader,
+				    flags & ~FI_SELECTIVE_COMPLETION);
 
 	if (ret)
 		return ret;
@@ -84,18 +144,10 @@ static int bind_cq_locked(struct settle_ep *ep, struct settle_cq *cq,
 static int bind_cntr_locked(struct settle_ep *ep, struct settle_cntr *cntr,
 			    uint64_t flags)
 {
-	static const uint64_t events[SETTLE_COUNTERS] = {
-		[SETTLE_COUNT_SEND] = FI_SEND,
-		[SETTLE_COUNT_RECV] = FI_RECV,
-		[SETTLE_COUNT_READ] = FI_READ,
-		[SETTLE_COUNT_WRITE] = FI_WRITE,
-		[SETTLE_COUNT_REMOTE_READ] = FI_REMOTE_READ,
-		[SETTLE_COUNT_REMOTE_WRITE] = FI_REMOTE_WRITE,
-	};
-	int ret = fi_ep_bind(ep->track.inner, &cntr->tally.inner->fid, flags);
+	int ret = bind_inner_locked(ep, &cntr->reader, flags);
 
 	for (int i = 0; i < SETTLE_COUNTERS && !ret; i++) {
-		if (flags & events[i]) {
+		if (flags & slot_flags[SETTLE_EP_FIRST_COUNTER + i]) {
 			attach_locked(ep, SETTLE_EP_FIRST_COUNTER + i,
 				      &cntr->reader);
 			ep->track.counters[i] = &cntr->tally;

@@ -48,7 +48,9 @@ static int ep_enable(struct settle_ep *ep)
 
 	settle_group_lock(&ep->member);
 	settle_tap_expect(ep->guard.tap);
-	ret = fi_enable(ep->track.inner);
+	ret = settle_ep_pass_binds_locked(ep);
+	if (!ret)
+		ret = fi_enable(ep->track.inner);
 	settle_tap_expect(NULL);
 	if (!ret) {
 		ep->enabled = true;

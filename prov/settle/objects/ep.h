@@ -38,6 +38,8 @@ struct settle_ep {
 
 	struct settle_domain *domain;
 	struct settle_reader *readers[SETTLE_EP_READERS];
+	/* A bit for each of those that the inner endpoint has yet to get. */
+	unsigned int held_binds;
 	struct settle_eq_source events;
 	struct settle_ep *srx;
 	/* Of a shared context: how many endpoints are bound to it. */
@@ -85,6 +87,8 @@ void settle_ep_learn_names(struct settle_ep *ep);
 
 /* bind.c */
 int settle_ep_bind(struct fid *fid, struct fid *other, uint64_t flags);
+/* Just before the inner endpoint is enabled. */
+int settle_ep_pass_binds_locked(struct settle_ep *ep);
 void settle_ep_unbind_locked(struct settle_ep *ep);
 bool settle_ep_uses(const struct settle_ep *ep,
 		    const struct settle_reader *reader);
