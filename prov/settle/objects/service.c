@@ -10,6 +10,15 @@ static struct settle_eq *watched_eq(const struct settle_ep *ep)
 								NULL;
 }
 
+/*
+ * tcp fails what is pending when its peer dies, but goes on accepting posts. So
+ * its event queue needs one look after each spell of posting.
+ */
+static bool posts_can_strand(const struct settle_ep *ep)
+{
+	return ep->guard.connected && ep->events.eq && !watched_eq(ep);
+}
+
 void settle_ep_watch_events_locked(struct settle_ep *ep)
 {
 	struct settle_eq *eq = watched_eq(ep);
@@ -71,6 +80,8 @@ void settle_ep_rouse_locked(struct settle_ep *ep)
 	ep->alarm = settle_earlier(
 		ep->alarm,
 		settle_after(now, settle_guard_patience(&ep->guard)));
+	if (posts_can_strand(ep))
+		ep->alarm = settle_earlier(ep->alarm, now + SETTLE_TICK);
 	ep->due = settle_min(settle_earlier(ep->due, ep->alarm),
 			     now + SETTLE_TICK);
 	schedule_locked(ep);
@@ -100,6 +111,9 @@ static void service_locked(struct settle_ep *ep)
 {
 	uint64_t now = settle_now();
 
+	if (posts_can_strand(ep) && !ep->dormant &&
+	    !settle_tracker_idle(&ep->track))
+		settle_eq_collect(ep->events.eq);
 	atomic_store(&ep->alerted, false);
 	settle_guard_age(&ep->guard, ep->sheet.young_since, now);
 	ep->dormant = true;
