@@ -98,9 +98,21 @@ static int trywait_with_taps_locked(struct settle_reader *reader)
 	return ret;
 }
 
-int settle_reader_trywait_locked(struct settle_reader *reader)
+static int may_sleep_locked(struct settle_reader *reader)
 {
 	struct settle_fabric *fabric = reader->domain->fabric;
+	int ret;
+
+	if ((reader->stream && reader->stream->backlog.first) ||
+	    reader->inner_wait_broken)
+		return -FI_EAGAIN;
+	ret = fabric->tapped ? trywait_with_taps_locked(reader) :
+			       fi_trywait(fabric->inner, &reader->inner, 1);
+	return !ret && atomic_load(&reader->alerted) ? -FI_EAGAIN : ret;
+}
+
+int settle_reader_trywait_locked(struct settle_reader *reader)
+{
 	int ret;
 
 	if (!settle_waiter_has_fd(&reader->waiter))
@@ -112,17 +124,10 @@ int settle_reader_trywait_locked(struct settle_reader *reader)
 	settle_reader_tick_locked(reader);
 	settle_waiter_set_alarm(&reader->waiter,
 				settle_group_of(&reader->member)->alarm);
-	/* Another sleeper may not have seen the wake-up that we reset. */
-	if (reader->stream && reader->stream->backlog.first) {
+	ret = may_sleep_locked(reader);
+	/* Another sleeper may not have seen the wake-ups that this has reset.
+	 */
+	if (ret == -FI_EAGAIN)
 		settle_waiter_wake(&reader->waiter);
-		return -FI_EAGAIN;
-	}
-	if (reader->inner_wait_broken)
-		return -FI_EAGAIN;
-
-	ret = fabric->tapped ? trywait_with_taps_locked(reader) :
-			       fi_trywait(fabric->inner, &reader->inner, 1);
-	if (!ret && atomic_load(&reader->alerted))
-		ret = -FI_EAGAIN;
 	return ret;
 }
