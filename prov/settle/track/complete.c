@@ -101,7 +101,7 @@ void settle_abandon(struct settle_op *op)
 	finish_unseen(op, FI_ECANCELED);
 }
 
-/* rxm counts every failed transmit as a send, and no cancel or truncation. */
+/* rxm counts every failed transmit as a send, and no cancel. */
 static void correct_counters(struct settle_op *op,
 			     const struct settle_err_entry *result)
 {
@@ -114,8 +114,7 @@ static void correct_counters(struct settle_op *op,
 	    result->prov_errno != -FI_ECANCELED)
 		return;
 	if (tracker->quirks->rxm && receives) {
-		if (result->prov_errno == -FI_ECANCELED ||
-		    result->err == FI_ETRUNC)
+		if (result->prov_errno == -FI_ECANCELED)
 			settle_count_error(op);
 	} else if (tracker->quirks->rxm &&
 		   !(settle_kind_flags(op->kind) & FI_SEND) &&
