@@ -125,8 +125,7 @@ int settle_reader_trywait_locked(struct settle_reader *reader)
 	settle_waiter_set_alarm(&reader->waiter,
 				settle_group_of(&reader->member)->alarm);
 	ret = may_sleep_locked(reader);
-	/* Another sleeper may not have seen the wake-ups that this has reset.
-	 */
+	/* Another sleeper may not have seen the wake-ups that we reset. */
 	if (ret == -FI_EAGAIN)
 		settle_waiter_wake(&reader->waiter);
 	return ret;

@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Posting on one endpoint from several threads, and interfering with it. */
+#include <string.h>
+#include <unistd.h>
+
+#include "races.h"
+
+#define TAG 7
+#define INJECTED 8
+
+void side_init(struct side *side, struct ft_node *node, unsigned int seed)
+{
+	side->meddler = (struct actor){ .step = meddle, .seed = rand_r(&seed) };
+	for (int i = 0; i < POSTERS; i++)
+		side->posters[i] = (struct poster){
+			.actor = { .step = post_something,
+				   .seed = rand_r(&seed) },
+			.side = side,
+			.buf = ft_buf_open(node, SLOTS * SLOT_SIZE),
+		};
+}
+
+void side_attach(struct side *side, struct ft_ep *ep)
+{
+	struct fi_settle_status status = { .size = sizeof(status) };
+
+	side->ep = ep;
+	side->accepted = side->arrivals = 0;
+	side->rough = false;
+	FT_OK(fi_open_ops(&ep->ep->fid, FI_SETTLE_OPS, 0, (void **)&side->ops,
+			  NULL));
+	FT_OK(side->ops->status(ep->ep, &status));
+	side->promises = status.promises;
+}
+
+/* The ledger's lock is all that orders us after the reader. */
+static bool has_ended(struct side *side, const struct ft_op *op)
+{
+	pthread_mutex_t *lock = &side->ep->node->ledger.lock;
+	bool done;
+
+	pthread_mutex_lock(lock);
+	done = op->done;
+	pthread_mutex_unlock(lock);
+	return done;
+}
+
+static bool is_promised(int err)
+{
+	return err == FI_ECANCELED || err == FI_ECONNRESET ||
+	       err == FI_ETIMEDOUT;
+}
+
+/* A message is one byte repeated, and no sender uses zero. */
+static void judge(struct side *side, const struct ft_op *op, const char *data)
+{
+	int err = op->result.err;
+
+	if (err && !side->rough)
+		FT_FAIL("error %d before any interference", err);
+	if (err && ft_opts.type == FI_EP_RDM &&
+	    side->promises & FI_SETTLE_PEER_LOSS && !is_promised(err))
+		FT_FAIL("flags %#lx ended with error %d", op->flags, err);
+	if (err || !ft_is_receive(op))
+		return;
+	FT_CHECK(op->received >= INJECTED && op->received <= SLOT_SIZE);
+	FT_CHECK(*data && !memcmp(data, data + 1, op->received - 1));
+	side->arrivals++;
+}
+
+static bool is_free(struct poster *poster, unsigned int index)
+{
+	struct slot *slot = &poster->slots[index];
+	const struct ft_op *op = slot->op;
+
+	if (op && !has_ended(poster->side, op))
+		return false;
+	if (op)
+		judge(poster->side, op, poster->buf->data + index * SLOT_SIZE);
+	slot->op = NULL;
+	return true;
+}
+
+/* On RDM the second poster uses tags, so that neither kind starves. */
+static enum ft_kind choose_kind(struct poster *poster, unsigned int index)
+{
+	bool tagged =
+		ft_opts.type == FI_EP_RDM && poster != poster->side->posters;
+	unsigned int choice = below(&poster->actor.seed, 6);
+
+	if (index % 2 && tagged)
+		return choice % 2 ? FT_TRECV : FT_DIRECTED_RECV;
+	if (index % 2)
+		return FT_RECV;
+	if (choice < 2)
+		return choice ? FT_WRITE : FT_READ;
+	return tagged ? FT_TSEND : FT_SEND;
+}
+
+static bool post(struct poster *poster, unsigned int index)
+{
+	static const size_t sizes[] = { 16, FT_EAGER, FT_SEGMENTED, SLOT_SIZE };
+	unsigned int *seed = &poster->actor.seed;
+	struct slot *slot = &poster->slots[index];
+	struct side *side = poster->side;
+	struct ft_transfer transfer = {
+		.kind = choose_kind(poster, index),
+		.buf = poster->buf,
+		.offset = index * SLOT_SIZE,
+		.size = index % 2 ? SLOT_SIZE : sizes[below(seed, 4)],
+		.tag = TAG,
+		.remote = side->remote,
+	};
+	ssize_t ret;
+
+	/* ThreadSanitizer objects here if the last operation still has it. */
+	memset(poster->buf->data + transfer.offset,
+	       index % 2 ? 0 : 1 + (int)below(seed, 255), transfer.size);
+	if (!slot->spare)
+		slot->spare = ft_expect(&side->ep->node->ledger, 0, TAG);
+	slot->spare->flags = ft_flags_of(transfer.kind);
+	ret = ft_call(side->ep, &transfer, slot->spare);
+	FT_CHECK(!ret || ret == -FI_EAGAIN || (ret < 0 && side->rough));
+	if (ret)
+		return false;
+	slot->op = slot->spare;
+	slot->spare = NULL;
+	side->accepted++;
+	return true;
+}
+
+void post_something(struct actor *actor)
+{
+	struct poster *poster = (struct poster *)actor;
+	unsigned int index = below(&actor->seed, SLOTS);
+
+	if (!is_free(poster, index) || !post(poster, index))
+		usleep(below(&actor->seed, 100));
+}
+
+static void cancel_something(struct side *side, unsigned int *seed)
+{
+	struct poster *poster = &side->posters[below(seed, POSTERS)];
+	struct ft_op *op = poster->slots[below(seed, SLOTS)].op;
+
+	if (op)
+		FT_OK(fi_cancel(&side->ep->ep->fid, op));
+}
+
+static struct fi_settle_counts read_counts(struct side *side)
+{
+	struct fi_settle_counts counts = { .size = sizeof(counts) };
+
+	FT_OK(side->ops->counts(side->ep->ep, &counts));
+	FT_EQ(counts.posted, counts.completed + counts.failed +
+				     counts.canceled + counts.pending);
+	return counts;
+}
+
+static void look(struct side *side)
+{
+	struct fi_settle_lost_peer lost = { .size = sizeof(lost) };
+	int ret = side->ops->read_lost_peer(side->ep->ep, &lost);
+
+	FT_CHECK(!ret || ret == -FI_EAGAIN || ret == -FI_ENOSYS);
+	read_counts(side);
+}
+
+void meddle(struct actor *actor)
+{
+	static const char ones[INJECTED] = { 1, 1, 1, 1, 1, 1, 1, 1 };
+	struct side *side = (struct side *)actor;
+	unsigned int choice = side->rough ? below(&actor->seed, 64) : 0;
+	bool covered = side->promises & FI_SETTLE_PEER_LOSS;
+	struct fid_ep *ep = side->ep->ep;
+
+	if (choice < 24)
+		look(side);
+	/* A counter would count it, and the ledger cannot. */
+	else if (choice < 32 && !side->ep->node->tx_cntr)
+		fi_inject(ep, ones, sizeof(ones), side->ep->dest);
+	else if (choice < 59)
+		cancel_something(side, &actor->seed);
+	else if (choice < 62 && covered)
+		FT_OK(side->ops->set_deadline(ep, below(&actor->seed, 3)));
+	else if (choice < 63 && covered)
+		FT_OK(side->ops->disconnect(ep, side->ep->dest));
+	else
+		FT_OK(side->ops->cancel_all(ep));
+	usleep(below(&actor->seed, 500));
+}
+
+uint64_t side_pending(struct side *side)
+{
+	uint64_t flags = 0;
+
+	for (int i = 0; i < POSTERS; i++) {
+		struct poster *poster = &side->posters[i];
+
+		for (unsigned int index = 0; index < SLOTS; index++) {
+			if (!is_free(poster, index))
+				flags |= poster->slots[index].op->flags;
+		}
+	}
+	return flags;
+}
+
+void side_keep_receiving(struct side *side)
+{
+	if (is_free(side->posters, 1))
+		post(side->posters, 1);
+}
+
+void side_check_counts(struct side *side)
+{
+	FT_EQ(read_counts(side).posted, side->accepted);
+}
