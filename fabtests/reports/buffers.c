@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Public reports about when a buffer is free, and about a full queue. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -155,6 +156,8 @@ static void close_crowd(struct ft_node *node, struct ft_pair pairs[SENDERS])
 	for (int i = 0; i < SENDERS; i++)
 		ft_ep_close(pairs[i].a);
 	ft_drain(node);
+	printf("%zu of %zu receives succeeded\n",
+	       ft_ledger_count(&node->ledger, 0), node->ledger.posted);
 	ft_ledger_verify(&node->ledger);
 }
 
