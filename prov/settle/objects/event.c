@@ -119,6 +119,9 @@ static bool translate(struct settle_eq *eq, struct settle_event *event)
 		source->changed(source, event->type);
 	if (event->type != FI_SHUTDOWN)
 		return true;
+	/* verbs 1.18.1 raises one for an error and one for the disconnect. */
+	if (source->heard_shutdown)
+		return false;
 	source->heard_shutdown = true;
 	return !source->announced;
 }
