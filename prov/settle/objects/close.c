@@ -104,6 +104,7 @@ int settle_ep_close(struct fid *fid)
 	settle_group_leave_locked(&domain->groups, &ep->member);
 	settle_sheet_withdraw(&ep->sheet);
 	settle_tap_destroy(ep->guard.tap);
+	free(ep->events.farewell);
 	settle_shared_free(ep, sizeof(*ep));
 	atomic_fetch_sub(&domain->users, 1);
 	return 0;

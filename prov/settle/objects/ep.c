@@ -108,6 +108,7 @@ static int publish(struct settle_ep *ep, struct fid_ep **fid, int ret)
 		settle_group_lock(&ep->member);
 		settle_group_leave_locked(&ep->domain->groups, &ep->member);
 		settle_tap_destroy(ep->guard.tap);
+		free(ep->events.farewell);
 		settle_shared_free(ep, sizeof(*ep));
 		return ret;
 	}
@@ -159,6 +160,8 @@ static int open_inner(struct settle_ep *ep, struct fi_info *info)
 	struct settle_inner_info copy;
 	int ret;
 
+	if (ep->type == FI_EP_MSG && settle_eq_prepare_shutdown(&ep->events))
+		return -FI_ENOMEM;
 	if (domain->fabric->tapped) {
 		ep->guard.tap = settle_tap_create(info, alert_from_tap, ep,
 						  &ep->sheet.peers_lost);

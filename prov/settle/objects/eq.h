@@ -35,6 +35,8 @@ struct settle_eq_source {
 	struct settle_table_link link;
 	struct settle_eq *eq;
 	struct fid *outer;
+	/* Set aside for a cut, which must work without memory. */
+	struct settle_event *farewell;
 	/* We have queued its FI_SHUTDOWN, and drop the lower provider's. */
 	bool announced;
 	bool heard_shutdown;
@@ -65,6 +67,8 @@ int settle_eq_bind_source(struct settle_eq *eq, struct settle_eq_source *source,
 			  struct fid *inner, uint64_t flags);
 /* Closes the inner object, and drops the unread events that name it. */
 int settle_eq_close_source(struct settle_eq_source *source, struct fid *inner);
+/* Before the announcement below can be made. Its owner frees `farewell`. */
+int settle_eq_prepare_shutdown(struct settle_eq_source *source);
 /* After a cut of ours: verbs has no event until the peer has answered. */
 void settle_eq_announce_shutdown(struct settle_eq_source *source);
 

@@ -79,22 +79,29 @@ int settle_eq_close_source(struct settle_eq_source *source, struct fid *inner)
 	return ret;
 }
 
-void settle_eq_announce_shutdown(struct settle_eq_source *source)
+int settle_eq_prepare_shutdown(struct settle_eq_source *source)
 {
 	struct fi_eq_cm_entry entry = { .fid = source->outer };
+
+	source->farewell =
+		settle_event_create(FI_SHUTDOWN, &entry, sizeof(entry));
+	if (!source->farewell)
+		return -FI_ENOMEM;
+	source->farewell->source = source;
+	return 0;
+}
+
+void settle_eq_announce_shutdown(struct settle_eq_source *source)
+{
 	struct settle_eq *eq = source->eq;
-	struct settle_event *event;
 
 	if (!eq)
 		return;
 	settle_lock(&eq->lock);
-	event = source->heard_shutdown ?
-			NULL :
-			settle_event_create(FI_SHUTDOWN, &entry, sizeof(entry));
-	if (event) {
-		event->source = source;
+	if (!source->heard_shutdown) {
+		settle_list_append(&eq->events, &source->farewell->link);
+		source->farewell = NULL;
 		source->announced = true;
-		settle_list_append(&eq->events, &event->link);
 	}
 	settle_eq_unlock(eq);
 }
