@@ -34,12 +34,33 @@ static int end(struct settle_ep *ep, int ret)
 	return ret;
 }
 
+/* A shared context's entry may be on the queue of any of its endpoints. */
+static void cancel_unread_locked(struct settle_ep *ep, void *context)
+{
+	struct settle_group *group = settle_group_of(&ep->member);
+	struct settle_reader *reader;
+
+	settle_list_for_each(&group->readers, struct settle_reader, reader,
+			     member.link) {
+		if (reader->stream &&
+		    settle_cancel_unread(&ep->guard, reader->stream, context))
+			return;
+	}
+}
+
 ssize_t settle_ep_cancel(struct fid *fid, void *context)
 {
 	struct settle_ep *ep = begin(fid);
+	int ret;
 
-	return ep ? end(ep, settle_cancel_context(&ep->guard, context)) :
-		    -FI_EINVAL;
+	if (!ep)
+		return -FI_EINVAL;
+	ret = settle_cancel_context(&ep->guard, context);
+	if (ret == -FI_ENOENT) {
+		cancel_unread_locked(ep, context);
+		ret = 0;
+	}
+	return end(ep, ret);
 }
 
 /*

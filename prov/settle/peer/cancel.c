@@ -72,26 +72,29 @@ static int cancel_op(struct settle_guard *guard, struct settle_op *op)
 int settle_cancel_context(struct settle_guard *guard, void *context)
 {
 	struct settle_tracker *track = guard->track;
-	struct settle_stream *tx = track->sq_list.stream;
-	struct settle_stream *rx = track->rq_list.stream;
 	struct settle_op *op = settle_index_find(&track->rq_list, context);
 
 	if (!op)
 		op = settle_index_find(&track->sq_list, context);
-	if (op)
-		return cancel_op(guard, op);
-	/*
-	 * Mercury drops any other error of an operation that it has cancelled.
-	 */
-	if (tx && settle_backlog_cancel(&tx->backlog, track->serial, context)) {
-		track->sq_list.counts.failed--;
-		track->sq_list.counts.canceled++;
-	} else if (rx && settle_backlog_cancel(&rx->backlog, track->serial,
-					       context)) {
-		track->rq_list.counts.failed--;
-		track->rq_list.counts.canceled++;
-	}
-	return 0;
+	return op ? cancel_op(guard, op) : -FI_ENOENT;
+}
+
+/* Mercury drops any other error of an operation that it has cancelled. */
+bool settle_cancel_unread(struct settle_guard *guard,
+			  struct settle_stream *stream, void *context)
+{
+	struct settle_tracker *track = guard->track;
+	const struct settle_op *entry =
+		settle_backlog_cancel(&stream->backlog, track->serial, context);
+	struct settle_queue *queue;
+
+	if (!entry)
+		return false;
+	queue = entry->result.flags & FI_RECV ? &track->rq_list :
+						&track->sq_list;
+	queue->counts.failed--;
+	queue->counts.canceled++;
+	return true;
 }
 
 static int cancel_queue(struct settle_guard *guard, struct settle_queue *queue)

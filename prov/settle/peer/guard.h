@@ -51,9 +51,12 @@ void settle_loss_list(struct settle_guard *guard, struct settle_op *op,
 uint64_t settle_loss_service(struct settle_guard *guard, uint64_t now);
 
 /* cancel.c */
-/* These two need the operations aged. */
+/* These two need the operations aged. -FI_ENOENT: none has that context. */
 int settle_cancel_context(struct settle_guard *guard, void *context);
 int settle_cancel_everything(struct settle_guard *guard);
+/* For an operation that has already failed. False if its entry is not there. */
+bool settle_cancel_unread(struct settle_guard *guard,
+			  struct settle_stream *stream, void *context);
 int settle_cancel_cut(struct settle_guard *guard, fi_addr_t addr);
 /* Cuts the operation's connection, unless that cannot free its buffer. */
 void settle_cancel_force(struct settle_guard *guard, struct settle_op *op);

@@ -104,8 +104,9 @@ void settle_backlog_drop_after(struct settle_backlog *backlog,
 }
 
 /* `left` counts the failures still ahead, so the walk ends at the last one. */
-bool settle_backlog_cancel(struct settle_backlog *backlog, uint64_t owner,
-			   const void *context)
+const struct settle_op *settle_backlog_cancel(struct settle_backlog *backlog,
+					      uint64_t owner,
+					      const void *context)
 {
 	size_t left = backlog->failures;
 
@@ -116,11 +117,11 @@ bool settle_backlog_cancel(struct settle_backlog *backlog, uint64_t owner,
 		if (entry->context == context && entry->result.owner == owner) {
 			entry->err = FI_ECANCELED;
 			backlog->failures--;
-			return true;
+			return entry;
 		}
 		left--;
 	}
-	return false;
+	return NULL;
 }
 
 void settle_backlog_destroy(struct settle_backlog *backlog)

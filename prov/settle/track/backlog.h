@@ -54,10 +54,9 @@ settle_backlog_entry(const struct settle_op *parked)
 					    .tag = parked->tag };
 }
 
-/*
- * Turns an unread failure of that context into FI_ECANCELED, if there is one.
- */
-bool settle_backlog_cancel(struct settle_backlog *backlog, uint64_t owner,
-			   const void *context);
+/* Turns an unread failure of that context into FI_ECANCELED. NULL if none. */
+const struct settle_op *settle_backlog_cancel(struct settle_backlog *backlog,
+					      uint64_t owner,
+					      const void *context);
 
 #endif
