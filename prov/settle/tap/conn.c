@@ -190,6 +190,7 @@ static void release_locked(struct settle_conn *conn)
 	struct settle_tap *tap = conn->tap;
 
 	settle_list_remove(&conn->work_link);
+	settle_dying_release_locked(conn);
 	settle_incoming_release_locked(conn);
 	settle_send_release_locked(conn);
 	settle_list_remove(&conn->quiet_link);

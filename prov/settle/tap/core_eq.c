@@ -187,6 +187,13 @@ static ssize_t read_locked(struct settle_tap *tap, uint32_t *event, void *buf,
 	}
 }
 
+static void reject(const struct fi_eq_cm_entry *request)
+{
+	fi_reject((struct fid_pep *)request->fid, request->info->handle, NULL,
+		  0);
+	fi_freeinfo(request->info);
+}
+
 static ssize_t core_read(struct fid_eq *eq, uint32_t *event, void *buf,
 			 size_t len, uint64_t flags)
 {
@@ -198,6 +205,12 @@ static ssize_t core_read(struct fid_eq *eq, uint32_t *event, void *buf,
 		return tap->real_eq_ops->read(eq, event, buf, len, flags);
 	settle_lock(&tap->lock);
 	ret = read_locked(tap, event, buf, len);
+	/* rxm crashes later if it fails to open the endpoint for a loopback. */
+	if (ret > 0 && *event == FI_CONNREQ &&
+	    !settle_tap_prepare_accept(tap)) {
+		reject(buf);
+		ret = -FI_EAGAIN;
+	}
 	settle_unlock(&tap->lock);
 	return ret;
 }
@@ -239,13 +252,9 @@ static ssize_t core_sread(struct fid_eq *eq, uint32_t *event, void *buf,
 
 void settle_core_eq_reject_held_locked(struct settle_tap *tap)
 {
-	struct fi_eq_cm_entry *entry = (void *)tap->request.event;
-
-	if (!tap->request.held)
-		return;
+	if (tap->request.held)
+		reject((void *)tap->request.event);
 	tap->request.held = false;
-	fi_reject((struct fid_pep *)entry->fid, entry->info->handle, NULL, 0);
-	fi_freeinfo(entry->info);
 }
 
 struct settle_tap *settle_core_eq_tap(struct fid *fid)

@@ -10,23 +10,34 @@ static ssize_t try_again(void)
 	return -FI_EAGAIN;
 }
 
-/* Our entries may follow the device's last ones, never overtake them. */
-static bool may_answer(const struct settle_conn *conn)
-{
-	return conn->state == SETTLE_CONN_PLAYING && conn->flushed;
-}
-
+/*
+ * Ours may follow the device's last entries, never overtake them. Yet the post
+ * must be taken: rxm crashes if a connection closes during another post that
+ * has found work deferred on it.
+ */
 static ssize_t flush_locked(struct settle_conn *conn, void *context)
 {
 	struct settle_core_entry flush = {
 		.entry = { .op_context = context, .flags = FI_MSG | FI_SEND },
 		.err = FI_ECANCELED,
 	};
+	struct settle_relay *relay =
+		conn->flushed ? &conn->tap->relay : &conn->late_flushes;
 
-	if (!settle_relay_reserve(&conn->tap->relay, 1))
+	if (!settle_relay_reserve(relay, 1))
 		return -FI_EAGAIN;
-	settle_relay_push(&conn->tap->relay, &flush);
+	settle_relay_push(relay, &flush);
 	return 0;
+}
+
+void settle_dying_release_locked(struct settle_conn *conn)
+{
+	const struct settle_core_entry *flush;
+
+	while ((flush = settle_relay_read_error(&conn->late_flushes)) &&
+	       settle_relay_reserve(&conn->tap->relay, 1))
+		settle_relay_push(&conn->tap->relay, flush);
+	free(conn->late_flushes.entries);
 }
 
 static ssize_t dying_send(struct fid_ep *ep, const void *buf,
@@ -41,11 +52,9 @@ static ssize_t dying_send(struct fid_ep *ep, const void *buf,
 	if (settle_rxm_starts_operation(header) ||
 	    conn->state != SETTLE_CONN_PLAYING)
 		return -FI_EAGAIN;
-	/* An acknowledgement follows its reads' completions in any case. */
-	if (!may_answer(conn) && header->type != SETTLE_RXM_READ_DONE)
-		return -FI_EAGAIN;
 	settle_lock(&conn->tap->lock);
 	conn->quiet_rounds = 0;
+	/* An acknowledgement follows its reads' completions in any case. */
 	if (header->type == SETTLE_RXM_READ_DONE)
 		ret = settle_incoming_fake_locked(conn, context,
 						  FI_MSG | FI_SEND);
@@ -78,8 +87,9 @@ static ssize_t dying_readv(struct fid_ep *ep, const struct iovec *iov,
 	ssize_t ret = -FI_EAGAIN;
 
 	settle_lock(&conn->tap->lock);
-	settle_incoming_matched_locked(conn->tap, context, iov, count);
-	if (may_answer(conn)) {
+	settle_incoming_matched_locked(conn, context, iov, count);
+	/* rxm only counts the reads of a message, so their order is free. */
+	if (conn->state == SETTLE_CONN_PLAYING) {
 		conn->quiet_rounds = 0;
 		ret = settle_incoming_fake_locked(conn, context,
 						  FI_RMA | FI_READ);

@@ -37,6 +37,13 @@ static void flag_as_lost(struct settle_conn *conn,
 void settle_incoming_segment_locked(struct settle_conn *conn,
 				    const struct settle_rxm_header *header)
 {
+	/*
+	 * A sender whose post failed halfway has left its last message open.
+	 * The rest of the batch still needs its room in the relay.
+	 */
+	if (conn->in_segments && settle_rxm_starts_operation(header) &&
+	    settle_relay_reserve(&conn->tap->relay, SETTLE_RELAY_BATCH + 1))
+		settle_incoming_play_locked(conn);
 	conn->in_segments = (header->ctrl_data & SETTLE_RXM_SEGMENT_MASK) !=
 			    SETTLE_RXM_SEGMENT_LAST;
 	conn->last_segment = *header;
@@ -81,6 +88,22 @@ static struct incoming *find_locked(struct settle_tap *tap, const void *context)
 	return settle_container(marker, struct incoming, marker);
 }
 
+/* Makes a request an empty eager message. */
+static void spoil(struct settle_conn *conn, struct settle_rxm_header *header)
+{
+	header->type = SETTLE_RXM_EAGER;
+	header->size = 0;
+	flag_as_lost(conn, header);
+}
+
+/* A request that we cannot follow is lost, and a cut tells its sender so. */
+static void give_up_locked(struct settle_conn *conn, void *context)
+{
+	spoil(conn, &settle_packet_at(conn->tap, context)->header);
+	atomic_store(&conn->tap->troubled, true);
+	settle_conn_wish_locked(conn, &conn->wants_cut);
+}
+
 void settle_incoming_request_locked(struct settle_conn *conn, void *context)
 {
 	struct settle_tap *tap = conn->tap;
@@ -91,8 +114,10 @@ void settle_incoming_request_locked(struct settle_conn *conn, void *context)
 		forget_locked(incoming);
 	if (settle_list_empty(&tap->unused_incoming)) {
 		incoming = malloc(sizeof(*incoming));
-		if (!incoming)
+		if (!incoming) {
+			give_up_locked(conn, context);
 			return;
+		}
 	} else {
 		incoming = settle_list_first(&tap->unused_incoming,
 					     struct incoming, link);
@@ -107,16 +132,20 @@ void settle_incoming_request_locked(struct settle_conn *conn, void *context)
 				 context);
 }
 
-void settle_incoming_matched_locked(struct settle_tap *tap, void *context,
+void settle_incoming_matched_locked(struct settle_conn *conn, void *context,
 				    const struct iovec *iov, size_t count)
 {
+	struct settle_tap *tap = conn->tap;
 	struct incoming *incoming = find_locked(tap, context);
 
 	if (!incoming || incoming->reading)
 		return;
 	incoming->reading = true;
 	incoming->target = count ? iov->iov_base : NULL;
-	incoming->conn->reading++;
+	/* Only now do we learn which end of a loopback it came to. */
+	incoming->conn = conn;
+	settle_list_move(&conn->incoming, &incoming->link);
+	conn->reading++;
 	tap->in_flight++;
 	settle_core_cq_choose_locked(tap);
 }
@@ -128,7 +157,8 @@ ssize_t settle_incoming_readv(struct fid_ep *ep, const struct iovec *iov,
 	struct settle_tap *tap = settle_conn_of(&ep->fid)->tap;
 
 	settle_lock(&tap->lock);
-	settle_incoming_matched_locked(tap, context, iov, count);
+	settle_incoming_matched_locked(settle_conn_of(&ep->fid), context, iov,
+				       count);
 	settle_unlock(&tap->lock);
 	return tap->real_rma_ops->readv(ep, iov, desc, count, source, addr, key,
 					context);
@@ -178,7 +208,7 @@ ssize_t settle_incoming_fake_locked(struct settle_conn *conn, void *context,
 	return 0;
 }
 
-/* Requests that no receive has matched become empty eager messages. */
+/* For the requests that no receive has matched. */
 void settle_incoming_spoil_locked(struct settle_conn *conn)
 {
 	struct incoming *incoming;
@@ -190,11 +220,8 @@ void settle_incoming_spoil_locked(struct settle_conn *conn)
 		if (incoming->reading)
 			continue;
 		if (header->type == SETTLE_RXM_REQUEST &&
-		    header->msg_id == incoming->msg_id) {
-			header->type = SETTLE_RXM_EAGER;
-			header->size = 0;
-			flag_as_lost(conn, header);
-		}
+		    header->msg_id == incoming->msg_id)
+			spoil(conn, header);
 		forget_locked(incoming);
 	}
 }

@@ -17,6 +17,8 @@ struct tapped_domain {
 	struct fi_ops fid_ops, *real_fid_ops;
 	struct fi_ops_domain ops, *real_ops;
 	struct settle_keys keys;
+	/* For the next request that rxm accepts. */
+	_Atomic(struct settle_conn *) spare;
 };
 
 static _Thread_local struct settle_tap *expected;
@@ -64,12 +66,27 @@ static int domain_srx_ctx(struct fid_domain *fid, struct fi_rx_attr *attr,
 	return ret;
 }
 
+bool settle_tap_prepare_accept(struct settle_tap *tap)
+{
+	struct tapped_domain *domain =
+		settle_container(tap->keys, struct tapped_domain, keys);
+
+	if (!atomic_load(&domain->spare))
+		free(atomic_exchange(&domain->spare,
+				     calloc(1, sizeof(struct settle_conn))));
+	return atomic_load(&domain->spare);
+}
+
 static int domain_endpoint(struct fid_domain *fid, struct fi_info *info,
 			   struct fid_ep **ep, void *context)
 {
-	struct settle_conn *conn = calloc(1, sizeof(*conn));
+	struct settle_conn *conn =
+		info->handle ? atomic_exchange(&to_domain(fid)->spare, NULL) :
+			       NULL;
 	int ret;
 
+	if (!conn)
+		conn = calloc(1, sizeof(*conn));
 	if (!conn)
 		return -FI_ENOMEM;
 	ret = to_domain(fid)->real_ops->endpoint(fid, info, ep, context);
@@ -87,6 +104,7 @@ static int domain_close(struct fid *fid)
 
 	if (!ret) {
 		settle_keys_destroy(&domain->keys);
+		free(domain->spare);
 		free(domain);
 	}
 	return ret;

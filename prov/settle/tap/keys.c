@@ -144,6 +144,41 @@ static struct settle_keys *to_keys(struct fid *domain)
 /* The core provider's own calls between its three forms come here too. */
 static _Thread_local bool registering;
 
+static int register_unseen(struct settle_keys *keys, const void *buf,
+			   size_t len, uint64_t access, uint64_t flags,
+			   struct fid_mr **mr)
+{
+	int ret;
+
+	registering = true;
+	ret = keys->real_ops->reg(&keys->domain->fid, buf, len, access, 0,
+				  keys->next_alias_key++, flags, mr, NULL);
+	registering = false;
+	return ret;
+}
+
+static uint64_t uncached(const struct settle_keys *keys)
+{
+	return keys->verbs ? SETTLE_MR_NOCACHE : 0;
+}
+
+/*
+ * rxm loses a rendezvous receive whose buffer it cannot register. No peer gets
+ * that key, so outside the cache the region needs no record.
+ */
+static int do_without_record(struct settle_keys *keys, const void *buf,
+			     size_t len, uint64_t access, struct fid_mr **mr)
+{
+	int ret;
+
+	if (access != FI_READ)
+		return -FI_ENOMEM;
+	settle_lock(&keys->lock);
+	ret = register_unseen(keys, buf, len, access, uncached(keys), mr);
+	settle_unlock(&keys->lock);
+	return ret;
+}
+
 static int core_reg(struct fid *domain, const void *buf, size_t len,
 		    uint64_t access, uint64_t offset, uint64_t wanted_key,
 		    uint64_t flags, struct fid_mr **mr, void *context)
@@ -158,8 +193,9 @@ static int core_reg(struct fid *domain, const void *buf, size_t len,
 	registering = nested;
 	if (ret || nested)
 		return ret;
-	ret = note_open(keys, *mr, buf, false, true);
-	return ret ? ret : pass_on(keys, *mr, access);
+	if (note_open(keys, *mr, buf, false, true))
+		return do_without_record(keys, buf, len, access, mr);
+	return pass_on(keys, *mr, access);
 }
 
 static int core_regv(struct fid *domain, const struct iovec *iov, size_t count,
@@ -198,19 +234,11 @@ static int core_regattr(struct fid *domain, const struct fi_mr_attr *attr,
 	of_application = !plain || !keys->hooks->is_for_send(attr->access);
 	ret = note_open(keys, *mr, plain ? attr->mr_iov->iov_base : NULL,
 			of_application, plain);
+	if (ret && plain)
+		return do_without_record(keys, attr->mr_iov->iov_base,
+					 attr->mr_iov->iov_len, attr->access,
+					 mr);
 	return ret ? ret : pass_on(keys, *mr, attr->access);
-}
-
-static int register_unseen(struct settle_keys *keys, void *buf, size_t len,
-			   uint64_t flags, struct fid_mr **mr)
-{
-	int ret;
-
-	registering = true;
-	ret = keys->real_ops->reg(&keys->domain->fid, buf, len, FI_REMOTE_READ,
-				  0, keys->next_alias_key++, flags, mr, NULL);
-	registering = false;
-	return ret;
 }
 
 static struct settle_alias *alias_locked(struct settle_key *key, char *buf,
@@ -230,7 +258,7 @@ static struct settle_alias *alias_locked(struct settle_key *key, char *buf,
 		return NULL;
 	*alias =
 		(struct settle_alias){ .owner = owner, .buf = buf, .len = len };
-	if (register_unseen(keys, buf, len, keys->verbs ? SETTLE_MR_NOCACHE : 0,
+	if (register_unseen(keys, buf, len, FI_REMOTE_READ, uncached(keys),
 			    &alias->mr)) {
 		SETTLE_WARN(MR, "no private key for a large send: it cannot be "
 				"cancelled\n");
@@ -356,7 +384,8 @@ void settle_keys_purge_cache(struct settle_keys *keys)
 	if (!keys->verbs)
 		return;
 	settle_lock(&keys->lock);
-	if (!register_unseen(keys, (void *)1, (size_t)1 << 62, 0, &mr))
+	if (!register_unseen(keys, (void *)1, (size_t)1 << 62, FI_REMOTE_READ,
+			     0, &mr))
 		fi_close(&mr->fid);
 	settle_unlock(&keys->lock);
 }

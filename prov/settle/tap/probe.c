@@ -67,7 +67,19 @@ void settle_probe_done_locked(struct settle_marker *marker,
 void settle_probe_release_locked(struct settle_conn *conn)
 {
 	conn->ep = NULL;
-	if (!conn->probes_out)
+	settle_list_remove(&conn->work_link);
+	if (conn->probes_out)
+		settle_list_append(&conn->tap->closed_conns, &conn->work_link);
+	else
+		free(conn);
+}
+
+void settle_probe_destroy(struct settle_tap *tap)
+{
+	struct settle_conn *conn;
+
+	settle_list_for_each_safe(&tap->closed_conns, struct settle_conn, conn,
+				  work_link)
 		free(conn);
 }
 

@@ -87,6 +87,8 @@ struct settle_conn {
 	bool probing_silence;
 	bool flush_probe_sent;
 	bool flushed;
+	/* If the device never flushed: our own, which wait for the close. */
+	struct settle_relay late_flushes;
 	uint64_t flush_limit;
 	unsigned int flush_looks;
 	uint64_t work_round;
@@ -210,6 +212,8 @@ struct settle_tap {
 
 	struct settle_table conns;
 	struct settle_list all_conns;
+	/* Those whose probes have not come back, by work_link. */
+	struct settle_list closed_conns;
 	struct settle_list working;
 	struct settle_list expecting;
 
@@ -270,6 +274,10 @@ void settle_marker_add_locked(struct settle_tap *tap,
 			      struct settle_marker *marker, int kind,
 			      const void *context);
 
+/* install.c */
+/* False without the memory for another connection. */
+bool settle_tap_prepare_accept(struct settle_tap *tap);
+
 /* core_cq.c */
 void settle_core_cq_patch(struct settle_tap *tap, struct fid_cq *cq);
 void settle_core_cq_choose_locked(struct settle_tap *tap);
@@ -314,10 +322,12 @@ struct settle_conn *settle_teardown_ready_locked(struct settle_tap *tap);
 
 /* dying.c */
 void settle_dying_patch(struct fid_ep *ep);
+void settle_dying_release_locked(struct settle_conn *conn);
 
 /* probe.c */
 /* Frees a closed connection, now or when its probes are back. */
 void settle_probe_release_locked(struct settle_conn *conn);
+void settle_probe_destroy(struct settle_tap *tap);
 bool settle_probe_send_locked(struct settle_conn *conn);
 void settle_probe_done_locked(struct settle_marker *marker,
 			      const struct settle_core_entry *result);
@@ -358,7 +368,7 @@ void settle_send_revoke_locked(struct settle_conn *conn);
 void settle_send_release_locked(struct settle_conn *conn);
 
 /* incoming.c */
-void settle_incoming_matched_locked(struct settle_tap *tap, void *context,
+void settle_incoming_matched_locked(struct settle_conn *conn, void *context,
 				    const struct iovec *iov, size_t count);
 void settle_incoming_segment_locked(struct settle_conn *conn,
 				    const struct settle_rxm_header *header);

@@ -50,6 +50,7 @@ struct settle_tap *settle_tap_create(const struct fi_info *info,
 	settle_list_init(&tap->losses);
 	settle_list_init(&tap->lost_sends);
 	settle_list_init(&tap->all_conns);
+	settle_list_init(&tap->closed_conns);
 	settle_list_init(&tap->unused_sends);
 	settle_list_init(&tap->unused_incoming);
 	atomic_store(&tap->active, true);
@@ -68,6 +69,7 @@ void settle_tap_destroy(struct settle_tap *tap)
 				  link)
 		free(send);
 	settle_incoming_destroy(tap);
+	settle_probe_destroy(tap);
 	settle_peer_destroy_all(tap);
 	settle_table_destroy(&tap->markers);
 	settle_table_destroy(&tap->conns);

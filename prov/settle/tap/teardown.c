@@ -73,10 +73,30 @@ void settle_teardown_begin_locked(struct settle_conn *conn, int err)
 	}
 }
 
+/* The two ends of a loopback share their transfers, and go down together. */
 static bool has_transfers(const struct settle_conn *conn)
 {
-	return !settle_list_empty(&conn->sends) || conn->reading ||
-	       conn->in_segments;
+	struct settle_conn *end;
+
+	settle_list_for_each(&conn->peer->conns, struct settle_conn, end,
+			     peer_link) {
+		if (!settle_list_empty(&end->sends) || end->reading ||
+		    end->in_segments)
+			return true;
+	}
+	return false;
+}
+
+static bool other_end_is_flushing(const struct settle_conn *conn)
+{
+	struct settle_conn *end;
+
+	settle_list_for_each(&conn->peer->conns, struct settle_conn, end,
+			     peer_link) {
+		if (end->state == SETTLE_CONN_FLUSHING)
+			return true;
+	}
+	return false;
 }
 
 /*
@@ -100,10 +120,8 @@ static void flush_locked(struct settle_conn *conn, bool emptied, bool hurry)
 		return;
 	settle_incoming_spoil_locked(conn);
 	conn->state = SETTLE_CONN_PLAYING;
-	/*
-	 * Segments and replies that rxm has deferred would leak at its close.
-	 */
-	conn->quiet_rounds = has_transfers(conn) ? 0 : QUIET_ROUNDS;
+	/* We do not see all that rxm has deferred, such as atomic replies. */
+	conn->quiet_rounds = 0;
 }
 
 static void play_locked(struct settle_conn *conn)
@@ -112,7 +130,8 @@ static void play_locked(struct settle_conn *conn)
 
 	if (conn->flushed)
 		unfinished |= settle_send_play_locked(conn);
-	if (unfinished && !conn->tap->short_of_receives)
+	if ((unfinished && !conn->tap->short_of_receives) ||
+	    other_end_is_flushing(conn))
 		conn->quiet_rounds = 0;
 	if (conn->quiet_rounds < QUIET_ROUNDS)
 		return;
