@@ -1,0 +1,386 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Connected endpoints directly over a provider that misbehaves. The model sees
+ * each entry that the provider writes, so it knows each operation's result.
+ */
+#include "model.h"
+
+#define SRX ACTORS
+#define MESSAGE 16
+#define REMEMBERED 8
+
+/* The provider's last entries, to repeat. */
+static struct {
+	struct sp_queue *cq;
+	struct sp_entry entry;
+} history[REMEMBERED];
+static unsigned int history_count;
+
+static void completed(const void *buf, int err)
+{
+	struct op *op = op_of_buffer(buf);
+
+	if (op && !op->due) {
+		op->below = err;
+		op->due = true;
+	}
+}
+
+static void begin(void)
+{
+	model.options &= ~(OPTION_ONE_DOMAIN | OPTION_REGISTERS);
+	model.options |= OPTION_ONE_DOMAIN;
+	if (has_option(OPTION_VERBS))
+		model.options &= ~OPTION_COUNTER;
+	sp_script.completed = completed;
+	sp_script.cq_slots = has_option(OPTION_SMALL_CQ) ? 6 : 0;
+	history_count = 0;
+}
+
+static bool open_srx(struct site *site)
+{
+	struct fid_ep *srx;
+
+	if (model.actors[SRX])
+		return true;
+	if (!TRY(fi_srx_context(site->domain, site->info->rx_attr, &srx, NULL)))
+		return false;
+	actor_adopt(site, SRX, srx)->core = sp_newest();
+	return true;
+}
+
+static bool bind_srx(struct actor *actor)
+{
+	return !has_option(OPTION_SRX) ||
+	       (open_srx(actor->site) &&
+		TRY(fi_ep_bind(actor->ep, &model.actors[SRX]->ep->fid, 0)));
+}
+
+static void open_one(unsigned int slot, unsigned int queues,
+		     unsigned int c settle_unused)
+{
+	struct site *site = site_get(0);
+	struct actor *actor;
+	struct fid_ep *ep;
+
+	slot %= ACTORS;
+	if (!site || model.actors[slot] ||
+	    !TRY(fi_endpoint(site->domain, site->info, &ep, NULL)))
+		return;
+	actor = actor_adopt(site, slot, ep);
+	actor->core = sp_newest();
+	if (TRY(fi_ep_bind(ep, &site->eq->fid, 0)) &&
+	    actor_bind(actor, queues) && bind_srx(actor) && TRY(fi_enable(ep)))
+		return;
+	while (!actor_close(actor))
+		continue;
+}
+
+/* Bit 0 of `how` picks the call, and bit 1 makes it a burst. */
+static void post(unsigned int slot, unsigned int kind, unsigned int how)
+{
+	static const uint64_t flags = FI_COMPLETION;
+	struct actor *actor = model.actors[slot % ACTORS];
+	unsigned int count = how == 7 ? 40 : 1;
+	struct op *op;
+
+	kind %= OP_TRECV + 1;
+	if (actor && kind >= OP_RECV && has_option(OPTION_SRX))
+		actor = model.actors[SRX];
+	while (actor && count-- && (op = op_create(actor, kind, MESSAGE))) {
+		ssize_t ret;
+
+		op->tag = op_tagged(op) ? op->id + 1 : 0;
+		ret = op_post(op, how & 1 ? &flags : NULL);
+		op->silent &= !has_option(OPTION_VERBS) || !op_receives(op);
+		if (ret != -FI_EAGAIN || !has_option(OPTION_SHORT_QUEUE))
+			model_allows(ret, "a post");
+	}
+}
+
+static struct sp_work *choose_work(struct sp_ep *core, unsigned int which)
+{
+	struct sp_ep *receiver = core->srx ? core->srx : core;
+
+	if (core->stopped)
+		return NULL;
+	return sp_nth(which & 1 ? &receiver->receives : &core->sends,
+		      which >> 1);
+}
+
+static void remember(struct sp_ep *core, const struct sp_work *work)
+{
+	unsigned int at = history_count++ % REMEMBERED;
+
+	history[at].cq = work->flags & FI_RECV ? core->rx_cq : core->tx_cq;
+	history[at].entry = (struct sp_entry){
+		.entry = { .op_context = work->context, .flags = work->flags },
+	};
+}
+
+/* Bit 0 of `which` picks the direction, and the rest how far out of order. */
+static void complete(unsigned int slot, unsigned int which, unsigned int result)
+{
+	struct actor *actor = model.actors[slot % ACTORS];
+	struct sp_work *work = actor ? choose_work(actor->core, which) : NULL;
+	int err = result == 1 ? FI_EIO : 0;
+	struct op *op;
+
+	if (!work)
+		return;
+	op = op_of_buffer(work->iov->iov_base);
+	if (result == 2 && op_receives(op))
+		err = FI_ETRUNC;
+	remember(actor->core, work);
+	sp_complete(actor->core, work, err, err, MESSAGE);
+	/* An overrun took it, so a repeat would be its first entry. */
+	if (op->below == NO_RESULT) {
+		history[--history_count % REMEMBERED].cq = NULL;
+		op->dropped = true;
+	}
+}
+
+static void complete_many(unsigned int slot, unsigned int which,
+			  unsigned int c settle_unused)
+{
+	for (int i = 0; i < 40; i++)
+		complete(slot, which, 0);
+}
+
+static void drop(unsigned int slot, unsigned int which,
+		 unsigned int c settle_unused)
+{
+	struct actor *actor = model.actors[slot % ACTORS];
+	struct sp_work *work = actor ? choose_work(actor->core, which) : NULL;
+
+	if (work) {
+		op_of_buffer(work->iov->iov_base)->dropped = true;
+		sp_drop(actor->core, work);
+	}
+}
+
+static void repeat(unsigned int back, unsigned int as_error,
+		   unsigned int c settle_unused)
+{
+	unsigned int at = (history_count - 1 - back) % REMEMBERED;
+
+	if (back >= history_count || !history[at].cq)
+		return;
+	history[at].entry.err = as_error ? FI_EIO : 0;
+	sp_cq_write(history[at].cq, &history[at].entry);
+}
+
+/* A provider's own buffer, the application's context, and plain nonsense. */
+static void stray(unsigned int slot, unsigned int which, unsigned int as_error)
+{
+	struct actor *actor = model.actors[slot % ACTORS];
+	void *contexts[] = { NULL, history,
+			     model.op_count ? model.ops[0] : NULL,
+			     (void *)UINTPTR_MAX, (void *)0x5555555500000005 };
+	struct sp_entry entry = {
+		.entry = { .op_context = contexts[which % FT_COUNT(contexts)],
+			   .flags = FI_MSG | FI_RECV },
+		.err = as_error ? FI_EIO : 0,
+	};
+
+	if (!actor)
+		return;
+	model.strays++;
+	sp_cq_write(actor->core->rx_cq, &entry);
+}
+
+static void complete_in_post(unsigned int off, unsigned int b settle_unused,
+			     unsigned int c settle_unused)
+{
+	sp_script.completes_in_post = !off;
+}
+
+static void flush(unsigned int slot, unsigned int b settle_unused,
+		  unsigned int c settle_unused)
+{
+	if (model.actors[slot % ACTORS])
+		sp_flush_one(model.actors[slot % ACTORS]->core);
+}
+
+static void lose_peer(unsigned int slot, unsigned int b settle_unused,
+		      unsigned int c settle_unused)
+{
+	struct actor *actor = model.actors[slot % ACTORS];
+
+	if (!actor)
+		return;
+	actor->may_stop = actor->lost_peer = true;
+	sp_hear_shutdown(actor->core);
+	sp_move(actor->core, SP_MOVE_EVENT);
+}
+
+static void note_event(const struct fid *fid)
+{
+	for (int i = 0; i < ACTORS; i++) {
+		if (model.actors[i] && &model.actors[i]->ep->fid == fid) {
+			FT_EQ(++model.actors[i]->shutdown_events, 1);
+			return;
+		}
+	}
+	FT_FAIL("an event names %p, which is no open endpoint", (void *)fid);
+}
+
+static void read_events(unsigned int a settle_unused,
+			unsigned int b settle_unused,
+			unsigned int c settle_unused)
+{
+	struct fi_eq_cm_entry entry;
+	uint32_t type;
+	ssize_t ret;
+
+	if (!model.sites->ready)
+		return;
+	while ((ret = fi_eq_read(model.sites->eq, &type, &entry, sizeof(entry),
+				 0)) > 0) {
+		FT_EQ(type, FI_SHUTDOWN);
+		note_event(entry.fid);
+	}
+	if (ret != -FI_EAGAIN)
+		model_allows(ret, "fi_eq_read");
+}
+
+static void shut_down(unsigned int slot, unsigned int b settle_unused,
+		      unsigned int c settle_unused)
+{
+	struct actor *actor = model.actors[slot % ACTORS];
+	struct op *op;
+
+	if (!actor)
+		return;
+	actor->may_stop = true;
+	if (!TRY(fi_shutdown(actor->ep, 0)))
+		return;
+	actor->stopped_by_application = true;
+	for_each_op(op) op->due |= op->owner == actor;
+}
+
+static void disconnect(unsigned int slot, unsigned int b settle_unused,
+		       unsigned int c settle_unused)
+{
+	struct actor *actor = model.actors[slot % ACTORS];
+
+	if (!actor)
+		return;
+	actor->may_stop = true;
+	FT_OK(actor->extension->disconnect(actor->ep, FI_ADDR_UNSPEC));
+}
+
+static void close_one(unsigned int slot, unsigned int closing,
+		      unsigned int c settle_unused)
+{
+	struct actor *actor = model.actors[slot % (ACTORS + 1)];
+
+	if (!actor)
+		return;
+	sp_script.closing = closing % SP_CLOSINGS;
+	if (actor->slot == SRX &&
+	    (model.actors[0] || model.actors[1] || model.actors[2]))
+		FT_EQ(fi_close(&actor->ep->fid), -FI_EBUSY);
+	else
+		actor_close(actor);
+}
+
+static void close_all(void)
+{
+	for (unsigned int slot = 0; slot <= SRX; slot++) {
+		while (model.actors[slot])
+			close_one(slot, SP_CLOSE_FORGETS, 0);
+	}
+}
+
+static void judge(struct op *op, const struct fi_cq_err_entry *entry)
+{
+	bool ours = op->err == FI_ECANCELED || op->err == FI_ETIMEDOUT;
+
+	if (!op->err && !has_option(OPTION_CONTEXT_FORMAT))
+		OP_CHECK(op,
+			 entry->flags == op_flags(op) && entry->tag == op->tag,
+			 "the entry was altered");
+	if (op->err == op->below)
+		return;
+	OP_CHECK(op, ours, "that is not what the provider said");
+	if (op->below == NO_RESULT)
+		OP_CHECK(op, op->due || op->owner->may_stop,
+			 "ended without cause");
+	else if (!model_faulted())
+		OP_CHECK(op, op->below && (op->may_cancel || op->may_expire),
+			 "the provider's result was replaced");
+}
+
+static void overdue(struct op *op)
+{
+	op->owner->may_stop |= op->below == NO_RESULT || model_faulted();
+}
+
+static void after_step(void)
+{
+	for (int i = 0; i < ACTORS; i++) {
+		struct actor *actor = model.actors[i];
+
+		if (actor && actor->core->stopped && !actor->may_stop &&
+		    !has_option(OPTION_SMALL_CQ))
+			FT_FAIL("endpoint %d was cut without cause", i);
+	}
+}
+
+static void settled(void)
+{
+	struct op *op;
+
+	for_each_op(op)
+	{
+		if (!op_pending(op) || op->below != NO_RESULT)
+			continue;
+		OP_CHECK(op, !op->owner->deadline || op_receives(op),
+			 "pending past its deadline");
+		OP_CHECK(op, !op->owner->stopped_by_application,
+			 "pending after fi_shutdown");
+		if (op->dropped || has_option(OPTION_SMALL_CQ))
+			continue;
+		OP_CHECK(op, !op->canceled, "pending after fi_cancel");
+		OP_CHECK(op, !op->owner->lost_peer, "pending without a peer");
+	}
+	read_events(0, 0, 0);
+	for (int i = 0; i < ACTORS && !has_option(OPTION_SMALL_CQ); i++) {
+		struct actor *actor = model.actors[i];
+
+		if (actor && actor->core->stopped &&
+		    !actor->stopped_by_application)
+			FT_EQ(actor->shutdown_events, 1);
+	}
+}
+
+static const struct verb verbs[] = {
+	{ "open", open_one, 6, { ACTORS, 4 } },
+	{ "post", post, HEAVIEST_VERB, { ACTORS, OP_TRECV + 1, 8 } },
+	{ "complete", complete, 24, { ACTORS, 6, 6 } },
+	{ "complete_many", complete_many, 2, { ACTORS, 4 } },
+	{ "drop", drop, 2, { ACTORS, 6 } },
+	{ "repeat", repeat, 4, { REMEMBERED, 2 } },
+	{ "stray", stray, 3, { ACTORS, 5, 2 } },
+	{ "in_post", complete_in_post, 1, { 3 } },
+	{ "flush", flush, 3, { ACTORS } },
+	{ "lose", lose_peer, 1, { ACTORS } },
+	{ "events", read_events, 2, { 0 } },
+	{ "shutdown", shut_down, 1, { ACTORS } },
+	{ "disconnect", disconnect, 1, { ACTORS } },
+	{ "close", close_one, 4, { ACTORS + 1, SP_CLOSINGS } },
+};
+
+const struct world msg_world = {
+	.name = "msg",
+	.type = FI_EP_MSG,
+	.verbs = verbs,
+	.verb_count = FT_COUNT(verbs),
+	.begin = begin,
+	.judge = judge,
+	.overdue = overdue,
+	.after_step = after_step,
+	.settled = settled,
+	.close_all = close_all,
+};

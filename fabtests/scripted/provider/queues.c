@@ -1,0 +1,290 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Completion queues and event queues. */
+#include "internal.h"
+
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+static struct sp_queue *to_queue(void *fid)
+{
+	return fid;
+}
+
+static void append(struct sp_queue *queue, struct settle_list *link)
+{
+	settle_list_append(&queue->entries, link);
+	queue->count++;
+	if (queue->fd >= 0 && !queue->signaled)
+		FT_OK(eventfd_write(queue->fd, 1));
+	queue->signaled = true;
+}
+
+static void reset_signal(struct sp_queue *queue)
+{
+	eventfd_t value;
+
+	if (queue->fd >= 0 && queue->signaled)
+		FT_OK(eventfd_read(queue->fd, &value));
+	queue->signaled = false;
+}
+
+/* A completion queue's descriptor stays readable until the next trywait. */
+static void take_out(struct sp_queue *queue, struct settle_list *link)
+{
+	settle_list_remove(link);
+	if (!--queue->count && queue->eq.fid.fclass == FI_CLASS_EQ)
+		reset_signal(queue);
+}
+
+static void *first(struct sp_queue *queue)
+{
+	return queue->count ? queue->entries.next : NULL;
+}
+
+static void overrun(struct sp_queue *cq)
+{
+	struct sp_ep *ep;
+
+	cq->overrun = true;
+	settle_list_for_each(&sp_endpoints, struct sp_ep, ep, link)
+		ep->stopped |= ep->tx_cq == cq || ep->rx_cq == cq;
+}
+
+void sp_cq_write(struct sp_queue *cq, const struct sp_entry *entry)
+{
+	struct sp_entry *copy;
+
+	if (sp_script.cq_slots && cq->count >= sp_script.cq_slots) {
+		overrun(cq);
+		return;
+	}
+	copy = sp_alloc(sizeof(*copy));
+	*copy = *entry;
+	append(cq, &copy->link);
+}
+
+/* With NULL, every entry. */
+void sp_cq_purge(struct sp_queue *cq, const struct sp_ep *ep)
+{
+	struct sp_entry *entry;
+
+	settle_list_for_each_safe(&cq->entries, struct sp_entry, entry, link) {
+		if (!ep || entry->ep == ep) {
+			take_out(cq, &entry->link);
+			free(entry);
+		}
+	}
+}
+
+static void flush_a_little(void)
+{
+	struct sp_ep *ep;
+
+	settle_list_for_each(&sp_endpoints, struct sp_ep, ep, link)
+		sp_flush_one(ep);
+}
+
+static ssize_t cq_read(struct fid_cq *fid, void *buf, size_t count)
+{
+	struct sp_queue *cq = to_queue(fid);
+	int ret = sp_verdict(SP_READ_CQ);
+	struct sp_entry *entry;
+	size_t done = 0;
+
+	if (ret)
+		return ret;
+	if (sp_script.flushes_when_polled)
+		flush_a_little();
+	if (!cq->count && cq->overrun) {
+		cq->overrun = false;
+		return -FI_EOVERRUN;
+	}
+	settle_list_for_each_safe(&cq->entries, struct sp_entry, entry, link) {
+		if (entry->err && !done)
+			return -FI_EAVAIL;
+		if (entry->err || done == count)
+			break;
+		memcpy((char *)buf + done++ * cq->entry_size, &entry->entry,
+		       cq->entry_size);
+		take_out(cq, &entry->link);
+		free(entry);
+	}
+	return done || cq->count ? (ssize_t)done : -FI_EAGAIN;
+}
+
+static ssize_t cq_readerr(struct fid_cq *fid, struct fi_cq_err_entry *error,
+			  uint64_t flags settle_unused)
+{
+	struct sp_entry *entry = first(to_queue(fid));
+	int ret = sp_verdict(SP_READ_CQ);
+
+	if (ret || !entry || !entry->err)
+		return ret ? ret : -FI_EAGAIN;
+	memcpy(error, &entry->entry, sizeof(entry->entry));
+	error->olen = entry->err == FI_ETRUNC;
+	error->err = entry->err;
+	error->prov_errno = entry->prov_errno;
+	error->err_data_size = 0;
+	take_out(to_queue(fid), &entry->link);
+	free(entry);
+	return 1;
+}
+
+void sp_eq_write(struct sp_queue *eq, struct sp_event *event)
+{
+	append(eq, &event->link);
+}
+
+void sp_eq_purge(struct sp_queue *eq, const struct fid *fid)
+{
+	struct sp_event *event;
+
+	settle_list_for_each_safe(&eq->entries, struct sp_event, event, link) {
+		if (event->fid == fid) {
+			take_out(eq, &event->link);
+			sp_event_discard(event);
+		}
+	}
+}
+
+static ssize_t eq_read(struct fid_eq *fid, uint32_t *type, void *buf,
+		       size_t len, uint64_t flags settle_unused)
+{
+	struct sp_event *event = first(to_queue(fid));
+	struct fi_eq_cm_entry *entry = buf;
+	int ret = sp_verdict(SP_READ_EQ);
+
+	if (ret || !event)
+		return ret ? ret : -FI_EAGAIN;
+	if (event->err)
+		return -FI_EAVAIL;
+	*type = event->type;
+	entry->fid = event->fid;
+	entry->info = event->info;
+	len = settle_min(len - sizeof(*entry), event->size);
+	memcpy(entry->data, event->data, len);
+	take_out(to_queue(fid), &event->link);
+	free(event);
+	return (ssize_t)(sizeof(*entry) + len);
+}
+
+static ssize_t eq_readerr(struct fid_eq *fid, struct fi_eq_err_entry *error,
+			  uint64_t flags settle_unused)
+{
+	struct sp_queue *eq = to_queue(fid);
+	struct sp_event *event = first(eq);
+	int ret = sp_verdict(SP_READ_EQ);
+
+	if (ret || !event || !event->err)
+		return ret ? ret : -FI_EAGAIN;
+	memcpy(eq->error_data, event->data, event->size);
+	*error = (struct fi_eq_err_entry){
+		.fid = event->fid,
+		.context = event->fid->context,
+		.err = event->err,
+		.err_data = event->size ? eq->error_data : NULL,
+		.err_data_size = event->size,
+	};
+	take_out(eq, &event->link);
+	free(event);
+	return sizeof(*error);
+}
+
+static const char *describe_error(void)
+{
+	return "scripted error";
+}
+
+int sp_trywait(struct fid_fabric *fabric settle_unused, struct fid **fids,
+	       int count)
+{
+	for (int i = 0; i < count; i++) {
+		if (to_queue(fids[i])->count)
+			return -FI_EAGAIN;
+		reset_signal(to_queue(fids[i]));
+	}
+	return 0;
+}
+
+static int queue_control(struct fid *fid, int command, void *arg)
+{
+	int ret = sp_verdict(SP_CONTROL);
+
+	if (ret)
+		return ret;
+	if (command == FI_GETWAITOBJ)
+		*(enum fi_wait_obj *)arg = FI_WAIT_FD;
+	else if (command == FI_GETWAIT && to_queue(fid)->fd >= 0)
+		*(int *)arg = to_queue(fid)->fd;
+	else
+		return -FI_ENOSYS;
+	return 0;
+}
+
+static int queue_close(struct fid *fid)
+{
+	struct sp_queue *queue = to_queue(fid);
+	int ret = sp_verdict(SP_CLOSE);
+
+	if (ret)
+		return ret;
+	if (fid->fclass == FI_CLASS_CQ)
+		sp_cq_purge(queue, NULL);
+	if (queue->fd >= 0)
+		close(queue->fd);
+	return sp_release(fid);
+}
+
+static struct sp_queue *create(size_t fclass, enum fi_wait_obj wait,
+			       void *context)
+{
+	static struct fi_ops ops = { .size = sizeof(ops),
+				     .close = queue_close,
+				     .control = queue_control };
+	struct sp_queue *queue =
+		sp_object(sizeof(*queue), fclass, &ops, context);
+
+	settle_list_init(&queue->entries);
+	queue->fd = wait == FI_WAIT_NONE ? -1 : eventfd(0, EFD_NONBLOCK);
+	return queue;
+}
+
+int sp_cq_open(struct fid_domain *domain settle_unused, struct fi_cq_attr *attr,
+	       struct fid_cq **fid, void *context)
+{
+	static const size_t sizes[] = {
+		[FI_CQ_FORMAT_CONTEXT] = sizeof(struct fi_cq_entry),
+		[FI_CQ_FORMAT_MSG] = sizeof(struct fi_cq_msg_entry),
+		[FI_CQ_FORMAT_DATA] = sizeof(struct fi_cq_data_entry),
+		[FI_CQ_FORMAT_TAGGED] = sizeof(struct fi_cq_tagged_entry),
+	};
+	static struct fi_ops_cq ops = { .size = sizeof(ops),
+					.read = cq_read,
+					.readfrom = (void *)sp_unsupported,
+					.readerr = cq_readerr,
+					.strerror = (void *)describe_error };
+	int ret = sp_verdict(SP_OPEN);
+
+	if (ret)
+		return ret;
+	*fid = &create(FI_CLASS_CQ, attr->wait_obj, context)->cq;
+	(*fid)->ops = &ops;
+	to_queue(*fid)->entry_size = sizes[attr->format];
+	return 0;
+}
+
+int sp_eq_open(struct fid_fabric *fabric settle_unused, struct fi_eq_attr *attr,
+	       struct fid_eq **fid, void *context)
+{
+	static struct fi_ops_eq ops = { .size = sizeof(ops),
+					.read = eq_read,
+					.readerr = eq_readerr,
+					.strerror = (void *)describe_error };
+	int ret = sp_verdict(SP_OPEN);
+
+	if (ret)
+		return ret;
+	*fid = &create(FI_CLASS_EQ, attr->wait_obj, context)->eq;
+	(*fid)->ops = &ops;
+	return 0;
+}
