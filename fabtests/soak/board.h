@@ -33,6 +33,7 @@ enum phase {
 enum count {
 	COUNT_KILLS,
 	COUNT_EXITS,
+	COUNT_REOPENS,
 	COUNT_STOPS,
 	COUNT_CANCELS,
 	COUNT_POSTED,
@@ -69,6 +70,7 @@ struct seat {
 	_Atomic unsigned int deaths;
 	_Atomic unsigned int cancels_wanted;
 	_Atomic bool must_close;
+	_Atomic bool must_reopen;
 
 	/* Written by the member. */
 	_Atomic bool open;

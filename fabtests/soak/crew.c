@@ -61,7 +61,7 @@ void crew_start(int index)
 {
 	struct seat *seat = &board->seats[index];
 
-	seat->must_close = false;
+	seat->must_close = seat->must_reopen = false;
 	seat->cancels_wanted = 0;
 	processes[index].pid = ft_fork();
 	if (!processes[index].pid)

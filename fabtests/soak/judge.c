@@ -10,9 +10,9 @@
 
 const char *describe(const struct slot *slot)
 {
-	static const char *const names[] = { "send",	"write",
-					     "read",	"atomic",
-					     "receive", "multi-receive" };
+	static const char *const names[] = { "send",	     "write",	"read",
+					     "atomic",	     "receive", "peek",
+					     "multi-receive" };
 	static char text[96];
 
 	snprintf(text, sizeof(text), "a %s%s (peer %d, tag %u, %zu bytes)",
@@ -159,26 +159,43 @@ static bool is_last(const struct slot *slot,
 
 static void release(struct slot *slot, const struct fi_cq_err_entry *entry)
 {
-	slot->context = 0;
+	slot->context = NULL;
 	slot->poisoned = slot->kind == ATOMIC ? 2 * slot->size : slot->size;
 	if (slot->kind == RECEIVE && !entry->err && entry->len < slot->size)
 		slot->poisoned = entry->len;
 	payload_fill(slot->data, slot->poisoned, POISON);
 }
 
+static struct slot *slot_of(const void *context)
+{
+	for (size_t i = 0; context && i < SLOTS; i++) {
+		if (self.slots[i].context == context)
+			return &self.slots[i];
+	}
+	return NULL;
+}
+
 static void judge(const struct fi_cq_err_entry *entry)
 {
-	uintptr_t context = (uintptr_t)entry->op_context;
-	struct slot *slot = &self.slots[context % SLOTS];
+	void *context = entry->op_context;
+	struct slot *slot = slot_of(context);
 
 	if (!context && !entry->err && entry->flags & FI_REMOTE_WRITE &&
 	    entry->data == WRITE_DATA)
 		return;
-	if (!context || slot->context != context) {
+	if (!slot) {
 		fault(COUNT_DOUBLED, 1,
 		      "member %d: an entry for no pending operation: context "
 		      "%p, flags %#" PRIx64 ", error %d",
 		      self.index, entry->op_context, entry->flags, entry->err);
+		return;
+	}
+	if (slot->kind == PEEK && !entry->err && !self.closed) {
+		post_claim(slot);
+		return;
+	}
+	if (slot->kind == PEEK && entry->err == FI_ENOMSG) {
+		slot->context = NULL;
 		return;
 	}
 	if (entry->err)

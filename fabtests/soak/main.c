@@ -10,7 +10,7 @@
 
 #include "schedule.h"
 
-#define FAULTS_DESCRIBED 10
+#define FAULTS_DESCRIBED 5
 #define HEAP_SLACK (256 << 10)
 
 struct board *board;
@@ -19,9 +19,9 @@ struct soak_options options = {
 };
 
 static const char *const count_names[COUNTS] = {
-	"kills",	"exits", "stops",	  "cancels", "posted",
-	"failed",	"lost",	 "lost_at_close", "doubled", "corrupt",
-	"wrong_errors", "hangs", "crashes",	  "leaks",
+	"kills",   "exits",	   "reopens", "stops",	       "cancels",
+	"posted",  "failed",	   "lost",    "lost_at_close", "doubled",
+	"corrupt", "wrong_errors", "hangs",   "crashes",       "leaks",
 };
 
 static uint64_t random_state;
@@ -43,8 +43,7 @@ void fault(enum count kind, unsigned int count, const char *format, ...)
 	char text[256];
 	va_list args;
 
-	if (atomic_fetch_add(&board->counts[kind], count) >= FAULTS_DESCRIBED ||
-	    options.stock)
+	if (atomic_fetch_add(&board->counts[kind], count) >= FAULTS_DESCRIBED)
 		return;
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);

@@ -103,8 +103,8 @@ static void make_traffic(void)
 		receiving = !receiving;
 	for (size_t i = random_below(BURST + 1); i; i--)
 		post_transmit();
-	for (size_t i = 0; receiving && i < BURST; i++)
-		post_receive(false);
+	for (size_t i = 0; receiving && i < BURST + 2; i++)
+		post_receive(i >= BURST);
 	for (; self.seat->cancels_wanted; self.seat->cancels_wanted--)
 		cancel_at_random();
 }
@@ -159,7 +159,7 @@ static void write_off_owed(void)
 	}
 }
 
-static void close_everything(void)
+static void close_endpoint(void)
 {
 	if (board->phase >= PHASE_DRAIN)
 		write_off_owed();
@@ -170,7 +170,23 @@ static void close_everything(void)
 		if (self.slots[i].context && !self.slots[i].written_off)
 			fault(COUNT_LOST_AT_CLOSE, 1, "member %d closed on %s",
 			      self.index, describe(&self.slots[i]));
+		self.slots[i].context = NULL;
 	}
+}
+
+/* To its peers, a restart under the same process id. */
+static void reopen_endpoint(void)
+{
+	close_endpoint();
+	self.seat->deaths++;
+	open_endpoint();
+	self.closed = false;
+	self.seat->must_reopen = false;
+}
+
+static void close_everything(void)
+{
+	close_endpoint();
 	take_stock();
 	/* Stock libfabric cannot always close the rest, and is not asked to. */
 	if (!options.stock)
@@ -215,6 +231,8 @@ void member_live(int index)
 		if (habit->narrow_sockets && ft_provider_has("tcp") &&
 		    one_in(8))
 			narrow_sockets();
+		if (self.seat->must_reopen)
+			reopen_endpoint();
 		take_turn();
 		judge_completions(habit->sleeps ? NAP_MS : 0);
 		rest(ft_now_ms() - start);

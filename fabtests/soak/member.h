@@ -9,6 +9,7 @@
 #define TRANSMIT_SLOTS 24
 #define RECEIVE_SLOTS 16
 #define SLOTS (TRANSMIT_SLOTS + RECEIVE_SLOTS)
+#define CONTEXTS_PER_SLOT 64
 #define ANYONE (-1)
 #define TAGS 3
 #define ANY_TAG (TAGS + 1)
@@ -25,14 +26,16 @@ enum kind {
 	READ,
 	ATOMIC,
 	RECEIVE,
+	/* It claims a message, and then becomes the receive of that message. */
+	PEEK,
 	MULTI_RECEIVE
 };
 
 /* A buffer, and the operation that has it. */
 struct slot {
 	char *data;
-	/* Unique to the operation; 0 while the slot is free. */
-	uintptr_t context;
+	/* NULL while the slot is free. */
+	struct fi_context *context;
 	enum kind kind;
 	int peer;
 	unsigned int tag; /* 0: untagged */
@@ -58,7 +61,9 @@ struct member {
 	fi_addr_t addrs[MEMBERS];
 	int64_t next_try[MEMBERS];
 	int64_t last_message[MEMBERS];
-	uintptr_t serial;
+	/* A slot takes its contexts in turn, so that a stale one shows. */
+	unsigned int turns[SLOTS];
+	struct fi_context contexts[SLOTS][CONTEXTS_PER_SLOT];
 	struct slot slots[SLOTS];
 };
 
@@ -76,6 +81,7 @@ _Noreturn void member_live(int index);
 size_t largest_untagged(void);
 void post_transmit(void);
 void post_receive(bool wildcard_only);
+void post_claim(struct slot *slot);
 void cancel_at_random(void);
 void cancel_receives(void);
 

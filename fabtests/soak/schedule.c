@@ -213,8 +213,19 @@ static void do_mischief(void)
 	linger(random_below(STOP_MS / 2));
 }
 
+static bool newcomer_has_reopened(void)
+{
+	return !board->seats[newcomer].must_reopen;
+}
+
 static void end_a_life(int victim)
 {
+	if (one_in(10)) {
+		board->seats[victim].must_reopen = true;
+		await(newcomer_has_reopened, ft_timeout_ms());
+		board->counts[COUNT_REOPENS]++;
+		return;
+	}
 	if (one_in(10)) {
 		crew_dismiss(victim);
 		board->counts[COUNT_EXITS]++;

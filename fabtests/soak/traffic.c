@@ -61,9 +61,9 @@ static struct slot *take_slot(size_t first, size_t count)
 		if (slot->context)
 			continue;
 		judge_poison(slot);
-		*slot = (struct slot){ .data = slot->data,
-				       .context =
-					       ++self.serial * SLOTS + index };
+		*slot = (struct slot){ .data = slot->data };
+		slot->context = &self.contexts[index][self.turns[index]++ %
+						      CONTEXTS_PER_SLOT];
 		return slot;
 	}
 	return NULL;
@@ -72,13 +72,13 @@ static struct slot *take_slot(size_t first, size_t count)
 static bool was_accepted(struct slot *slot, ssize_t ret)
 {
 	if (!ret) {
-		board->counts[COUNT_POSTED]++;
+		board->counts[COUNT_POSTED] += slot->context != NULL;
 		return true;
 	}
 	if (ret != -FI_EAGAIN && ret != -FI_ECONNREFUSED)
 		fault(COUNT_WRONG_ERRORS, 1, "member %d cannot post %s: %s",
 		      self.index, describe(slot), fi_strerror((int)-ret));
-	slot->context = 0;
+	slot->context = NULL;
 	return false;
 }
 
@@ -86,7 +86,7 @@ static ssize_t send_pieces(const struct slot *slot)
 {
 	struct pieces all = split(slot);
 	fi_addr_t to = self.addrs[slot->peer];
-	void *context = (void *)slot->context;
+	void *context = slot->context;
 
 	if (all.count == 1 && slot->tag)
 		return fi_tsend(self.ep, slot->data, slot->size, self.desc, to,
@@ -98,6 +98,18 @@ static ssize_t send_pieces(const struct slot *slot)
 		return fi_tsendv(self.ep, all.iov, all.desc, all.count, to,
 				 slot->tag, context);
 	return fi_sendv(self.ep, all.iov, all.desc, all.count, to, context);
+}
+
+/* It has no completion, so its slot is free at once. */
+static ssize_t inject(struct slot *slot)
+{
+	fi_addr_t to = self.addrs[slot->peer];
+
+	slot->context = NULL;
+	if (slot->tag)
+		return fi_tinject(self.ep, slot->data, slot->size, to,
+				  slot->tag);
+	return fi_inject(self.ep, slot->data, slot->size, to);
 }
 
 /* A kill may fall between any two lines, so no number is used twice. */
@@ -114,7 +126,10 @@ static ssize_t post_send(struct slot *slot)
 	label.size = slot->size;
 	label.tag = slot->tag;
 	payload_fill(slot->data, slot->size, label.word);
-	ret = send_pieces(slot);
+	if (slot->size <= self.node->info->tx_attr->inject_size && one_in(4))
+		ret = inject(slot);
+	else
+		ret = send_pieces(slot);
 	if (ret) {
 		lane->numbered--;
 		return ret;
@@ -128,7 +143,7 @@ static ssize_t post_one_sided(struct slot *slot)
 {
 	const struct seat *seat = &board->seats[slot->peer];
 	fi_addr_t to = self.addrs[slot->peer];
-	void *context = (void *)slot->context;
+	void *context = slot->context;
 	uint64_t addr, key = seat->window_key;
 
 	slot->size = slot->kind == ATOMIC ? WORD : random_size(options.largest);
@@ -202,13 +217,22 @@ void post_transmit(void)
 			start + RETRY_FACTOR * (ft_now_ms() - start + 1);
 }
 
+static fi_addr_t source_of(const struct slot *slot)
+{
+	return slot->peer == ANYONE ? FI_ADDR_UNSPEC : self.addrs[slot->peer];
+}
+
+static uint64_t ignored_bits(const struct slot *slot)
+{
+	return slot->tag == ANY_TAG ? UINT64_MAX : 0;
+}
+
 static ssize_t receive_pieces(const struct slot *slot)
 {
-	fi_addr_t from =
-		slot->peer == ANYONE ? FI_ADDR_UNSPEC : self.addrs[slot->peer];
+	fi_addr_t from = source_of(slot);
 	struct pieces all = split(slot);
-	void *context = (void *)slot->context;
-	uint64_t ignore = slot->tag == ANY_TAG ? UINT64_MAX : 0;
+	void *context = slot->context;
+	uint64_t ignore = ignored_bits(slot);
 
 	if (all.count == 1 && slot->tag)
 		return fi_trecv(self.ep, slot->data, slot->size, self.desc,
@@ -229,9 +253,40 @@ static ssize_t receive_many(const struct slot *slot)
 				    .desc = &self.desc,
 				    .iov_count = 1,
 				    .addr = FI_ADDR_UNSPEC,
-				    .context = (void *)slot->context };
+				    .context = slot->context };
 
 	return fi_recvmsg(self.ep, &msg, FI_MULTI_RECV | FI_COMPLETION);
+}
+
+static ssize_t peek_or_claim(const struct slot *slot, uint64_t flags)
+{
+	struct pieces all = split(slot);
+	const struct fi_msg_tagged msg = { .msg_iov = all.iov,
+					   .desc = all.desc,
+					   .iov_count = flags & FI_PEEK ?
+								0 :
+								all.count,
+					   .addr = source_of(slot),
+					   .tag = slot->tag,
+					   .ignore = ignored_bits(slot),
+					   .context = slot->context };
+
+	return fi_trecvmsg(self.ep, &msg, flags | FI_COMPLETION);
+}
+
+void post_claim(struct slot *slot)
+{
+	slot->kind = RECEIVE;
+	slot->canceled = false;
+	was_accepted(slot, peek_or_claim(slot, FI_CLAIM));
+}
+
+static ssize_t receive(const struct slot *slot)
+{
+	if (slot->kind == PEEK)
+		return peek_or_claim(slot, FI_PEEK | FI_CLAIM);
+	return slot->kind == RECEIVE ? receive_pieces(slot) :
+				       receive_many(slot);
 }
 
 /* See LIMITATIONS in fi_settle(7). */
@@ -262,13 +317,14 @@ void post_receive(bool wildcard_only)
 	}
 	if (!slot->tag && slot->peer == ANYONE && one_in(8))
 		slot->kind = MULTI_RECEIVE;
-	was_accepted(slot, slot->kind == RECEIVE ? receive_pieces(slot) :
-						   receive_many(slot));
+	if (slot->tag && place >= 2 && one_in(4))
+		slot->kind = PEEK;
+	was_accepted(slot, receive(slot));
 }
 
 static void cancel(struct slot *slot)
 {
-	ssize_t ret = fi_cancel(&self.ep->fid, (void *)slot->context);
+	ssize_t ret = fi_cancel(&self.ep->fid, slot->context);
 
 	/* Stock rxm says "try again" of a multi-receive buffer in use. */
 	slot->canceled = ret != -FI_EAGAIN;
