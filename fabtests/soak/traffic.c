@@ -9,8 +9,7 @@
 #define MOST_AHEAD 12
 /* All those may be lost, so one more goes out after this long. */
 #define TRICKLE_MS 50
-/* Each try may open a connection, so it waits many times as long as it took. */
-#define RETRY_FACTOR 10
+#define LONGEST_RETRY_MS 100
 
 struct pieces {
 	struct iovec iov[MOST_PIECES];
@@ -196,6 +195,16 @@ static void tie_to_connection(int peer)
 	}
 }
 
+/* Each try may open a connection, which is dear on an emulated device. */
+static void back_off(int peer, int64_t took_ms)
+{
+	int64_t pause = 5 * (took_ms + 1);
+
+	self.next_try[peer] =
+		ft_now_ms() +
+		(pause < LONGEST_RETRY_MS ? pause : LONGEST_RETRY_MS);
+}
+
 void post_transmit(void)
 {
 	static const enum kind kinds[] = { SEND, SEND,	SEND, SEND,  SEND,
@@ -213,8 +222,7 @@ void post_transmit(void)
 						    post_one_sided(slot)))
 		tie_to_connection(peer);
 	else
-		self.next_try[peer] =
-			start + RETRY_FACTOR * (ft_now_ms() - start + 1);
+		back_off(peer, ft_now_ms() - start);
 }
 
 static fi_addr_t source_of(const struct slot *slot)
