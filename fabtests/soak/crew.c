@@ -19,6 +19,7 @@ static struct process {
 	pid_t pid;
 	int64_t stopped_until;
 } processes[MEMBERS];
+static pid_t spares[MEMBERS];
 
 /* The socket never listens. It keeps other programs off a dead member's port.
  */
@@ -57,15 +58,47 @@ bool crew_is_alive(int index)
 	return processes[index].pid;
 }
 
+/* Opening a device is slow, so each next life does that ahead of its turn. */
+static pid_t fork_spare(int index)
+{
+	struct fi_info *info;
+	sigset_t go;
+	pid_t pid;
+
+	sigemptyset(&go);
+	sigaddset(&go, SIGUSR1);
+	FT_OK(sigprocmask(SIG_BLOCK, &go, NULL));
+	pid = ft_fork();
+	if (pid)
+		return pid;
+	FT_OK(ft_getinfo(NULL, &info));
+	fi_freeinfo(info);
+	while (sigwaitinfo(&go, NULL) < 0)
+		continue;
+	member_live(index);
+}
+
 void crew_start(int index)
 {
 	struct seat *seat = &board->seats[index];
 
 	seat->must_close = seat->must_reopen = false;
 	seat->cancels_wanted = 0;
-	processes[index].pid = ft_fork();
-	if (!processes[index].pid)
-		member_live(index);
+	processes[index].pid =
+		spares[index] ? spares[index] : fork_spare(index);
+	FT_OK(kill(processes[index].pid, SIGUSR1));
+	if (index >= SURVIVORS)
+		spares[index] = fork_spare(index);
+}
+
+void crew_disband(void)
+{
+	for (int i = 0; i < MEMBERS; i++) {
+		crew_dismiss(i);
+		if (spares[i] && !kill(spares[i], SIGKILL))
+			waitpid(spares[i], NULL, 0);
+		spares[i] = 0;
+	}
 }
 
 void crew_start_missing(void)

@@ -12,6 +12,7 @@ void crew_start_missing(void);
 void crew_kill(int index);
 /* Has it close its endpoint amid the traffic, and waits for it to exit. */
 void crew_dismiss(int index);
+void crew_disband(void);
 /* Continues it after this long, in crew_tend(). */
 void crew_stop(int index, int ms);
 /* Naps, ends the stops that are due, and counts and replaces the crashed. */

@@ -13,6 +13,8 @@
 #define ANYONE (-1)
 #define TAGS 3
 #define ANY_TAG (TAGS + 1)
+/* The only tag that is peeked at. */
+#define CLAIM_TAG TAGS
 /*
  * Each member's window holds the payload of this seed. Writes and atomics put
  * the same bytes there, so any other byte came from a buffer already reported.

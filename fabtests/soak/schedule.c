@@ -165,8 +165,7 @@ static bool reconnect_all(void)
 				       from, to);
 	fault(COUNT_HANGS, 1, "live members cannot reach each other");
 	board->ending = true;
-	for (int i = 0; i < MEMBERS; i++)
-		crew_dismiss(i);
+	crew_disband();
 	return false;
 }
 
@@ -318,7 +317,6 @@ struct growth schedule_run(void)
 		show_progress();
 	}
 	board->ending = true;
-	for (int i = 0; i < MEMBERS; i++)
-		crew_dismiss(i);
+	crew_disband();
 	return survivors_growth();
 }

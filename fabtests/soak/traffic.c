@@ -3,6 +3,7 @@
 #include "member.h"
 
 #define WORD sizeof(uint64_t)
+#define SMALL 64
 #define MOST_PIECES 3
 #define MOST_PER_PEER 8
 /* Messages ahead of their receiver, which bounds its unexpected queue. */
@@ -99,6 +100,14 @@ static ssize_t send_pieces(const struct slot *slot)
 	return fi_sendv(self.ep, all.iov, all.desc, all.count, to, context);
 }
 
+/* Older rxm cannot claim a segmented message: see fi_settle(7). */
+static size_t message_size(unsigned int tag)
+{
+	if (tag == CLAIM_TAG && FI_VERSION_LT(fi_version(), FI_VERSION(2, 1)))
+		return one_in(4) ? (size_t)options.largest : random_size(SMALL);
+	return random_size(tag ? (size_t)options.largest : largest_untagged());
+}
+
 /* It has no completion, so its slot is free at once. */
 static ssize_t inject(struct slot *slot)
 {
@@ -119,8 +128,7 @@ static ssize_t post_send(struct slot *slot)
 	ssize_t ret;
 
 	slot->tag = one_in(3) ? 0 : 1 + random_below(TAGS);
-	slot->size = random_size(slot->tag ? (size_t)options.largest :
-					     largest_untagged());
+	slot->size = message_size(slot->tag);
 	label.number = ++lane->numbered;
 	label.size = slot->size;
 	label.tag = slot->tag;
@@ -325,7 +333,7 @@ void post_receive(bool wildcard_only)
 	}
 	if (!slot->tag && slot->peer == ANYONE && one_in(8))
 		slot->kind = MULTI_RECEIVE;
-	if (slot->tag && place >= 2 && one_in(4))
+	if (slot->tag == CLAIM_TAG && one_in(2))
 		slot->kind = PEEK;
 	was_accepted(slot, receive(slot));
 }
