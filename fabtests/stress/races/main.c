@@ -69,8 +69,9 @@ static void open_lane(struct side *sides)
 	for (int i = 0; i < 2; i++) {
 		side_attach(&sides[i], eps[i]);
 		sides[i].remote = race.targets[!i]->remote;
+		sides[i].meddler.step = race.reader_count ? meddle : work_alone;
 		actor_start(&sides[i].meddler);
-		for (int j = 0; j < POSTERS; j++)
+		for (int j = 0; j < POSTERS && race.reader_count; j++)
 			actor_start(&sides[i].posters[j].actor);
 	}
 	FT_REPEAT(read_events(),
@@ -114,6 +115,8 @@ static void close_side(struct side *side)
 	side_check_counts(side);
 	race.accepted[side->ep->node == race.nodes[1]] += side->accepted;
 	ft_ep_close(side->ep);
+	if (!race.reader_count)
+		ft_drain(side->ep->node);
 	await_end(side, EVERYTHING, "a close");
 }
 
@@ -203,12 +206,14 @@ static void check_node(struct ft_node *node, size_t accepted)
 
 static void open_nodes(const struct style *style)
 {
+	const char *seed = getenv("RACES_SEED");
 	struct ft_config config = style->config;
 
+	race = (struct race){ .seed = seed ? strtoul(seed, NULL, 0) : 1 };
 	config.format = FI_CQ_FORMAT_TAGGED;
-	config.caps = FI_MSG | FI_RMA;
+	config.caps |= FI_MSG | FI_RMA;
 	if (ft_opts.type == FI_EP_RDM)
-		config.caps |= FI_TAGGED | FI_DIRECTED_RECV;
+		config.caps |= FI_TAGGED | FI_DIRECTED_RECV | FI_ATOMIC;
 	config.counters &= ft_opts.type == FI_EP_RDM;
 	for (int i = 0; i < 2; i++) {
 		struct ft_node *node = race.nodes[i] = ft_node_open(&config);
@@ -225,9 +230,6 @@ static void open_nodes(const struct style *style)
 
 static void run(const struct style *style)
 {
-	const char *seed = getenv("RACES_SEED");
-
-	race = (struct race){ .seed = seed ? strtoul(seed, NULL, 0) : 1 };
 	open_nodes(style);
 	for (int round = 0; round < ft_iterations(5); round++) {
 		if (round % 2)
@@ -263,6 +265,15 @@ static void two_queues(void)
 		{ sleep_in_sread, watch_counters } });
 }
 
+/* One reader for each queue, so that a buffer's entries stay in order. */
+static void multi_recv(void)
+{
+	run(&(struct style){ { .caps = FI_MULTI_RECV,
+			       .wait = FI_WAIT_FD,
+			       .separate_cqs = true },
+			     { sleep_on_descriptor } });
+}
+
 static void ask_for_auto_progress(struct fi_info *hints)
 {
 	hints->domain_attr->data_progress = FI_PROGRESS_AUTO;
@@ -276,10 +287,29 @@ static void auto_progress(void)
 		{ sleep_on_descriptor, poll_queue } });
 }
 
+/* Posts and reads take no lock, while another thread has the event queue. */
+static void unlocked(void)
+{
+	struct side *sides = race.sides[0];
+
+	open_nodes(&(struct style){ .config.threading = FI_THREAD_DOMAIN });
+	for (int round = 0; round < ft_iterations(5); round++) {
+		open_lane(sides);
+		close_side(&sides[1]);
+		FT_REPEAT(read_events(), sides[0].ep->shut_down);
+		let_run();
+		close_side(&sides[0]);
+	}
+	for (int i = 0; i < 2; i++)
+		check_node(race.nodes[i], race.accepted[i]);
+}
+
 static const struct ft_case cases[] = {
 	{ .name = "pollers", .run = pollers, .types = FT_RELIABLE },
 	{ .name = "sleepers", .run = sleepers, .types = FT_RELIABLE },
 	{ .name = "two_queues", .run = two_queues, .types = FT_RELIABLE },
+	{ .name = "unlocked", .run = unlocked, .types = FT_MSG },
+	{ .name = "multi_recv", .run = multi_recv, .types = FT_RDM },
 	{ .name = "auto_progress", .run = auto_progress, .types = FT_RDM },
 };
 

@@ -88,6 +88,8 @@ void side_attach(struct side *side, struct ft_ep *ep);
 /* Steps. */
 void post_something(struct actor *actor);
 void meddle(struct actor *actor);
+/* Both of those and the reading, for a domain that allows only one thread. */
+void work_alone(struct actor *actor);
 
 /* With its posters stopped: the flags of all that is pending. */
 uint64_t side_pending(struct side *side);

@@ -20,6 +20,11 @@ void side_init(struct side *side, struct ft_node *node, unsigned int seed)
 		};
 }
 
+static bool uses_multi_recv(const struct side *side)
+{
+	return side->ep->node->config.caps & FI_MULTI_RECV;
+}
+
 void side_attach(struct side *side, struct ft_ep *ep)
 {
 	struct fi_settle_status status = { .size = sizeof(status) };
@@ -61,7 +66,7 @@ static void judge(struct side *side, const struct ft_op *op, const char *data)
 	if (err && ft_opts.type == FI_EP_RDM &&
 	    side->promises & FI_SETTLE_PEER_LOSS && !is_promised(err))
 		FT_FAIL("flags %#lx ended with error %d", op->flags, err);
-	if (err || !ft_is_receive(op))
+	if (err || !ft_is_receive(op) || op->flags & FI_MULTI_RECV)
 		return;
 	FT_CHECK(op->received >= INJECTED && op->received <= SLOT_SIZE);
 	FT_CHECK(*data && !memcmp(data, data + 1, op->received - 1));
@@ -86,20 +91,40 @@ static enum ft_kind choose_kind(struct poster *poster, unsigned int index)
 {
 	bool tagged =
 		ft_opts.type == FI_EP_RDM && poster != poster->side->posters;
-	unsigned int choice = below(&poster->actor.seed, 6);
+	unsigned int choice = below(&poster->actor.seed, 8);
+	const struct ft_node *node = poster->side->ep->node;
 
 	if (index % 2 && tagged)
 		return choice % 2 ? FT_TRECV : FT_DIRECTED_RECV;
+	if (index % 2 && !choice && poster->side->rough &&
+	    uses_multi_recv(poster->side))
+		return FT_MULTI_RECV;
 	if (index % 2)
 		return FT_RECV;
 	if (choice < 2)
 		return choice ? FT_WRITE : FT_READ;
+	if (choice < 4 && node->config.caps & FI_ATOMIC)
+		return choice % 2 ? FT_ATOMIC : FT_FETCH_ATOMIC;
 	return tagged ? FT_TSEND : FT_SEND;
+}
+
+/* rxm mishandles a truncation, so a multi-receive buffer never leads to one. */
+static size_t choose_size(struct poster *poster, enum ft_kind kind)
+{
+	static const size_t sizes[] = { 16, FT_SEGMENTED, FT_EAGER, SLOT_SIZE };
+	bool to_multi_recv = kind == FT_SEND && uses_multi_recv(poster->side);
+
+	if (kind == FT_MULTI_RECV)
+		return 2 * FT_SEGMENTED + 1000;
+	if (ft_flags_of(kind) & FI_RECV)
+		return SLOT_SIZE;
+	if (ft_flags_of(kind) & FI_ATOMIC)
+		return sizes[0];
+	return sizes[below(&poster->actor.seed, to_multi_recv ? 2 : 4)];
 }
 
 static bool post(struct poster *poster, unsigned int index)
 {
-	static const size_t sizes[] = { 16, FT_EAGER, FT_SEGMENTED, SLOT_SIZE };
 	unsigned int *seed = &poster->actor.seed;
 	struct slot *slot = &poster->slots[index];
 	struct side *side = poster->side;
@@ -107,12 +132,12 @@ static bool post(struct poster *poster, unsigned int index)
 		.kind = choose_kind(poster, index),
 		.buf = poster->buf,
 		.offset = index * SLOT_SIZE,
-		.size = index % 2 ? SLOT_SIZE : sizes[below(seed, 4)],
 		.tag = TAG,
 		.remote = side->remote,
 	};
 	ssize_t ret;
 
+	transfer.size = choose_size(poster, transfer.kind);
 	/* ThreadSanitizer objects here if the last operation still has it. */
 	memset(poster->buf->data + transfer.offset,
 	       index % 2 ? 0 : 1 + (int)below(seed, 255), transfer.size);
@@ -172,12 +197,13 @@ void meddle(struct actor *actor)
 	struct side *side = (struct side *)actor;
 	unsigned int choice = side->rough ? below(&actor->seed, 64) : 0;
 	bool covered = side->promises & FI_SETTLE_PEER_LOSS;
+	/* It would upset a counter's sum, or a multi-receive buffer's. */
+	bool may_inject = !side->ep->node->tx_cntr && !uses_multi_recv(side);
 	struct fid_ep *ep = side->ep->ep;
 
 	if (choice < 24)
 		look(side);
-	/* A counter would count it, and the ledger cannot. */
-	else if (choice < 32 && !side->ep->node->tx_cntr)
+	else if (choice < 32 && may_inject)
 		fi_inject(ep, ones, sizeof(ones), side->ep->dest);
 	else if (choice < 59)
 		cancel_something(side, &actor->seed);
@@ -188,6 +214,16 @@ void meddle(struct actor *actor)
 	else
 		FT_OK(side->ops->cancel_all(ep));
 	usleep(below(&actor->seed, 500));
+}
+
+void work_alone(struct actor *actor)
+{
+	struct side *side = (struct side *)actor;
+
+	for (int i = 0; i < POSTERS * SLOTS; i++)
+		post_something(&side->posters[i % POSTERS].actor);
+	read_once(side->ep->node, side->ep->node->tx_cq);
+	meddle(actor);
 }
 
 uint64_t side_pending(struct side *side)
