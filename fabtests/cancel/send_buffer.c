@@ -14,20 +14,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "stuck.h"
+#include "source.h"
 
-#define SIZE (256 << 10)
+#define SIZE SOURCE_SIZE
 #define TAG 0xb0f
-#define OLD_BYTE 0x11
-#define NEW_BYTE 0xee
 #define PEER_PATIENCE_MS 500
 #define RETRY_MS 5000
-
-enum memory {
-	OWN_REGISTRATION, /* FI_MR_LOCAL */
-	UNREGISTERED,	  /* rxm registers it */
-	ALSO_REGISTERED,  /* both do, and may share an entry of the MR cache */
-};
 
 enum order {
 	RECEIVE_FIRST,
@@ -54,32 +46,6 @@ static void set_link(char *command)
 	FT_OK(posix_spawn(&pid, words[0], NULL, NULL, words, environ));
 	FT_EQ(waitpid(pid, &status, 0), pid);
 	FT_OK(status);
-}
-
-static struct ft_node *open_node(enum memory memory)
-{
-	struct ft_config config = ft_cancel_config();
-
-	config.no_mr_local = memory != OWN_REGISTRATION;
-	return ft_node_open(&config);
-}
-
-static struct ft_buf *open_source(struct ft_node *node, enum memory memory)
-{
-	struct ft_buf *buf = ft_buf_open(node, SIZE);
-	char *fresh;
-
-	if (memory == UNREGISTERED) {
-		/* New pages, which no cached registration covers. */
-		fresh = mmap(NULL, SIZE, PROT_READ | PROT_WRITE,
-			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-		FT_CHECK(fresh != MAP_FAILED);
-		FT_CLOSE(buf->mr);
-		FT_OK(munmap(buf->data, SIZE));
-		buf->data = fresh;
-	}
-	memset(buf->data, OLD_BYTE, SIZE);
-	return buf;
 }
 
 static const struct ft_op *receive_late(struct ft_ep *ep, struct fid_mr **mr)
