@@ -79,15 +79,14 @@ static ssize_t dying_inject(struct fid_ep *ep settle_unused, const void *buf,
 
 static ssize_t dying_readv(struct fid_ep *ep, const struct iovec *iov,
 			   void **desc settle_unused, size_t count,
-			   fi_addr_t source settle_unused,
-			   uint64_t addr settle_unused,
-			   uint64_t key settle_unused, void *context)
+			   fi_addr_t source settle_unused, uint64_t addr,
+			   uint64_t key, void *context)
 {
 	struct settle_conn *conn = settle_conn_of(&ep->fid);
 	ssize_t ret = -FI_EAGAIN;
 
 	settle_lock(&conn->tap->lock);
-	settle_incoming_matched_locked(conn, context, iov, count);
+	settle_incoming_reading_locked(conn, context, iov, count, addr, key);
 	/* rxm only counts the reads of a message, so their order is free. */
 	if (conn->state == SETTLE_CONN_PLAYING) {
 		conn->quiet_rounds = 0;

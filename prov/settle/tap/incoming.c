@@ -16,13 +16,24 @@ struct incoming {
 	/* A receive has matched; its first buffer starts here. */
 	bool reading;
 	const char *target;
+	/* A bit for each region of the request that rxm has not set out to
+	 * read. */
+	unsigned int unasked;
 };
+
+static void *context_of(const struct incoming *incoming)
+{
+	return (void *)(uintptr_t)incoming->marker.link.key;
+}
+
+static struct settle_rxm_packet *packet_of(const struct incoming *incoming)
+{
+	return settle_packet_at(incoming->conn->tap, context_of(incoming));
+}
 
 static struct settle_rxm_header *header_of(const struct incoming *incoming)
 {
-	return &settle_packet_at(incoming->conn->tap,
-				 (void *)(uintptr_t)incoming->marker.link.key)
-			->header;
+	return &packet_of(incoming)->header;
 }
 
 static void flag_as_lost(struct settle_conn *conn,
@@ -132,15 +143,17 @@ void settle_incoming_request_locked(struct settle_conn *conn, void *context)
 				 context);
 }
 
-void settle_incoming_matched_locked(struct settle_conn *conn, void *context,
-				    const struct iovec *iov, size_t count)
+static void begin_reading_locked(struct incoming *incoming,
+				 struct settle_conn *conn,
+				 const struct iovec *iov, size_t count)
 {
 	struct settle_tap *tap = conn->tap;
-	struct incoming *incoming = find_locked(tap, context);
 
-	if (!incoming || incoming->reading)
-		return;
 	incoming->reading = true;
+	incoming->unasked =
+		(1U << settle_min(packet_of(incoming)->request.count,
+				  (uint8_t)SETTLE_RXM_IOV_LIMIT)) -
+		1;
 	incoming->target = count ? iov->iov_base : NULL;
 	/* Only now do we learn which end of a loopback it came to. */
 	incoming->conn = conn;
@@ -150,6 +163,53 @@ void settle_incoming_matched_locked(struct settle_conn *conn, void *context,
 	settle_core_cq_choose_locked(tap);
 }
 
+static void note_asked(struct incoming *incoming, uint64_t addr, uint64_t key)
+{
+	const struct settle_rxm_region *regions =
+		packet_of(incoming)->request.regions;
+
+	for (unsigned int i = 0; i < SETTLE_RXM_IOV_LIMIT; i++) {
+		if (incoming->unasked & 1U << i && regions[i].addr == addr &&
+		    regions[i].key == key) {
+			incoming->unasked &= ~(1U << i);
+			return;
+		}
+	}
+}
+
+void settle_incoming_reading_locked(struct settle_conn *conn, void *context,
+				    const struct iovec *iov, size_t count,
+				    uint64_t addr, uint64_t key)
+{
+	struct incoming *incoming = find_locked(conn->tap, context);
+
+	if (!incoming)
+		return;
+	if (!incoming->reading)
+		begin_reading_locked(incoming, conn, iov, count);
+	note_asked(incoming, addr, key);
+}
+
+/*
+ * rxm waits for a read of every region, even of those that a short receive
+ * does not reach. It has asked for all that it wants before one completes.
+ */
+static void skip_unasked_locked(struct incoming *incoming)
+{
+	struct settle_relay *relay = &incoming->conn->tap->relay;
+	const struct settle_core_entry success = {
+		.entry = { .op_context = context_of(incoming),
+			   .flags = FI_RMA | FI_READ },
+	};
+
+	if (!incoming->unasked ||
+	    !settle_relay_reserve(relay,
+				  SETTLE_RXM_IOV_LIMIT + SETTLE_RELAY_BATCH))
+		return;
+	for (; incoming->unasked; incoming->unasked &= incoming->unasked - 1)
+		settle_relay_push(relay, &success);
+}
+
 ssize_t settle_incoming_readv(struct fid_ep *ep, const struct iovec *iov,
 			      void **desc, size_t count, fi_addr_t source,
 			      uint64_t addr, uint64_t key, void *context)
@@ -157,8 +217,8 @@ ssize_t settle_incoming_readv(struct fid_ep *ep, const struct iovec *iov,
 	struct settle_tap *tap = settle_conn_of(&ep->fid)->tap;
 
 	settle_lock(&tap->lock);
-	settle_incoming_matched_locked(settle_conn_of(&ep->fid), context, iov,
-				       count);
+	settle_incoming_reading_locked(settle_conn_of(&ep->fid), context, iov,
+				       count, addr, key);
 	settle_unlock(&tap->lock);
 	return tap->real_rma_ops->readv(ep, iov, desc, count, source, addr, key,
 					context);
@@ -187,6 +247,8 @@ void settle_incoming_done_locked(struct settle_marker *marker,
 	}
 	if (acknowledged || result->err)
 		forget_locked(incoming);
+	else
+		skip_unasked_locked(incoming);
 }
 
 ssize_t settle_incoming_fake_locked(struct settle_conn *conn, void *context,
@@ -205,6 +267,8 @@ ssize_t settle_incoming_fake_locked(struct settle_conn *conn, void *context,
 	else if (incoming)
 		forget_locked(incoming);
 	settle_relay_push(&conn->tap->relay, &success);
+	if (incoming && flags & FI_READ)
+		skip_unasked_locked(incoming);
 	return 0;
 }
 

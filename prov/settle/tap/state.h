@@ -368,8 +368,9 @@ void settle_send_revoke_locked(struct settle_conn *conn);
 void settle_send_release_locked(struct settle_conn *conn);
 
 /* incoming.c */
-void settle_incoming_matched_locked(struct settle_conn *conn, void *context,
-				    const struct iovec *iov, size_t count);
+void settle_incoming_reading_locked(struct settle_conn *conn, void *context,
+				    const struct iovec *iov, size_t count,
+				    uint64_t addr, uint64_t key);
 void settle_incoming_segment_locked(struct settle_conn *conn,
 				    const struct settle_rxm_header *header);
 void settle_incoming_request_locked(struct settle_conn *conn, void *context);
