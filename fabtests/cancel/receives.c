@@ -81,6 +81,26 @@ static void multi_recv_busy(void)
 	ft_carry_on(pair);
 }
 
+/* Over tcp, rxm 1.17 has set room aside before it reads the request. */
+static void multi_recv_cut_at_request(void)
+{
+	const size_t size = FT_RENDEZVOUS + (20 << 10), last = 8 << 10;
+	struct ft_pair pair = ft_cancel_pair();
+	struct ft_buf *out = ft_buf_open(pair.b->node, FT_RENDEZVOUS);
+	const struct ft_op *buffer =
+		ft_post_unmatched(pair.a, FT_MULTI_RECV, size);
+	const struct ft_op *send;
+
+	pair.a->node->paused = true;
+	send = ft_send(pair.b, out, FT_RENDEZVOUS);
+	FT_OK(ft_settle_ops(pair.a)->disconnect(pair.a->ep, pair.a->dest));
+	pair.a->node->paused = pair.b->node->paused = false;
+	FT_UNTIL(send->done);
+	for (size_t sent = 0; sent < size && !buffer->done; sent += last)
+		ft_await(ft_send(pair.b, out, last), 0);
+	ft_await(buffer, 0);
+}
+
 static void multi_recv_partly_used(void)
 {
 	struct ft_pair pair = ft_cancel_pair();
@@ -140,6 +160,8 @@ static const struct ft_case cases[] = {
 	{ "directed_untagged", directed_untagged, .types = FT_RDM },
 	{ "matched", matched, .types = FT_RDM },
 	{ "multi_recv_busy", multi_recv_busy, .types = FT_RDM },
+	{ "multi_recv_cut_at_request", multi_recv_cut_at_request,
+	  .types = FT_RDM },
 	{ "multi_recv_partly_used", multi_recv_partly_used, .types = FT_RDM },
 	{ "repeated_context", repeated_context, .types = FT_RDM },
 	{ "truncation_queued_before", truncation_queued_before,

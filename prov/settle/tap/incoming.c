@@ -99,18 +99,27 @@ static struct incoming *find_locked(struct settle_tap *tap, const void *context)
 	return settle_container(marker, struct incoming, marker);
 }
 
-/* Makes a request an empty eager message. */
-static void spoil(struct settle_conn *conn, struct settle_rxm_header *header)
+/*
+ * Makes a request an empty eager message. If it has matched already, rxm copies
+ * nothing, and the size accounts for its room in a multi-receive buffer.
+ */
+static void spoil(struct settle_conn *conn, void *context)
 {
+	struct settle_tap *tap = conn->tap;
+	struct settle_rxm_header *header =
+		&settle_packet_at(tap, context)->header;
+
 	header->type = SETTLE_RXM_EAGER;
-	header->size = 0;
+	if (settle_compat_rxm_holding(context, tap->packet_offset) !=
+	    SETTLE_RXM_HOLDS_RECEIVE)
+		header->size = 0;
 	flag_as_lost(conn, header);
 }
 
 /* A request that we cannot follow is lost, and a cut tells its sender so. */
 static void give_up_locked(struct settle_conn *conn, void *context)
 {
-	spoil(conn, &settle_packet_at(conn->tap, context)->header);
+	spoil(conn, context);
 	atomic_store(&conn->tap->troubled, true);
 	settle_conn_wish_locked(conn, &conn->wants_cut);
 }
@@ -285,7 +294,7 @@ void settle_incoming_spoil_locked(struct settle_conn *conn)
 			continue;
 		if (header->type == SETTLE_RXM_REQUEST &&
 		    header->msg_id == incoming->msg_id)
-			spoil(conn, header);
+			spoil(conn, context_of(incoming));
 		forget_locked(incoming);
 	}
 }
