@@ -79,11 +79,15 @@ static inline bool is_receive(const struct slot *slot)
 /* member.c */
 _Noreturn void member_live(int index);
 
-/* traffic.c */
+/* transmit.c */
 size_t largest_untagged(void);
 void post_transmit(void);
+
+/* receive.c */
 void post_receive(bool wildcard_only);
 void post_claim(struct slot *slot);
+
+/* slots.c */
 void cancel_at_random(void);
 void cancel_receives(void);
 

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#define WORD sizeof(uint64_t)
 #define STRIDE 0x9e3779b97f4a7c15ULL
 
 uint64_t payload_word(uint64_t first, size_t offset)

@@ -19,6 +19,7 @@ union label {
 	uint64_t word;
 };
 
+#define WORD sizeof(uint64_t)
 #define POISON 0xdeadbeefdeadbeefULL
 
 void payload_fill(void *data, size_t size, uint64_t first);
