@@ -70,6 +70,32 @@ static struct fi_ops_msg msg_ops = { .size = sizeof(msg_ops),
 				     .inject = (void *)nothing_yet };
 static struct fi_ops_rma rma_ops = { .size = sizeof(rma_ops) };
 
+static int open_endpoint(struct fid_domain *domain settle_unused,
+			 struct fi_info *info settle_unused, struct fid_ep **ep,
+			 void *context settle_unused)
+{
+	*ep = malloc(sizeof(**ep));
+	FUZZ_CHECK(*ep);
+	**ep = (struct fid_ep){ .fid = { .fclass = FI_CLASS_EP,
+					 .ops = &ep_ops },
+				.cm = &cm_ops,
+				.msg = &msg_ops,
+				.rma = &rma_ops };
+	core.open_endpoints++;
+	return 0;
+}
+
+/* In the other opens, the caller's pointer already leads to the object. */
+static struct fi_ops_fabric fabric_ops = { .size = sizeof(fabric_ops),
+					   .domain = (void *)succeed,
+					   .eq_open = (void *)succeed };
+static struct fi_ops_domain domain_ops = { .size = sizeof(domain_ops),
+					   .cq_open = (void *)succeed,
+					   .endpoint = open_endpoint };
+static struct fi_ops_mr mr_ops = { .size = sizeof(mr_ops) };
+static struct fi_ops fid_ops = { .size = sizeof(fid_ops),
+				 .close = (void *)succeed };
+
 static void ignore_alert(void *owner settle_unused)
 {
 }
@@ -77,45 +103,46 @@ static void ignore_alert(void *owner settle_unused)
 void core_open(void)
 {
 	static _Atomic uint64_t losses;
-	static struct fi_ops_mr mr_ops = { .size = sizeof(mr_ops) };
-	static struct fid_domain domain;
-	struct fi_ep_attr attr = { .protocol = FI_PROTO_RXM };
+	struct fi_ep_attr ep_attr = { .protocol = FI_PROTO_RXM };
+	struct fi_cq_attr cq_attr = { .format = FI_CQ_FORMAT_DATA };
+	struct fi_info info = { .ep_attr = &ep_attr };
 
 	core = (struct core){
-		.tap = settle_tap_create(&(struct fi_info){ .ep_attr = &attr },
-					 ignore_alert, NULL, &losses),
+		.tap = settle_tap_create(&info, ignore_alert, NULL, &losses),
+		.fabric = { .fid.ops = &fid_ops, .ops = &fabric_ops },
+		.domain = { .fid.ops = &fid_ops,
+			    .ops = &domain_ops,
+			    .mr = &mr_ops },
 		.eq = { .fid.fclass = FI_CLASS_EQ, .ops = &eq_ops },
 		.cq = { .fid.fclass = FI_CLASS_CQ, .ops = &cq_ops },
 	};
 	FUZZ_CHECK(core.tap);
-	domain.mr = &mr_ops;
-	core.tap->eq = &core.eq;
-	core.tap->cq = &core.cq;
-	core.tap->keys = &core.keys;
-	settle_keys_init(&core.keys, &domain, false, NULL);
-	settle_core_eq_patch(core.tap, &core.eq);
-	settle_core_cq_patch(core.tap, &core.cq);
+	FUZZ_CHECK(!settle_tap_install(&core.fabric,
+				       &(struct settle_quirks){ .rxm = true }));
+	FUZZ_CHECK(!fi_domain(&core.fabric, &info,
+			      &(struct fid_domain *){ &core.domain }, NULL));
+	settle_tap_expect(core.tap);
+	FUZZ_CHECK(!fi_eq_open(&core.fabric, NULL,
+			       &(struct fid_eq *){ &core.eq }, NULL));
+	FUZZ_CHECK(!fi_cq_open(&core.domain, &cq_attr,
+			       &(struct fid_cq *){ &core.cq }, NULL));
+	settle_tap_expect(NULL);
 }
 
 void core_close(void)
 {
 	FUZZ_CHECK(!core.open_endpoints);
 	settle_tap_destroy(core.tap);
+	FUZZ_CHECK(!fi_close(&core.domain.fid) && !fi_close(&core.fabric.fid));
 	free(core.lent);
 }
 
 struct fid_ep *core_endpoint(void)
 {
-	struct settle_conn *conn = calloc(1, sizeof(*conn));
-	struct fid_ep *ep = malloc(sizeof(*ep));
+	struct fid_ep *ep;
 
-	FUZZ_CHECK(conn && ep);
-	*ep = (struct fid_ep){ .fid = { .fclass = FI_CLASS_EP, .ops = &ep_ops },
-			       .cm = &cm_ops,
-			       .msg = &msg_ops,
-			       .rma = &rma_ops };
-	core.open_endpoints++;
-	settle_conn_patch(conn, ep);
+	FUZZ_CHECK(
+		!fi_endpoint(&core.domain, &(struct fi_info){ 0 }, &ep, NULL));
 	FUZZ_CHECK(!fi_ep_bind(ep, &core.eq.fid, 0) && !fi_enable(ep));
 	return ep;
 }

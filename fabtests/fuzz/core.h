@@ -20,9 +20,10 @@ struct core_event {
 
 struct core {
 	struct settle_tap *tap;
+	struct fid_fabric fabric;
+	struct fid_domain domain;
 	struct fid_eq eq;
 	struct fid_cq cq;
-	struct settle_keys keys;
 	/* The next read takes it. */
 	struct core_event event;
 	/* The last error's data, in an allocation of its exact size. */
