@@ -27,7 +27,6 @@ struct style {
 
 static struct race {
 	struct ft_node *nodes[2];
-	struct ft_buf *targets[2];
 	struct side sides[LANES][2];
 	struct reader readers[2 * 2 * MOST_READERS];
 	size_t reader_count;
@@ -68,7 +67,7 @@ static void open_lane(struct side *sides)
 	eps[1] = ft_link(eps[0], race.nodes[1]);
 	for (int i = 0; i < 2; i++) {
 		side_attach(&sides[i], eps[i]);
-		sides[i].remote = race.targets[!i]->remote;
+		sides[i].remote = sides[!i].target->remote;
 		sides[i].meddler.step = race.reader_count ? meddle : work_alone;
 		actor_start(&sides[i].meddler);
 		for (int j = 0; j < POSTERS && race.reader_count; j++)
@@ -218,7 +217,6 @@ static void open_nodes(const struct style *style)
 	for (int i = 0; i < 2; i++) {
 		struct ft_node *node = race.nodes[i] = ft_node_open(&config);
 
-		race.targets[i] = ft_buf_open(node, SLOT_SIZE);
 		for (int lane = 0; lane < LANES; lane++)
 			side_init(&race.sides[lane][i], node,
 				  rand_r(&race.seed));

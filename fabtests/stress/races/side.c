@@ -11,6 +11,7 @@
 void side_init(struct side *side, struct ft_node *node, unsigned int seed)
 {
 	side->meddler = (struct actor){ .step = meddle, .seed = rand_r(&seed) };
+	side->target = ft_buf_open(node, SLOT_SIZE);
 	for (int i = 0; i < POSTERS; i++)
 		side->posters[i] = (struct poster){
 			.actor = { .step = post_something,
