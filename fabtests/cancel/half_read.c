@@ -9,6 +9,8 @@
 
 /* More than the sockets hold. */
 #define SIZE (64 << 20)
+/* More than tcp reads ahead. */
+#define ONE_POLL 10000
 #define SEED 0x4a1f
 
 static void await_first_bytes(struct ft_pair pair, const struct ft_buf *buf)
@@ -101,6 +103,38 @@ static void cut_in_rendezvous(void)
 	read_again(pair);
 }
 
+/* The socket has no peer any more, but still holds what came before. */
+static void reset_behind_messages(int messages)
+{
+	struct ft_pair pair = ft_cancel_pair();
+	struct ft_buf *source = ft_buf_open(pair.b->node, SIZE);
+	struct ft_buf *target = ft_buf_open(pair.a->node, SIZE);
+	const struct ft_transfer read = { .kind = FT_READ,
+					  .buf = target,
+					  .size = SIZE,
+					  .remote = source->remote };
+	const struct ft_op *op;
+
+	pair.a->node->paused = true;
+	pair.b->node->paused = false;
+	for (int i = 0; i < messages; i++)
+		ft_send(pair.b, source, ONE_POLL);
+	op = ft_post(pair.a, &read);
+	ft_progress_for(20);
+	ft_node_close(pair.b->node);
+	ft_send(pair.a, target, FT_EAGER);
+	FT_OK(ft_settle_ops(pair.a)->disconnect(pair.a->ep, pair.a->dest));
+	pair.a->node->paused = false;
+	ft_await(op, FI_ECONNRESET);
+	ft_node_close(pair.a->node);
+}
+
+static void cut_after_reset(void)
+{
+	for (int messages = 0; messages < 8; messages++)
+		reset_behind_messages(messages);
+}
+
 static void address_removed(void)
 {
 	struct ft_pair pair = ft_cancel_pair();
@@ -118,6 +152,7 @@ static const struct ft_case cases[] = {
 	{ "closed_in_rendezvous", closed_in_rendezvous, .types = FT_RDM },
 	{ "canceled", canceled, .types = FT_RELIABLE },
 	{ "cut_in_rendezvous", cut_in_rendezvous, .types = FT_RDM },
+	{ "cut_after_reset", cut_after_reset, .types = FT_RDM },
 	{ "address_removed", address_removed, .types = FT_RDM },
 };
 

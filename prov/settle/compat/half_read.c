@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "compat/half_read.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -13,6 +14,8 @@
 /* One for what tcp has staged, one to meet the end, and one to spare. */
 #define LAST_ROUNDS 3
 #define DESCRIPTORS_BETWEEN_CHECKS 1024
+/* So many closed descriptors in a row are taken for the end of the table. */
+#define LONGEST_GAP 1024
 
 struct ends {
 	struct settle_name own;
@@ -72,16 +75,56 @@ static int unread_bytes(int fd)
 	return ioctl(fd, FIONREAD, &count) ? 0 : count;
 }
 
+static void let_tcp_read(int fd, struct fid_cq *cq)
+{
+	int before = INT_MAX, left;
+
+	while ((left = unread_bytes(fd)) && left < before) {
+		before = left;
+		fi_cq_read(cq, NULL, 0);
+	}
+}
+
+static bool was_reset_at(int fd, const struct settle_name *wanted)
+{
+	struct sockaddr_storage address = { 0 };
+	socklen_t size = sizeof(address);
+	struct settle_name own;
+
+	return getpeername(fd, (struct sockaddr *)&address, &size) &&
+	       errno == ENOTCONN &&
+	       !getsockname(fd, (struct sockaddr *)&address, &size) &&
+	       settle_name_from(&own, &address) &&
+	       settle_name_equal(&own, wanted);
+}
+
+/* A reset socket has data but no peer, so try all with the same own address. */
+static void let_tcp_read_reset(struct fid_ep *ep, struct fid_cq *cq)
+{
+	struct sockaddr_storage address = { 0 };
+	size_t size = sizeof(address);
+	struct settle_name own;
+	int closed = 0;
+
+	if (fi_getname(&ep->fid, &address, &size) ||
+	    !settle_name_from(&own, &address))
+		return;
+	for (int fd = 0; closed < LONGEST_GAP; fd++) {
+		errno = 0;
+		if (was_reset_at(fd, &own))
+			let_tcp_read(fd, cq);
+		closed = errno == EBADF ? closed + 1 : 0;
+	}
+}
+
 void settle_end_half_read(struct fid_ep *ep, struct fid_cq *cq)
 {
-	int fd = socket_of(ep), before = INT_MAX, left;
+	int fd = socket_of(ep);
 
-	if (fd >= 0 && !shutdown(fd, SHUT_RDWR)) {
-		while ((left = unread_bytes(fd)) && left < before) {
-			before = left;
-			fi_cq_read(cq, NULL, 0);
-		}
-	}
+	if (fd >= 0 && !shutdown(fd, SHUT_RDWR))
+		let_tcp_read(fd, cq);
+	else
+		let_tcp_read_reset(ep, cq);
 	for (int i = 0; i < LAST_ROUNDS; i++)
 		fi_cq_read(cq, NULL, 0);
 }

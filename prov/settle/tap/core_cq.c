@@ -42,7 +42,7 @@ static bool inspect_locked(struct settle_tap *tap,
 	struct settle_marker *marker = NULL;
 
 	/* A peer's write that was cut short: rxm would follow the context. */
-	if (result->err && !context)
+	if (result->err && !context && result->entry.flags & FI_REMOTE_WRITE)
 		return false;
 	if (result->entry.flags & FI_REMOTE_WRITE && !result->err) {
 		/* It may have used up a receive, which rxm would post again. */
