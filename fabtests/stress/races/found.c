@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* What the race test and the model found, each without the luck. */
 #include <poll.h>
+#include <stdlib.h>
 
 #include "fabtest.h"
 
@@ -96,6 +97,30 @@ static void truncation_counts_once(void)
 	}
 }
 
+/* A wait takes the request from its socket, and rxm has yet to look. */
+static void close_with_unread_request(void)
+{
+	struct ft_pair pair;
+	struct fid *cq;
+	ssize_t ret;
+
+	setenv("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000000000", 1);
+	setenv("FI_OFI_SETTLE_CONNECT_TIMEOUT", "10ms", 1);
+	pair = ft_pair_open(&(struct ft_config){ .wait = FI_WAIT_FD });
+	cq = &pair.a->node->rx_cq->fid;
+	ft_progress();
+	for (int i = 0; i < 30; i++) {
+		if (!fi_inject(pair.b->ep, "", 1, pair.b->dest))
+			ft_skip("this rxm answered the request");
+		fi_trywait(pair.a->node->fabric, &cq, 1);
+		ft_sleep_ms(1);
+	}
+	ft_ep_close(pair.a);
+	FT_UNTIL((ret = fi_inject(pair.b->ep, "", 1, pair.b->dest)) !=
+		 -FI_EAGAIN);
+	FT_EQ(ret, -FI_ECONNREFUSED);
+}
+
 static const struct ft_case cases[] = {
 	{ .name = "read_before_enable",
 	  .run = read_before_enable,
@@ -107,6 +132,10 @@ static const struct ft_case cases[] = {
 	{ .name = "truncation_counts_once",
 	  .run = truncation_counts_once,
 	  .types = FT_RDM },
+	{ .name = "close_with_unread_request",
+	  .run = close_with_unread_request,
+	  .types = FT_RDM,
+	  .fresh = true },
 };
 
 int main(int argc, char **argv)

@@ -209,7 +209,6 @@ static void open_nodes(const struct style *style)
 	struct ft_config config = style->config;
 
 	race = (struct race){ .seed = seed ? strtoul(seed, NULL, 0) : 1 };
-	config.format = FI_CQ_FORMAT_TAGGED;
 	config.caps |= FI_MSG | FI_RMA;
 	if (ft_opts.type == FI_EP_RDM)
 		config.caps |= FI_TAGGED | FI_DIRECTED_RECV | FI_ATOMIC;

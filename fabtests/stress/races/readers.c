@@ -10,10 +10,15 @@
 static size_t record(struct ft_node *node, struct fid_cq *cq, ssize_t ret,
 		     const struct fi_cq_tagged_entry *entries)
 {
+	size_t stride = node->config.format == FI_CQ_FORMAT_TAGGED ?
+				sizeof(struct fi_cq_tagged_entry) :
+				sizeof(struct fi_cq_data_entry);
 	struct fi_cq_err_entry error = { 0 };
 
 	for (ssize_t i = 0; i < ret; i++)
-		ft_record_read(node, cq, 1, &entries[i]);
+		ft_record_read(
+			node, cq, 1,
+			(const void *)((const char *)entries + i * stride));
 	if (ret >= 0 || ret == -FI_EAGAIN)
 		return ret > 0 ? (size_t)ret : 0;
 	FT_EQ(ret, -FI_EAVAIL);

@@ -172,7 +172,10 @@ static ssize_t read_locked(struct settle_tap *tap, uint32_t *event, void *buf,
 		ret = held_back_locked(tap, event, buf, len);
 		if (ret)
 			return ret;
+		atomic_store(&tap->events_unread, false);
 		ret = tap->real_eq_ops->read(tap->eq, event, buf, len, 0);
+		if (ret != -FI_EAGAIN)
+			atomic_store(&tap->events_unread, true);
 		if (ret == -FI_EAVAIL) {
 			inspect_error_locked(tap);
 			continue;
@@ -201,8 +204,12 @@ static ssize_t core_read(struct fid_eq *eq, uint32_t *event, void *buf,
 	ssize_t ret;
 
 	/* With flags, it is the core provider calling itself. */
-	if (flags || !buf || len < sizeof(struct fi_eq_cm_entry))
-		return tap->real_eq_ops->read(eq, event, buf, len, flags);
+	if (flags || !buf || len < sizeof(struct fi_eq_cm_entry)) {
+		ret = tap->real_eq_ops->read(eq, event, buf, len, flags);
+		if (ret != -FI_EAGAIN)
+			atomic_store(&tap->events_unread, true);
+		return ret;
+	}
 	settle_lock(&tap->lock);
 	ret = read_locked(tap, event, buf, len);
 	/* rxm crashes later if it fails to open the endpoint for a loopback. */
@@ -255,6 +262,32 @@ void settle_core_eq_reject_held_locked(struct settle_tap *tap)
 	if (tap->request.held)
 		reject((void *)tap->request.event);
 	tap->request.held = false;
+}
+
+/*
+ * rxm leaves unread requests open, and their senders then wait for ever. A read
+ * makes tcp accept more sockets, so we read only when there is something.
+ */
+static int listener_close(struct fid *fid)
+{
+	struct settle_tap *tap =
+		settle_container(fid->ops, struct settle_tap, listener_ops);
+	void *entry = tap->request.event;
+	uint32_t event;
+
+	while (atomic_load(&tap->events_unread) &&
+	       tap->real_eq_ops->read(tap->eq, &event, entry,
+				      sizeof(tap->request.event), 0) > 0) {
+		if (event == FI_CONNREQ)
+			reject(entry);
+	}
+	return tap->real_listener_ops->close(fid);
+}
+
+void settle_core_eq_patch_listener(struct settle_tap *tap, struct fid_pep *pep)
+{
+	settle_patch(pep->fid.ops, tap->real_listener_ops, tap->listener_ops);
+	tap->listener_ops.close = listener_close;
 }
 
 struct settle_tap *settle_core_eq_tap(struct fid *fid)

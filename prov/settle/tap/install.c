@@ -148,11 +148,15 @@ static int fabric_passive_ep(struct fid_fabric *fid, struct fi_info *info,
 	enum {
 		FEWEST_RECEIVES = 8
 	};
+	int ret;
 
 	if (expected && info->rx_attr)
 		expected->short_of_receives =
 			info->rx_attr->size < FEWEST_RECEIVES;
-	return to_fabric(fid)->real_ops->passive_ep(fid, info, pep, context);
+	ret = to_fabric(fid)->real_ops->passive_ep(fid, info, pep, context);
+	if (!ret && expected)
+		settle_core_eq_patch_listener(expected, *pep);
+	return ret;
 }
 
 static int fabric_eq_open(struct fid_fabric *fid, struct fi_eq_attr *attr,

@@ -187,6 +187,9 @@ struct settle_tap {
 	struct fid_eq *eq;
 	struct settle_keys *keys;
 	struct fi_ops_eq eq_ops, *real_eq_ops;
+	struct fi_ops listener_ops, *real_listener_ops;
+	/* The last look at the event queue, by rxm or a wait, found one. */
+	atomic_bool events_unread;
 
 	/* The connections share these tables. */
 	struct fi_ops_cm cm_ops, *real_cm_ops;
@@ -287,6 +290,7 @@ bool settle_core_cq_empty_locked(struct settle_tap *tap);
 /* core_eq.c */
 void settle_core_eq_reject_held_locked(struct settle_tap *tap);
 void settle_core_eq_patch(struct settle_tap *tap, struct fid_eq *eq);
+void settle_core_eq_patch_listener(struct settle_tap *tap, struct fid_pep *pep);
 /* NULL unless it is a tapped event queue. */
 struct settle_tap *settle_core_eq_tap(struct fid *fid);
 
