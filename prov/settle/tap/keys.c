@@ -163,15 +163,15 @@ static uint64_t uncached(const struct settle_keys *keys)
 }
 
 /*
- * rxm loses a rendezvous receive whose buffer it cannot register. No peer gets
- * that key, so outside the cache the region needs no record.
+ * rxm loses a receive or an atomic if it cannot register a buffer for it. No
+ * peer gets that key, so outside the cache the region needs no record.
  */
 static int do_without_record(struct settle_keys *keys, const void *buf,
 			     size_t len, uint64_t access, struct fid_mr **mr)
 {
 	int ret;
 
-	if (access != FI_READ)
+	if (access & (FI_REMOTE_READ | FI_REMOTE_WRITE))
 		return -FI_ENOMEM;
 	settle_lock(&keys->lock);
 	ret = register_unseen(keys, buf, len, access, uncached(keys), mr);
