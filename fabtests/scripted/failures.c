@@ -24,17 +24,23 @@
 	"send.1.3.1,send.1.2,send.3.3.2,access.1.3,access.1.1,progress," \
 	"send.1.3.2,recv.0.1.1,cancel,cancel_all.0,time.6,progress,"     \
 	"time.3,progress,send.1.3.1,send.3.5,recv.0.1.2,move_all,"       \
-	"close.1,settle,recv.0.3"
+	"send.0.3,close.1,settle,recv.0.3"
 
 static const char *const msg_tours[] = {
 	"msg,sleeps,two_cqs,counter," MSG_TOUR,
 	"msg,verbs,srx,selective,unlocked,sleeps," MSG_TOUR,
+	/* verbs has no event of its own for a cut. */
+	"msg,verbs,open,post,cancel,settle",
 };
 
 static const char *const rdm_tours[] = {
 	"rdm,srx,sleeps,one_domain,counter," RDM_TOUR,
 	"rdm,verbs,registers,one_domain," RDM_TOUR,
+	/* rxm registers for itself: to grow a pool, and for a receive. */
+	"rdm,verbs,one_domain,open,open.1,access.1.3,send.1.3,recv.1,settle",
 };
+
+_Static_assert(FT_COUNT(msg_tours) == FT_COUNT(rdm_tours), "one count serves");
 
 static struct {
 	struct sequence tour;

@@ -48,7 +48,8 @@ static void judge_order(struct op *op)
 			 "a success came after the cancels");
 	if (!op->swept || op->err != FI_ECANCELED || op->may_cancel)
 		return;
-	OP_CHECK(op, !*last || (*last)->id < op->id, "cancelled out of order");
+	OP_CHECK(op, !*last || (*last)->serial < op->serial,
+		 "cancelled out of order");
 	*last = op;
 }
 
@@ -76,6 +77,10 @@ static void judge(struct reader *reader, const struct fi_cq_err_entry *entry)
 	model.world->judge(op, entry);
 	if (op->kind == OP_MULTI_RECV && !(entry->flags & FI_MULTI_RECV))
 		return;
+	if (op->claimed) {
+		op->accepted = op->peeking = false;
+		return;
+	}
 	if (op->err)
 		judge_error(op, entry);
 	judge_order(op);
@@ -160,9 +165,10 @@ void model_drain(void)
 
 	for_each_op(op) due[op->id] = op->accepted && op->due;
 	model_read_all();
-	for_each_op(op)
-		OP_CHECK(op, !due[op->id] || op->reported || may_be_hidden(op),
-			 "it has ended, but there is nothing to read");
+	for_each_op(op) OP_CHECK(op,
+				 !due[op->id] || op->reported || op->claimed ||
+					 may_be_hidden(op),
+				 "it has ended, but there is nothing to read");
 }
 
 /* The counter also vouches for the successes that nobody saw. */
@@ -173,10 +179,13 @@ static void check_counter(struct site *site)
 
 	for_each_op(op)
 	{
-		if (op->owner->site != site || !op->accepted)
+		if (op->owner->site != site)
 			continue;
-		if (op->kind == OP_MULTI_RECV || op->owner->slot == ACTORS)
+		if (op->kind == OP_MULTI_RECV || op->peeked ||
+		    op->owner->slot == ACTORS)
 			return;
+		if (!op->accepted)
+			continue;
 		errors += op->err > 0;
 		successes += op->err <= 0;
 	}

@@ -96,6 +96,8 @@ struct op {
 	unsigned int peer;
 	uint64_t tag;
 	struct fid_mr *mr;
+	/* Its place among its endpoint's posts. */
+	uint64_t serial;
 	uint64_t posted_at;
 	uint64_t canceled_at;
 	/* What the provider wrote for it, where the model can see that. */
@@ -115,6 +117,10 @@ struct op {
 	bool swept;
 	/* The provider lost it, so only a close is sure to end it. */
 	bool dropped;
+	bool in_pieces;
+	/* One context serves a peek, and then the receive of what it claimed.
+	 */
+	bool peeked, peeking, claimed;
 	bool fetched;
 	bool received;
 

@@ -91,10 +91,13 @@ struct op *op_of_buffer(const void *buf)
 	return NULL;
 }
 
+#define PIECES 3
+
 struct call {
 	struct fid_ep *ep;
-	struct iovec iov;
-	void *desc;
+	struct iovec iov[PIECES];
+	void *descs[PIECES];
+	size_t count;
 	fi_addr_t peer;
 	struct fi_rma_iov remote;
 };
@@ -123,40 +126,45 @@ static ssize_t post_plainly(struct op *op, struct call *call)
 
 	switch (op->kind) {
 	case OP_SEND:
-		return fi_send(call->ep, op->buf, op->len, call->desc,
+		return fi_send(call->ep, op->buf, op->len, *call->descs,
 			       call->peer, op);
 	case OP_TSEND:
-		return fi_tsend(call->ep, op->buf, op->len, call->desc,
+		return fi_tsend(call->ep, op->buf, op->len, *call->descs,
 				call->peer, op->tag, op);
 	case OP_WRITE:
-		return fi_write(call->ep, op->buf, op->len, call->desc,
+		return fi_write(call->ep, op->buf, op->len, *call->descs,
 				call->peer, addr, key, op);
 	case OP_READ:
-		return fi_read(call->ep, op->buf, op->len, call->desc,
+		return fi_read(call->ep, op->buf, op->len, *call->descs,
 			       call->peer, addr, key, op);
 	case OP_RECV:
-		return fi_recv(call->ep, op->buf, op->len, call->desc,
+		return fi_recv(call->ep, op->buf, op->len, *call->descs,
 			       call->peer, op);
 	case OP_TRECV:
-		return fi_trecv(call->ep, op->buf, op->len, call->desc,
+		return fi_trecv(call->ep, op->buf, op->len, *call->descs,
 				call->peer, op->tag, 0, op);
 	case OP_ATOMIC:
 		return fi_atomic(call->ep, &one, 1, NULL, call->peer, addr, key,
 				 FI_UINT64, FI_SUM, op);
 	default:
 		return fi_fetch_atomic(call->ep, &one, 1, NULL, op->buf,
-				       call->desc, call->peer, addr, key,
+				       *call->descs, call->peer, addr, key,
 				       FI_UINT64, FI_SUM, op);
 	}
 }
 
 static ssize_t post_with_flags(struct op *op, struct call *call, uint64_t flags)
 {
-	struct fi_msg msg = { &call->iov, &call->desc, 1, call->peer, op, 0 };
-	struct fi_msg_tagged tagged = { &call->iov, &call->desc, 1,  call->peer,
-					op->tag,    0,		 op, 0 };
-	struct fi_msg_rma rma = { &call->iov,	 &call->desc, 1,  call->peer,
-				  &call->remote, 1,	      op, 0 };
+	struct fi_msg msg = { call->iov,  call->descs, call->count,
+			      call->peer, op,	       0 };
+	struct fi_msg_tagged tagged = { call->iov,   call->descs,
+					call->count, call->peer,
+					op->tag,     0,
+					op,	     0 };
+	struct fi_msg_rma rma = {
+		call->iov,     call->descs, call->count, call->peer,
+		&call->remote, 1,	    op,		 0
+	};
 
 	switch (op->kind) {
 	case OP_SEND:
@@ -180,13 +188,16 @@ ssize_t op_post(struct op *op, const uint64_t *flags)
 {
 	struct call call = {
 		.ep = op->owner->ep,
-		.iov = { op->buf, op->len },
-		.desc = op->mr ? fi_mr_desc(op->mr) : NULL,
+		.count = op->in_pieces ? PIECES : 1,
 		.peer = op->peer == ANYONE ? FI_ADDR_UNSPEC : op->peer,
 		.remote = remote_memory(op),
 	};
 	ssize_t ret;
 
+	for (size_t i = 0, size = op->len / call.count; i < call.count; i++) {
+		call.iov[i] = (struct iovec){ op->buf + i * size, size };
+		call.descs[i] = op->mr ? fi_mr_desc(op->mr) : NULL;
+	}
 	op->silent = has_option(OPTION_SELECTIVE) &&
 		     !(flags && *flags & FI_COMPLETION);
 	op->posted_at = host_now();
@@ -194,6 +205,6 @@ ssize_t op_post(struct op *op, const uint64_t *flags)
 		      post_plainly(op, &call);
 	OP_CHECK(op, ret <= 0, "its post returned a positive code");
 	op->accepted = !ret;
-	op->owner->posted += !ret;
+	op->serial = op->owner->posted += !ret;
 	return ret;
 }

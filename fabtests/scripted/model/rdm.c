@@ -8,6 +8,8 @@
 #define FIRST_PORT 7000
 #define TAGS 2
 #define RECEIVE_SIZE 4096
+#define PEEKED_TAG TAGS
+#define EAGER_LIMIT 256
 #define SEGMENTED_LIMIT 2048
 #define PATIENT_TRIES 100
 
@@ -94,7 +96,7 @@ static bool set_up(struct actor *actor, unsigned int queues)
 }
 
 static void open_one(unsigned int slot, unsigned int queues,
-		     unsigned int c settle_unused)
+		     unsigned int process)
 {
 	struct site *site =
 		site_get(has_option(OPTION_ONE_DOMAIN) ? 0 : slot % ACTORS);
@@ -102,6 +104,7 @@ static void open_one(unsigned int slot, unsigned int queues,
 	struct fid_ep *ep;
 
 	slot %= ACTORS;
+	sp_script.process = (char)process;
 	if (!site || model.actors[slot] || !open_av(site) ||
 	    !TRY(fi_endpoint(site->domain, site->info, &ep, NULL)))
 		return;
@@ -134,6 +137,11 @@ static void overdue(struct op *op)
 {
 	if (!op_receives(op))
 		trouble(op->owner, op->peer);
+}
+
+static bool is_segmented(const struct op *op)
+{
+	return op->len > EAGER_LIMIT && op->len <= SEGMENTED_LIMIT;
 }
 
 static bool is_rendezvous(const struct op *op)
@@ -220,7 +228,9 @@ static void send_message(unsigned int pair, unsigned int size, unsigned int how)
 
 	if (!op)
 		return;
-	op->tag = tag;
+	/* rxm cannot deliver a segmented message that a peek has claimed. */
+	op->tag = tag == PEEKED_TAG && is_segmented(op) ? tag - 1 : tag;
+	op->in_pieces = size == 4;
 	how /= TAGS + 1;
 	transmit(op, how & 1, how < 4);
 }
@@ -259,6 +269,40 @@ static void receive(unsigned int slot, unsigned int source, unsigned int how)
 	op->peer = tag ? settle_min(source, ANYONE) : ANYONE;
 	ret = op_post(op, how > TAGS ? NULL : &flags);
 	model_allows(ret, "a receive");
+}
+
+/* Claims a message that has arrived. take_claimed() receives it later. */
+static void peek(unsigned int slot, unsigned int b settle_unused,
+		 unsigned int c settle_unused)
+{
+	static const uint64_t flags = FI_COMPLETION | FI_PEEK | FI_CLAIM;
+	struct actor *actor = model.actors[slot % ACTORS];
+	struct op *op = actor ? create(actor, OP_TRECV, RECEIVE_SIZE) : NULL;
+
+	if (!op)
+		return;
+	op->tag = PEEKED_TAG;
+	op->peeked = op->peeking = true;
+	model_allows(op_post(op, &flags), "a peek");
+}
+
+static void take_claimed(unsigned int a settle_unused,
+			 unsigned int b settle_unused,
+			 unsigned int c settle_unused)
+{
+	static const uint64_t flags = FI_COMPLETION | FI_CLAIM;
+	struct op *op;
+
+	for_each_op(op)
+	{
+		if (op->claimed && op->owner->ep) {
+			op->canceled = op->may_cancel = false;
+			op->err = NO_RESULT;
+			op->claimed =
+				!model_allows(op_post(op, &flags), "a claim");
+			return;
+		}
+	}
 }
 
 static void receive_many(unsigned int slot, unsigned int b settle_unused,
@@ -420,6 +464,10 @@ static bool may_lose_peer(const struct op *op)
 
 static void judge(struct op *op, const struct fi_cq_err_entry *entry)
 {
+	if (op->peeking && (!op->err || op->err == FI_ENOMSG)) {
+		op->claimed = !op->err;
+		return;
+	}
 	if (!op->err) {
 		judge_success(op, entry);
 		return;
@@ -481,13 +529,15 @@ static void settled(void)
 }
 
 static const struct verb verbs[] = {
-	{ "open", open_one, 4, { ACTORS, 4 } },
+	{ "open", open_one, 4, { ACTORS, 4, 3 } },
 	{ "send",
 	  send_message,
 	  HEAVIEST_VERB,
 	  { ACTORS * ACTORS, 6, 6 * (TAGS + 1) } },
 	{ "recv", receive, 24, { ACTORS, 2 * ACTORS, 2 * (TAGS + 1) } },
 	{ "multi_recv", receive_many, 2, { ACTORS } },
+	{ "peek", peek, 4, { ACTORS } },
+	{ "claim", take_claimed, 4, { 0 } },
 	{ "access", access_memory, 8, { ACTORS * ACTORS, 4, 6 } },
 	{ "move", move, 24, { 16, SP_MOVES, 3 } },
 	{ "move_all", move_all, 4, { 0 } },

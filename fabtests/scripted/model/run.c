@@ -2,6 +2,7 @@
 /* Running one sequence, and the steps that every world has. */
 #include <libgen.h>
 #include <limits.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -48,6 +49,9 @@ void model_prepare(void)
 	if (prepared)
 		return;
 	prepared = true;
+	/* Or each run spends most of its time faulting rxm's pools in. */
+	mallopt(M_MMAP_THRESHOLD, 32 << 20);
+	mallopt(M_TRIM_THRESHOLD, 256 << 20);
 	find_plugins();
 	for (size_t i = 0; i < FT_COUNT(settings); i++)
 		FT_OK(setenv(settings[i][0], settings[i][1], 1));

@@ -2,6 +2,10 @@
 /* Making and ending connections. Each event spends time in an inbox first. */
 #include "internal.h"
 
+/* In rxm's data. Changing it makes an endpoint seem to be another process. */
+#define PID_IN_REQUEST 20
+#define PID_IN_ACCEPT 4
+
 /* The handle of a connection request. It lasts until its answer. */
 struct sp_request {
 	struct fid fid;
@@ -131,6 +135,7 @@ static int cm_connect(struct fid_ep *fid, const void *addr, const void *data,
 	static struct fi_ops ops = { .size = sizeof(ops) };
 	struct sp_ep *ep = (struct sp_ep *)fid, *listener = listener_at(addr);
 	int ret = sp_verdict(SP_CONNECT);
+	struct sp_event *event;
 
 	if (ret)
 		return ret;
@@ -138,11 +143,13 @@ static int cm_connect(struct fid_ep *fid, const void *addr, const void *data,
 	ep->request =
 		sp_object(sizeof(*ep->request), FI_CLASS_CONNREQ, &ops, NULL);
 	ep->request->client = ep;
-	if (listener)
-		send_event(listener, FI_CONNREQ, data, size)->info =
-			request_info(listener, ep->request);
-	else
+	if (!listener) {
 		refuse(ep->request, NULL, 0);
+		return 0;
+	}
+	event = send_event(listener, FI_CONNREQ, data, size);
+	event->info = request_info(listener, ep->request);
+	event->data[PID_IN_REQUEST] ^= ep->eq->process;
 	return 0;
 }
 
@@ -161,7 +168,8 @@ static int cm_accept(struct fid_ep *fid, const void *data, size_t size)
 	ep->peer = client;
 	client->peer = ep;
 	ep->linked = client->linked = true;
-	send_event(client, FI_CONNECTED, data, size);
+	send_event(client, FI_CONNECTED, data, size)->data[PID_IN_ACCEPT] ^=
+		ep->eq->process;
 	send_event(ep, FI_CONNECTED, NULL, 0);
 	return 0;
 }

@@ -71,6 +71,8 @@ struct sp_script {
 	bool never_flushes;
 	/* Otherwise it flushes only when the script says so. */
 	bool flushes_when_polled;
+	/* Whom the next event queue belongs to: see sp_queue. */
+	char process;
 	/* Zero is no limit. An overrun stops all endpoints of that queue. */
 	size_t cq_slots;
 	size_t send_slots;
@@ -101,6 +103,8 @@ struct sp_queue {
 	size_t entry_size;
 	int fd;
 	bool signaled;
+	/* Mixed into the process id in rxm's connection data. */
+	char process;
 	bool overrun;
 	char error_data[SP_CM_DATA];
 };

@@ -285,6 +285,7 @@ int sp_eq_open(struct fid_fabric *fabric settle_unused, struct fi_eq_attr *attr,
 	if (ret)
 		return ret;
 	*fid = &create(FI_CLASS_EQ, attr->wait_obj, context)->eq;
+	to_queue(*fid)->process = sp_script.process;
 	(*fid)->ops = &ops;
 	return 0;
 }
