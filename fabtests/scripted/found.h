@@ -16,6 +16,10 @@ static const char *const found[] = {
 	/* Segments stayed deferred on a connection that closed in a post. */
 	"rdm,verbs,never_flushes,short_queue,open.0.1,open.1.1,open.2.3,"
 	"send.3.5.17,send.5.3.10,close.1,send.1.5.11,open.1.1,send.1.3.11",
+	/* So did an atomic's reply. */
+	"rdm,short_queue,open,open.1,access.3.3,move_all,send.1.0.12,"
+	"send.1.0.12,send.1.0.12,read,read,disconnect.1,drain,time.1,"
+	"send.1.0.12",
 	/* A sender's post failed halfway, and the receiver's rxm crashed. */
 	"rdm,srx,open,open.1,recv.1.0.1,recv.1.0.1,send.1,progress,refuse.1.5,"
 	"send.1.2.13,send.1.2.13,progress,close.0.1,settle",
