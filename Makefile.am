@@ -6,7 +6,8 @@ AM_CFLAGS = -std=c11 -Wall -Wextra -pthread $(WERROR_CFLAGS)
 EXTRA_DIST = autogen.sh README.md contrib fabtests/runfabtests \
 	fabtests/suites fabtests/mutations .clang-format .clang-tidy .shellcheckrc
 dist_man_MANS = man/fi_settle.7 man/fi_settle_consumers.7 man/fi_settle_ops.3 \
-	man/fi_settle_performance.7 man/fi_settle_design.7
+	man/fi_settle_performance.7 man/fi_settle_design.7 \
+	man/fi_settle_testing.7
 check_PROGRAMS =
 check_LTLIBRARIES =
 
