@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * Publicly reported failures that need a provider or a device to misbehave.
- * The model checks each completion too; see model/msg.c and rdm.c for the
- * steps.
+ * The model checks each completion too, and its directory defines the steps.
  */
 #include <stdio.h>
 

@@ -17,6 +17,7 @@
 #define MOST_OPS 4096
 #define HEAVIEST_VERB 32
 #define CANCEL_GRACE 2000
+#define SUM_AT_START 1000
 #define SCRIBBLE 0xdd
 #define NO_RESULT (-1)
 #define ANYONE ACTORS
@@ -191,6 +192,7 @@ void model_run(const struct sequence *sequence);
 void model_begin(const struct sequence *sequence);
 void model_take_steps(const struct sequence *sequence);
 void model_end(void);
+void model_mark_overdue(void);
 void model_advance(uint64_t milliseconds);
 /* The network and the readers do all they can now. True if any read. */
 bool model_progress(void);

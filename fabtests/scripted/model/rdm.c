@@ -3,15 +3,9 @@
  * Three RDM endpoints that exchange checked data through the real ofi_rxm,
  * while the script delays the network, and kills and restarts them.
  */
-#include "model.h"
+#include "rdm.h"
 
 #define FIRST_PORT 7000
-#define TAGS 2
-#define RECEIVE_SIZE 4096
-#define PEEKED_TAG TAGS
-#define EAGER_LIMIT 256
-#define SEGMENTED_LIMIT 2048
-#define PATIENT_TRIES 100
 
 enum death {
 	/* Its peers hear of it before anything else. */
@@ -119,223 +113,34 @@ static void open_one(unsigned int slot, unsigned int queues,
 		FT_CHECK(actor_close(actor));
 }
 
-static void trouble_one_way(struct actor *actor, unsigned int peer)
+static bool move_from(unsigned int first, enum sp_move kind,
+		      unsigned int repeats)
 {
-	if (actor) {
-		actor->troubled[peer] = actor->unsettled[peer] = true;
-		actor->connected[peer] = false;
-	}
-}
+	struct sp_ep *ep;
 
-static void trouble(struct actor *actor, unsigned int peer)
-{
-	trouble_one_way(actor, peer);
-	trouble_one_way(model.actors[peer], actor->slot);
-}
-
-static void overdue(struct op *op)
-{
-	if (!op_receives(op))
-		trouble(op->owner, op->peer);
-}
-
-static bool is_segmented(const struct op *op)
-{
-	return op->len > EAGER_LIMIT && op->len <= SEGMENTED_LIMIT;
-}
-
-static bool is_rendezvous(const struct op *op)
-{
-	return op_flags(op) & FI_SEND && op->len > SEGMENTED_LIMIT;
-}
-
-static struct op *create(struct actor *actor, enum op_kind kind, size_t len)
-{
-	const uint64_t access =
-		FI_SEND | FI_RECV | FI_READ | FI_WRITE | FI_REMOTE_READ;
-	struct op *op = op_create(actor, kind, len);
-
-	if (!op || !has_option(OPTION_REGISTERS))
-		return op;
-	if (TRY(fi_mr_reg(actor->site->domain, op->buf, len, access, 0, op->id,
-			  0, &op->mr, NULL)))
-		return op;
-	return NULL;
-}
-
-static bool has_credits(const struct actor *actor)
-{
-	unsigned int pending = 0;
-	struct op *op;
-
-	for_each_op(op) pending +=
-		op->owner == actor && op_pending(op) && !op_receives(op);
-	return pending < 16 && !has_option(OPTION_NEVER_FLUSHES);
-}
-
-/* A patient sender drives progress, and must get through to a live peer. */
-static void transmit(struct op *op, bool plainly, bool patient)
-{
-	static const uint64_t flags = FI_COMPLETION;
-	struct actor *actor = op->owner;
-	bool reachable = model.actors[op->peer];
-	ssize_t ret;
-
-	for (int tries = patient && reachable ? PATIENT_TRIES : 1;; tries--) {
-		ret = op_post(op, plainly ? NULL : &flags);
-		if (!ret || tries == 1)
-			break;
-		model_progress();
-		model_advance(tries > PATIENT_TRIES - 8 ? 11 : 100);
-	}
-	if (!ret) {
-		actor->connected[op->peer] = !actor->unsettled[op->peer];
-		return;
-	}
-	if (!reachable)
-		trouble(actor, op->peer);
-	if (ret != -FI_EAGAIN && !actor->troubled[op->peer])
-		model_allows(ret, "a post");
-	OP_CHECK(op,
-		 !patient || !reachable || model_faulted() ||
-			 !has_credits(actor),
-		 "a live peer cannot be reached");
-}
-
-static struct op *create_for_pair(unsigned int pair, enum op_kind kind,
-				  size_t len)
-{
-	struct actor *actor = model.actors[pair / ACTORS % ACTORS];
-	bool to_itself = actor && actor->slot == pair % ACTORS;
-	struct op *op;
-
-	if (!actor || (to_itself && sp_script.fault.count))
-		return NULL;
-	model.has_loopback |= to_itself;
-	op = create(actor, kind, len);
-	if (op)
-		op->peer = pair % ACTORS;
-	return op;
-}
-
-/* `pair` is 3 * sender + receiver. `how` is the tag, call and patience. */
-static void send_message(unsigned int pair, unsigned int size, unsigned int how)
-{
-	static const size_t sizes[] = { 16, 200, 700, 3000, 3000, 2000 };
-	unsigned int tag = how % (TAGS + 1);
-	struct op *op = create_for_pair(pair, tag ? OP_TSEND : OP_SEND,
-					sizes[size % FT_COUNT(sizes)]);
-
-	if (!op)
-		return;
-	/* rxm cannot deliver a segmented message that a peek has claimed. */
-	op->tag = tag == PEEKED_TAG && is_segmented(op) ? tag - 1 : tag;
-	op->in_pieces = size == 4;
-	how /= TAGS + 1;
-	transmit(op, how & 1, how < 4);
-}
-
-static void access_memory(unsigned int pair, unsigned int which,
-			  unsigned int how)
-{
-	static const enum op_kind kinds[] = { OP_WRITE, OP_READ, OP_ATOMIC,
-					      OP_FETCH };
-	enum op_kind kind = kinds[which % FT_COUNT(kinds)];
-	bool atomic = kind == OP_ATOMIC || kind == OP_FETCH;
-	struct op *op;
-
-	if (!model.sites[has_option(OPTION_ONE_DOMAIN) ? 0 : pair % ACTORS]
-		     .ready)
-		return;
-	op = create_for_pair(pair, kind, atomic ? sizeof(uint64_t) : 200);
-	if (op)
-		transmit(op, atomic || how & 1, how < 4);
-}
-
-/* From 2.1 rxm cannot withdraw a directed receive that has no tag. */
-static void receive(unsigned int slot, unsigned int source, unsigned int how)
-{
-	static const uint64_t flags = FI_COMPLETION;
-	struct actor *actor = model.actors[slot % ACTORS];
-	unsigned int tag = how % (TAGS + 1);
-	struct op *op =
-		actor ? create(actor, tag ? OP_TRECV : OP_RECV, RECEIVE_SIZE) :
-			NULL;
-	ssize_t ret;
-
-	if (!op)
-		return;
-	op->tag = tag;
-	op->peer = tag ? settle_min(source, ANYONE) : ANYONE;
-	ret = op_post(op, how > TAGS ? NULL : &flags);
-	model_allows(ret, "a receive");
-}
-
-/* Claims a message that has arrived. take_claimed() receives it later. */
-static void peek(unsigned int slot, unsigned int b settle_unused,
-		 unsigned int c settle_unused)
-{
-	static const uint64_t flags = FI_COMPLETION | FI_PEEK | FI_CLAIM;
-	struct actor *actor = model.actors[slot % ACTORS];
-	struct op *op = actor ? create(actor, OP_TRECV, RECEIVE_SIZE) : NULL;
-
-	if (!op)
-		return;
-	op->tag = PEEKED_TAG;
-	op->peeked = op->peeking = true;
-	model_allows(op_post(op, &flags), "a peek");
-}
-
-static void take_claimed(unsigned int a settle_unused,
-			 unsigned int b settle_unused,
-			 unsigned int c settle_unused)
-{
-	static const uint64_t flags = FI_COMPLETION | FI_CLAIM;
-	struct op *op;
-
-	for_each_op(op)
-	{
-		if (op->claimed && op->owner->ep) {
-			op->canceled = op->may_cancel = false;
-			op->err = NO_RESULT;
-			op->claimed =
-				!model_allows(op_post(op, &flags), "a claim");
-			return;
+	settle_list_for_each(&sp_endpoints, struct sp_ep, ep, link) {
+		if (first) {
+			first--;
+		} else if (sp_move(ep, kind)) {
+			while (repeats--)
+				sp_move(ep, kind);
+			return true;
 		}
 	}
+	return false;
 }
 
-static void receive_many(unsigned int slot, unsigned int b settle_unused,
-			 unsigned int c settle_unused)
-{
-	static const uint64_t flags = FI_COMPLETION;
-	struct actor *actor = model.actors[slot % ACTORS];
-	struct op *op =
-		actor ? create(actor, OP_MULTI_RECV, 2 * RECEIVE_SIZE) : NULL;
-
-	if (op)
-		model_allows(op_post(op, &flags), "a multi-receive");
-}
-
-/* Of the endpoints that can make that move, the chosen one does. */
+/* The first core endpoint that can make that move does, counting from `which`.
+ */
 static void move(unsigned int which, unsigned int kind, unsigned int repeats)
 {
-	struct settle_list *at = &sp_endpoints;
-	size_t count = 0;
+	unsigned int count = 0;
 
-	for (at = at->next; at != &sp_endpoints; at = at->next)
+	for (struct settle_list *at = sp_endpoints.next; at != &sp_endpoints;
+	     at = at->next)
 		count++;
-	for (size_t i = 0; i < which + count; i++) {
-		struct sp_ep *ep;
-
-		at = at->next == &sp_endpoints ? at->next->next : at->next;
-		ep = settle_container(at, struct sp_ep, link);
-		if (!count || i < which || !sp_move(ep, kind % SP_MOVES))
-			continue;
-		while (repeats--)
-			sp_move(ep, kind % SP_MOVES);
-		return;
-	}
+	if (count && !move_from(which % count, kind % SP_MOVES, repeats))
+		move_from(0, kind % SP_MOVES, repeats);
 }
 
 static void move_all(unsigned int a settle_unused, unsigned int b settle_unused,
@@ -357,7 +162,7 @@ static void disconnect(unsigned int pair, unsigned int b settle_unused,
 
 	if (!actor)
 		return;
-	trouble(actor, pair % ACTORS);
+	rdm_trouble(actor, pair % ACTORS);
 	FT_OK(actor->extension->disconnect(actor->ep, pair % ACTORS));
 }
 
@@ -406,139 +211,17 @@ static void close_all(void)
 		close_one(slot, DEATH_ORDERLY, 0);
 }
 
-static bool matches(const struct op *send, const struct op *receive)
-{
-	return op_flags(send) & FI_SEND && op_receives(receive) &&
-	       send->tag == receive->tag &&
-	       send->peer == receive->owner->slot &&
-	       (receive->peer == ANYONE || receive->peer == send->owner->slot);
-}
-
-static void judge_message(struct op *op, const char *data, size_t len)
-{
-	unsigned int id;
-	struct op *send;
-
-	OP_CHECK(op, len >= sizeof(id), "it received a message of no length");
-	memcpy(&id, data, sizeof(id));
-	OP_CHECK(op, id < model.op_count, "it received what nobody sent");
-	send = model.ops[id];
-	OP_CHECK(op, send->accepted && matches(send, op) && len == send->len,
-		 "it received a message that is not for it");
-	OP_CHECK(op, !send->received, "a message arrived twice");
-	send->received = true;
-	for (size_t i = 0; i < len; i++)
-		OP_CHECK(op, data[i] == op_pattern(id, i), "corrupt data");
-}
-
-static void judge_success(struct op *op, const struct fi_cq_err_entry *entry)
-{
-	uint64_t sum;
-
-	memcpy(&sum, op->buf, sizeof(sum));
-	if (op->kind == OP_MULTI_RECV && entry->len)
-		judge_message(op, entry->buf, entry->len);
-	else if (op->kind == OP_RECV || op->kind == OP_TRECV)
-		judge_message(op, op->buf, entry->len);
-	else if (op->kind == OP_FETCH)
-		OP_CHECK(op, sum >= 1000 && sum < 1000 + MOST_OPS,
-			 "it fetched a value that the target never had");
-	else if (op->kind == OP_READ)
-		OP_CHECK(op,
-			 !memcmp(op->buf, op->owner->site->target.readable,
-				 op->len),
-			 "corrupt data");
-	else if (is_rendezvous(op))
-		OP_CHECK(op, op->fetched, "it succeeded, but nobody read it");
-}
-
-static bool may_lose_peer(const struct op *op)
-{
-	for (unsigned int i = 0; i < ACTORS; i++) {
-		if (op->owner->troubled[i] &&
-		    (op->peer == i || op->peer == ANYONE))
-			return true;
-	}
-	return false;
-}
-
-static void judge(struct op *op, const struct fi_cq_err_entry *entry)
-{
-	if (op->peeking && (!op->err || op->err == FI_ENOMSG)) {
-		op->claimed = !op->err;
-		return;
-	}
-	if (!op->err) {
-		judge_success(op, entry);
-		return;
-	}
-	OP_CHECK(op,
-		 !sp_exposes(op->buf, op->len) || op_receives(op) ||
-			 model_faulted(),
-		 "reported while a peer's key still opens its buffer");
-	if (op->err == FI_ECANCELED)
-		OP_CHECK(op, op->may_cancel || op->swept,
-			 "FI_ECANCELED without a cancel or a close");
-	else if (op->err != FI_ETIMEDOUT && !model_faulted())
-		OP_CHECK(op, may_lose_peer(op),
-			 "it failed, though its peer and connection are well");
-}
-
-static void check_rendezvous_may_wait(const struct op *send)
-{
-	struct op *op;
-
-	for_each_op(op) OP_CHECK(
-		send, !op_pending(op) || op->silent || !matches(send, op),
-		"pending, though a receive matches it");
-}
-
-static void check_may_wait(const struct op *op)
-{
-	bool peer_is_gone = op->peer != ANYONE && !model.actors[op->peer];
-
-	/* Without its private key, a send cannot be cut. */
-	if (op->mr && is_rendezvous(op) && host_shortage.hits)
-		return;
-	OP_CHECK(op, !op->may_cancel, "pending after a cancel");
-	OP_CHECK(op, !op->owner->deadline || op_receives(op),
-		 "pending past its deadline");
-	if (op_receives(op)) {
-		OP_CHECK(op, !peer_is_gone || !op->owner->connected[op->peer],
-			 "pending without a peer");
-		return;
-	}
-	OP_CHECK(op, !peer_is_gone, "pending without a peer");
-	OP_CHECK(op, is_rendezvous(op), "pending, with nothing to wait for");
-	check_rendezvous_may_wait(op);
-}
-
-static void settled(void)
-{
-	struct op *op;
-
-	for_each_op(op)
-	{
-		if (op_pending(op) && !op->silent && !sp_script.fault.hits)
-			check_may_wait(op);
-	}
-	for (int i = 0; i < ACTORS; i++) {
-		for (int j = 0; j < ACTORS && model.actors[i]; j++)
-			model.actors[i]->unsettled[j] = !model.actors[j];
-	}
-}
-
 static const struct verb verbs[] = {
 	{ "open", open_one, 4, { ACTORS, 4, 3 } },
 	{ "send",
-	  send_message,
+	  rdm_send_message,
 	  HEAVIEST_VERB,
 	  { ACTORS * ACTORS, 6, 6 * (TAGS + 1) } },
-	{ "recv", receive, 24, { ACTORS, 2 * ACTORS, 2 * (TAGS + 1) } },
-	{ "multi_recv", receive_many, 2, { ACTORS } },
-	{ "peek", peek, 4, { ACTORS } },
-	{ "claim", take_claimed, 4, { 0 } },
-	{ "access", access_memory, 8, { ACTORS * ACTORS, 4, 6 } },
+	{ "recv", rdm_receive, 24, { ACTORS, 2 * ACTORS, 2 * (TAGS + 1) } },
+	{ "multi_recv", rdm_receive_many, 2, { ACTORS } },
+	{ "peek", rdm_peek, 4, { ACTORS } },
+	{ "claim", rdm_take_claimed, 4, { 0 } },
+	{ "access", rdm_access_memory, 8, { ACTORS * ACTORS, 4, 6 } },
 	{ "move", move, 24, { 16, SP_MOVES, 3 } },
 	{ "move_all", move_all, 4, { 0 } },
 	{ "progress", progress, 2, { 0 } },
@@ -552,8 +235,8 @@ const struct world rdm_world = {
 	.verbs = verbs,
 	.verb_count = FT_COUNT(verbs),
 	.begin = begin,
-	.judge = judge,
-	.overdue = overdue,
-	.settled = settled,
+	.judge = rdm_judge,
+	.overdue = rdm_overdue,
+	.settled = rdm_settled,
 	.close_all = close_all,
 };

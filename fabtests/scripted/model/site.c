@@ -7,8 +7,6 @@
 #include "objects/domain.h"
 #include "runner.h"
 
-#define SUM_AT_START 1000
-
 bool model_allows(ssize_t ret, const char *call)
 {
 	bool no_memory = ret == -FI_ENOMEM || ret == -FI_EAGAIN;
