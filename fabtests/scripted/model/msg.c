@@ -156,6 +156,12 @@ static void close_all(void)
 	}
 }
 
+/* A failed read can hide that a cancelled operation has already finished. */
+static bool may_stop(const struct actor *actor)
+{
+	return actor->may_stop || sp_script.fault.hits;
+}
+
 static void judge(struct op *op, const struct fi_cq_err_entry *entry)
 {
 	bool ours = op->err == FI_ECANCELED || op->err == FI_ETIMEDOUT;
@@ -168,7 +174,7 @@ static void judge(struct op *op, const struct fi_cq_err_entry *entry)
 		return;
 	OP_CHECK(op, ours, "that is not what the provider said");
 	if (op->below == NO_RESULT)
-		OP_CHECK(op, op->due || op->owner->may_stop,
+		OP_CHECK(op, op->due || may_stop(op->owner),
 			 "ended without cause");
 	else if (!model_faulted())
 		OP_CHECK(op, op->below && (op->may_cancel || op->may_expire),
@@ -185,7 +191,7 @@ static void after_step(void)
 	for (int i = 0; i < ACTORS; i++) {
 		struct actor *actor = model.actors[i];
 
-		if (actor && actor->core->stopped && !actor->may_stop &&
+		if (actor && actor->core->stopped && !may_stop(actor) &&
 		    !has_option(OPTION_SMALL_CQ))
 			FT_FAIL("endpoint %d was cut without cause", i);
 	}
