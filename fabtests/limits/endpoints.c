@@ -57,7 +57,7 @@ static void crowd_close(void)
 static void ten_thousand(void)
 {
 	crowd_open();
-	allow_only(160 * MIB);
+	expect_to_fit_in(160 * MIB);
 	crowd_fill();
 	ft_lane_idle(&crowd.first, 600);
 	while (crowd.count) {
@@ -137,7 +137,7 @@ static void ten_thousand_sockets(void)
 	FT_OK(setenv("FI_TCP_MAX_RX_SIZE", "128", 1));
 	node = ft_node_open(NULL);
 	allow_descriptors(MANY + 100);
-	allow_only(512 * MIB);
+	expect_to_fit_in(512 * MIB);
 	open_with_receives(node, MANY);
 	close_all_with_receives(node, MANY);
 }

@@ -74,7 +74,7 @@ static void million(void)
 {
 	struct rig rig = rig_open(MILLION);
 
-	allow_only(160 * MIB);
+	expect_to_fit_in(160 * MIB);
 	for (size_t i = 0; i < MILLION; i++)
 		FT_OK(post(&rig, &rig.lane));
 	ft_lane_idle(&rig.lane, 600);

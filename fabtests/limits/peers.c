@@ -106,7 +106,7 @@ static void hundred_thousand(void)
 	struct ft_site far_site;
 
 	set_up("131072");
-	allow_only(256 * MIB);
+	expect_to_fit_in(256 * MIB);
 	await_absent(MANY);
 	far_site = ft_site_on_rxm(FI_THREAD_SAFE);
 	lose_one(&far_site);

@@ -44,6 +44,12 @@ void allow_only(size_t more_bytes)
 	set_soft_limit(RLIMIT_AS, mapped + more_bytes);
 }
 
+void expect_to_fit_in(size_t more_bytes)
+{
+	if (!sanitized)
+		allow_only(more_bytes);
+}
+
 void lift_cap(void)
 {
 	set_soft_limit(RLIMIT_AS, RLIM_INFINITY);

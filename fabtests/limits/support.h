@@ -10,6 +10,8 @@
 
 /* The cap is on address space: RLIMIT_DATA does not count shared memory. */
 void allow_only(size_t more_bytes);
+/* The same for a cap that suffices, which a sanitizer goes without. */
+void expect_to_fit_in(size_t more_bytes);
 void lift_cap(void);
 /* Skips the case if the system's hard limit is lower. */
 void allow_descriptors(size_t count);
