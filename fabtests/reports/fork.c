@@ -34,9 +34,19 @@ static int fork_while_pending(void (*in_child)(void))
 	return status;
 }
 
+static bool leaving;
+
+/* The child leaves all open on purpose, which LeakSanitizer would report. */
+int leaks_are_expected(void) __asm__("__lsan_is_turned_off");
+int leaks_are_expected(void)
+{
+	return leaving;
+}
+
 /* With the exit handlers, libfabric's among them. */
 static void leave(void)
 {
+	leaving = true;
 	exit(0);
 }
 
