@@ -101,6 +101,38 @@ static void multi_recv_cut_at_request(void)
 	ft_await(buffer, 0);
 }
 
+/* The cut of another peer makes the tap fetch a request ahead of rxm. */
+static void close_behind(int messages)
+{
+	const struct ft_config config = ft_cancel_config();
+	struct ft_pair pair = ft_cancel_pair();
+	struct ft_ep *other = ft_link(pair.a, ft_node_open(&config));
+	struct ft_buf *out = ft_buf_open(pair.b->node, FT_RENDEZVOUS);
+	struct ft_node *node = pair.a->node;
+
+	ft_ping(pair.a, other);
+	ft_recv(pair.a, ft_buf_open(node, FT_RENDEZVOUS), FT_RENDEZVOUS);
+	node->paused = true;
+	pair.b->node->paused = false;
+	for (int i = 0; i < messages; i++)
+		ft_await(ft_post_unmatched(pair.b, FT_TSEND, 8), 0);
+	ft_send(pair.b, out, FT_RENDEZVOUS);
+	ft_progress_for(20);
+	FT_OK(ft_settle_ops(pair.a)->disconnect(pair.a->ep, pair.a->dest));
+	ft_ep_close(pair.a);
+	ft_drain(node);
+	ft_ledger_verify(&node->ledger);
+	/* A registration left behind would keep the domain from closing. */
+	ft_close_nodes();
+}
+
+static void matched_during_close(void)
+{
+	close_behind(0);
+	close_behind(40);
+	close_behind(100);
+}
+
 static void multi_recv_partly_used(void)
 {
 	struct ft_pair pair = ft_cancel_pair();
@@ -162,6 +194,7 @@ static const struct ft_case cases[] = {
 	{ "multi_recv_busy", multi_recv_busy, .types = FT_RDM },
 	{ "multi_recv_cut_at_request", multi_recv_cut_at_request,
 	  .types = FT_RDM },
+	{ "matched_during_close", matched_during_close, .types = FT_RDM },
 	{ "multi_recv_partly_used", multi_recv_partly_used, .types = FT_RDM },
 	{ "repeated_context", repeated_context, .types = FT_RDM },
 	{ "truncation_queued_before", truncation_queued_before,

@@ -169,6 +169,9 @@ static void begin_reading_locked(struct incoming *incoming,
 	settle_list_move(&conn->incoming, &incoming->link);
 	conn->reading++;
 	tap->in_flight++;
+	/* The close had not seen this transfer when it chose whom to cut. */
+	if (tap->stopping && !settle_conn_dying(conn))
+		settle_conn_wish_locked(conn, &conn->wants_cut);
 	settle_core_cq_choose_locked(tap);
 }
 
