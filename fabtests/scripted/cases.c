@@ -159,6 +159,24 @@ static void positive_eagain(void)
 	}
 }
 
+/* Soft-RoCE gives IBV_WC_REM_OP_ERR while the peer's process is dying. */
+static void send_fails_at_peer(void)
+{
+	const int remote_operation_error = 11;
+	struct sp_ep *ep;
+
+	given("rdm,verbs,open,open.1,send.1,settle,send.1");
+	settle_list_for_each(&sp_endpoints, struct sp_ep, ep, link) {
+		if (!sp_nth(&ep->sends, 0))
+			continue;
+		sp_complete(ep, sp_nth(&ep->sends, 0), FI_EIO,
+			    remote_operation_error, 0);
+		sp_stop(ep);
+	}
+	then("settle");
+	expect_at_end(FI_ECONNRESET, 1);
+}
+
 static const struct ft_case cases[] = {
 	{ .name = "cancel_loses_race", .run = cancel_loses_race },
 	{ .name = "success_after_cut", .run = success_after_cut },
@@ -168,6 +186,7 @@ static const struct ft_case cases[] = {
 	{ .name = "duplicate_errors", .run = duplicate_errors },
 	{ .name = "internal_context", .run = internal_context },
 	{ .name = "positive_eagain", .run = positive_eagain },
+	{ .name = "send_fails_at_peer", .run = send_fails_at_peer },
 };
 
 int main(int argc, char **argv)

@@ -47,7 +47,8 @@
 /* fi_mr_reg flag: bypass the registration cache, so that a close revokes. */
 #define SETTLE_MR_NOCACHE (1ULL << 60)
 
-/* prov_errno of verbs: the transport gave up; a listener said no. */
+/* prov_errno of verbs: of a transfer (two), and of a refused connection. */
+#define SETTLE_VERBS_FAILED_AT_PEER 11
 #define SETTLE_VERBS_RETRY_EXCEEDED 12
 #define SETTLE_VERBS_REJECTED_BY_PEER 28
 

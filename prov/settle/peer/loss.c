@@ -24,6 +24,17 @@ static int blame(struct settle_guard *guard, const struct settle_op *op,
 	return settle_tap_blame(guard->tap, &name, err);
 }
 
+/* A send fails at its peer only if rxm's own buffers there are gone. */
+static int device_loss_code(const struct settle_op *op, int status)
+{
+	if (status == SETTLE_VERBS_RETRY_EXCEEDED)
+		return FI_EHOSTUNREACH;
+	if (status == SETTLE_VERBS_FAILED_AT_PEER &&
+	    settle_kind_flags(op->kind) & FI_SEND)
+		return FI_ECONNRESET;
+	return 0;
+}
+
 /* The code for an error that means a broken connection, else 0. */
 static int loss_code(const struct settle_op *op,
 		     const struct settle_err_entry *result)
@@ -45,9 +56,8 @@ static int loss_code(const struct settle_op *op,
 	case FI_EHOSTUNREACH:
 		return FI_EHOSTUNREACH;
 	case FI_EIO:
-		return result->prov_errno == SETTLE_VERBS_RETRY_EXCEEDED &&
-				       op->queue->tracker->quirks->verbs ?
-			       FI_EHOSTUNREACH :
+		return op->queue->tracker->quirks->verbs ?
+			       device_loss_code(op, result->prov_errno) :
 			       0;
 	default:
 		return 0;
