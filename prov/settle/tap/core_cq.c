@@ -34,6 +34,21 @@ static bool inspect_packet_locked(struct settle_tap *tap, void *context)
 	return true;
 }
 
+static bool mislabels_writes(const struct settle_tap *tap)
+{
+	return tap->verbs && tap->real_srx_ops;
+}
+
+/*
+ * On a shared context, verbs reports a write with data as a receive. rxm would
+ * deliver whatever packet that buffer last held. Its own packets have no data.
+ */
+static void relabel_write(struct fi_cq_data_entry *entry)
+{
+	if (entry->flags & FI_RECV && entry->flags & FI_REMOTE_CQ_DATA)
+		entry->flags = FI_RMA | FI_REMOTE_WRITE | FI_REMOTE_CQ_DATA;
+}
+
 /* False if the entry is ours alone. It may be altered. */
 static bool inspect_locked(struct settle_tap *tap,
 			   struct settle_core_entry *result)
@@ -41,6 +56,8 @@ static bool inspect_locked(struct settle_tap *tap,
 	void *context = result->entry.op_context;
 	struct settle_marker *marker = NULL;
 
+	if (!result->err && mislabels_writes(tap))
+		relabel_write(&result->entry);
 	/* A peer's write that was cut short: rxm would follow the context. */
 	if (result->err && !context && result->entry.flags & FI_REMOTE_WRITE)
 		return false;
@@ -265,9 +282,9 @@ static ssize_t core_readerr(struct fid_cq *cq, struct fi_cq_err_entry *buf,
 
 void settle_core_cq_choose_locked(struct settle_tap *tap)
 {
-	bool careful = !tap->batch_fits || tap->wants_arming ||
-		       tap->in_flight || tap->stopping || tap->closing_conn ||
-		       !settle_relay_empty(&tap->relay) ||
+	bool careful = mislabels_writes(tap) || !tap->batch_fits ||
+		       tap->wants_arming || tap->in_flight || tap->stopping ||
+		       tap->closing_conn || !settle_relay_empty(&tap->relay) ||
 		       !settle_list_empty(&tap->working);
 
 	settle_set_slot(tap->cq_ops.read,
