@@ -3,6 +3,7 @@
  * A connection ends while the answer to a read is arriving. Left to itself, tcp
  * 1.17 then frees the read twice.
  */
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "stuck.h"
@@ -147,6 +148,34 @@ static void address_removed(void)
 	read_again(pair);
 }
 
+/* The read succeeds in the close, and rxm must not then acknowledge it. */
+static void address_removed_when_answered(void)
+{
+	static void *volatile left_open[2] __attribute__((used));
+	const size_t size = 20000;
+	struct ft_pair pair;
+	const struct ft_op *recv;
+
+	FT_OK(setenv("FI_OFI_RXM_SAR_LIMIT", "16384", 1));
+	/* So that a use of the closed endpoint shows. */
+	mallopt(M_PERTURB, 0x5a);
+	pair = ft_cancel_pair();
+	ft_send(pair.b, ft_buf_open(pair.b->node, size), size);
+	ft_progress_for(FT_GRACE_MS);
+	recv = ft_recv(pair.a, ft_buf_open(pair.a->node, size), size);
+	pair.a->node->paused = true;
+	pair.b->node->paused = false;
+	ft_progress_for(FT_GRACE_MS);
+	FT_OK(fi_av_remove(pair.a->node->av, &pair.a->dest, 1, 0));
+	pair.a->node->paused = false;
+	ft_await(recv, FI_ECONNRESET);
+	/* rxm keeps the receive's registration, so these cannot close. */
+	left_open[0] = pair.a->node->domain;
+	left_open[1] = pair.a->node->fabric;
+	pair.a->node->domain = NULL;
+	pair.a->node->fabric = NULL;
+}
+
 static const struct ft_case cases[] = {
 	{ "closed", closed, .types = FT_RELIABLE },
 	{ "closed_in_rendezvous", closed_in_rendezvous, .types = FT_RDM },
@@ -154,6 +183,8 @@ static const struct ft_case cases[] = {
 	{ "cut_in_rendezvous", cut_in_rendezvous, .types = FT_RDM },
 	{ "cut_after_reset", cut_after_reset, .types = FT_RDM },
 	{ "address_removed", address_removed, .types = FT_RDM },
+	{ "address_removed_when_answered", address_removed_when_answered,
+	  .types = FT_RDM, .fresh = true },
 };
 
 int main(int argc, char **argv)

@@ -23,6 +23,10 @@ static const char *const found[] = {
 	/* A sender's post failed halfway, and the receiver's rxm crashed. */
 	"rdm,srx,open,open.1,recv.1.0.1,recv.1.0.1,send.1,progress,refuse.1.5,"
 	"send.1.2.13,send.1.2.13,progress,close.0.1,settle",
+	/* Ending that message used up the connection's one spare receive. */
+	"rdm,verbs,open,open.1,recv.1.0.1,recv.1.0.1,send.1,progress,"
+	"refuse.1.5,send.1.2.13,send.1.2.13,progress,send.3.3.13,progress,"
+	"close.0.1,settle",
 };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
 

@@ -109,6 +109,8 @@ struct op {
 	bool silent;
 	bool reported;
 	bool canceled;
+	/* How many provider calls had been made to fail when it was posted. */
+	uint64_t earlier_faults;
 	/* cancel_all does not reach an error that is already queued. */
 	bool may_cancel;
 	bool may_expire;

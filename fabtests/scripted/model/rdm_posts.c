@@ -75,8 +75,10 @@ static struct op *create_for_pair(unsigned int pair, enum op_kind kind,
 		return NULL;
 	model.has_loopback |= to_itself;
 	op = create(actor, kind, len);
-	if (op)
+	if (op) {
 		op->peer = pair % ACTORS;
+		op->earlier_faults = sp_script.fault.hits;
+	}
 	return op;
 }
 

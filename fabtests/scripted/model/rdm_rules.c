@@ -135,13 +135,22 @@ static void check_may_wait(const struct op *op)
 	check_rendezvous_may_wait(op);
 }
 
+/* rxm may lose anything to a failed call, but not a later send to a dead peer.
+ */
+static bool may_be_lost(const struct op *op)
+{
+	return sp_script.fault.hits &&
+	       !(op->earlier_faults == sp_script.fault.hits &&
+		 is_rendezvous(op) && !model.actors[op->peer]);
+}
+
 void rdm_settled(void)
 {
 	struct op *op;
 
 	for_each_op(op)
 	{
-		if (op_pending(op) && !op->silent && !sp_script.fault.hits)
+		if (op_pending(op) && !op->silent && !may_be_lost(op))
 			check_may_wait(op);
 	}
 	for (int i = 0; i < ACTORS; i++) {

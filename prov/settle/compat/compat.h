@@ -16,18 +16,31 @@
  *   attributes still say FI_WAIT_FD after the open. It never removes them, so
  *   waiting crashes once an endpoint has closed. The tap adds them instead.
  * - rxm calls its core provider under its endpoint's lock, reads the core event
- *   queue every 10 ms of progress, and closes a connection on FI_SHUTDOWN.
+ *   queue every 10 ms of progress, and closes a connection on FI_SHUTDOWN. It
+ *   then reads the core completion queue dry. It retries deferred work after an
+ *   empty read.
+ * - It ignores an event's length, and its thread peeks with fi_eq_sread. It
+ *   stops that thread, then closes its listener, then the event queue.
+ * - It posts a receive again after a success, and frees it after an error.
+ * - It sends one segmented message at a time on a connection, and accepts an
+ *   empty last segment.
+ * - It asks for all the reads of a rendezvous in one call, with the request's
+ *   addresses and keys, and waits for one completion for each region.
+ * - A prov_errno of -FI_ECANCELED marks a receive that it withdrew itself.
  * - Each of its receives has its packet at a fixed offset from its context,
  *   and a rendezvous's reads and acknowledgement use that same context.
  * - It copies a received packet's flags into the completion.
- * - Over tcp it ignores a credit packet. Before 1.22 it can match a packet that
- *   is still arriving (settle_compat_rxm_holding).
+ * - Over tcp it ignores a credit packet, if built without assertions. Before
+ *   1.22 it can match a packet that is still arriving
+ *   (settle_compat_rxm_holding).
  * - It registers the buffer of a rendezvous send during the post, for
  *   FI_REMOTE_READ alone, with fi_mr_reg or in later versions fi_mr_regattr. It
  *   never passes the application's registrations down by fi_mr_reg.
  * - It crashes if a queue is read between an endpoint's bind and its enable.
  * - A tcp endpoint is one socket, and a read of no entries makes progress on it
  *   (compat/half_read.h).
+ * - tcp reports a remote write that was cut short as an error with no context.
+ * - A core provider reads its own event queue only with flags.
  * - The verbs registration cache drops the regions that a new one overlaps.
  * - rxm's wire format, below. It is versioned in the connect data.
  */

@@ -90,6 +90,8 @@ struct settle_rxm_packet *settle_carrier_forge_locked(struct settle_conn *conn)
 	carrier->context = NULL;
 	if (tap->real_srx_ops)
 		settle_set_slot(tap->srx_ops.recv, srx_recv);
+	else if (conn->ep->msg == &tap->msg_ops)
+		conn->ep->msg = &tap->opening_msg_ops;
 
 	memset(packet, 0, sizeof(*packet));
 	packet->header.ctrl_version = SETTLE_RXM_CTRL_VERSION;

@@ -22,9 +22,13 @@ static bool inspect_packet_locked(struct settle_tap *tap, void *context)
 	    header->type == SETTLE_RXM_ATOMIC_REPLY)
 		return settle_send_replied_locked(tap, header);
 	if (header->type != SETTLE_RXM_SEGMENT &&
-	    header->type != SETTLE_RXM_REQUEST)
+	    header->type != SETTLE_RXM_REQUEST &&
+	    header->type != SETTLE_RXM_ATOMIC)
 		return true;
 	conn = settle_conn_numbered_locked(tap, header->conn_id);
+	/* rxm would reply on the endpoint that it has closed. */
+	if (header->type == SETTLE_RXM_ATOMIC)
+		return conn && conn->state != SETTLE_CONN_CLOSING;
 	if (!conn || conn->state > SETTLE_CONN_FLUSHING)
 		return false;
 	if (header->type == SETTLE_RXM_SEGMENT)

@@ -6,6 +6,9 @@
 
 #include "base/patch.h"
 
+/* Peers that retry could otherwise keep a close going for ever. */
+#define MOST_EVENTS_AT_CLOSE 4096
+
 static struct settle_tap *to_tap(struct fid_eq *eq)
 {
 	return settle_container(eq->ops, struct settle_tap, eq_ops);
@@ -115,7 +118,7 @@ static bool inspect_event_locked(struct settle_tap *tap, uint32_t event,
 	}
 	if (!is_established(conn))
 		return true;
-	conn->peer_closed = true;
+	conn->peer_closed = conn->heard_shutdown = true;
 	settle_teardown_begin_locked(conn, FI_ECONNRESET);
 	return false;
 }
@@ -275,11 +278,19 @@ static int listener_close(struct fid *fid)
 	void *entry = tap->request.event;
 	uint32_t event;
 
-	while (atomic_load(&tap->events_unread) &&
-	       tap->real_eq_ops->read(tap->eq, &event, entry,
-				      sizeof(tap->request.event), 0) > 0) {
-		if (event == FI_CONNREQ)
+	for (int i = 0;
+	     i < MOST_EVENTS_AT_CLOSE && atomic_load(&tap->events_unread);
+	     i++) {
+		ssize_t ret = tap->real_eq_ops->read(
+			tap->eq, &event, entry, sizeof(tap->request.event), 0);
+
+		if (ret > 0 && event == FI_CONNREQ)
 			reject(entry);
+		if (ret == -FI_EAVAIL)
+			ret = tap->real_eq_ops->readerr(
+				tap->eq, &(struct fi_eq_err_entry){ 0 }, 0);
+		if (ret <= 0)
+			break;
 	}
 	return tap->real_listener_ops->close(fid);
 }

@@ -87,8 +87,12 @@ static ssize_t dying_readv(struct fid_ep *ep, const struct iovec *iov,
 
 	settle_lock(&conn->tap->lock);
 	settle_incoming_reading_locked(conn, context, iov, count, addr, key);
-	/* rxm only counts the reads of a message, so their order is free. */
-	if (conn->state == SETTLE_CONN_PLAYING) {
+	/*
+	 * rxm only counts the reads of a message, so their order is free. Until
+	 * both ends are flushed, it may still be asking for a new message's.
+	 */
+	if (conn->state == SETTLE_CONN_PLAYING &&
+	    !settle_teardown_flushing(conn)) {
 		conn->quiet_rounds = 0;
 		ret = settle_incoming_fake_locked(conn, context,
 						  FI_RMA | FI_READ);

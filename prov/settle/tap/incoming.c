@@ -245,6 +245,8 @@ void settle_incoming_done_locked(struct settle_marker *marker,
 	struct settle_conn *conn = incoming->conn;
 	bool acknowledged = result->entry.flags & FI_SEND;
 
+	if (!result->err && !acknowledged && conn->state == SETTLE_CONN_CLOSING)
+		result->err = FI_ECANCELED;
 	if (result->err) {
 		settle_teardown_begin_locked(
 			conn, settle_core_error(conn->tap, result));

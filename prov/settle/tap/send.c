@@ -117,13 +117,18 @@ static ssize_t watch_inject(struct fid_ep *ep, const void *buf, size_t len,
 	return watch_send(ep, buf, len, NULL, dest, NULL);
 }
 
+static void choose(const struct settle_tap *tap, struct fi_ops_msg *ops)
+{
+	settle_set_slot(ops->send,
+			tap->watching ? watch_send : tap->real_msg_ops.send);
+	settle_set_slot(ops->inject, tap->watching ? watch_inject :
+						     tap->real_msg_ops.inject);
+}
+
 void settle_send_choose_locked(struct settle_tap *tap)
 {
-	settle_set_slot(tap->msg_ops.send,
-			tap->watching ? watch_send : tap->real_msg_ops.send);
-	settle_set_slot(tap->msg_ops.inject, tap->watching ?
-						     watch_inject :
-						     tap->real_msg_ops.inject);
+	choose(tap, &tap->msg_ops);
+	choose(tap, &tap->opening_msg_ops);
 }
 
 struct settle_send *settle_send_begin(struct settle_tap *tap, uint64_t wr_id,

@@ -77,6 +77,8 @@ struct settle_conn {
 	bool wants_probe;
 	/* The peer ended it, and so holds none of our keys any more. */
 	bool peer_closed;
+	/* The core provider has seen its end. */
+	bool heard_shutdown;
 	/* We ended it, which says nothing about the peer's health. */
 	bool cut;
 	int err;
@@ -319,6 +321,8 @@ int settle_core_error(const struct settle_tap *tap,
 /* Records the end of a connection; begin also stops it and plays it out. */
 void settle_teardown_note_locked(struct settle_conn *conn, int err);
 void settle_teardown_begin_locked(struct settle_conn *conn, int err);
+/* True while this end, or the other end of a loopback, is being flushed. */
+bool settle_teardown_flushing(const struct settle_conn *conn);
 /* Grants wishes and moves the dying connections along. */
 void settle_teardown_work_locked(struct settle_tap *tap);
 void settle_teardown_end_round_locked(struct settle_tap *tap);

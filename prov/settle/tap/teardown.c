@@ -40,7 +40,7 @@ static void shut_down_locked(struct settle_conn *conn, int err)
 	conn->state = SETTLE_CONN_FLUSHING;
 
 	settle_dying_patch(conn->ep);
-	if (conn->tap->frees_half_read_twice)
+	if (conn->tap->frees_half_read_twice && !conn->heard_shutdown)
 		settle_end_half_read(conn->ep, conn->tap->cq);
 	/*
 	 * Even when it fails, verbs has put the queue pair in the error state.
@@ -87,7 +87,7 @@ static bool has_transfers(const struct settle_conn *conn)
 	return false;
 }
 
-static bool other_end_is_flushing(const struct settle_conn *conn)
+bool settle_teardown_flushing(const struct settle_conn *conn)
 {
 	struct settle_conn *end;
 
@@ -131,7 +131,7 @@ static void play_locked(struct settle_conn *conn)
 	if (conn->flushed)
 		unfinished |= settle_send_play_locked(conn);
 	if ((unfinished && !conn->tap->short_of_receives) ||
-	    other_end_is_flushing(conn))
+	    settle_teardown_flushing(conn))
 		conn->quiet_rounds = 0;
 	if (conn->quiet_rounds < QUIET_ROUNDS)
 		return;
@@ -192,7 +192,8 @@ void settle_teardown_work_locked(struct settle_tap *tap)
 				     tap->hurry);
 		if (conn->state == SETTLE_CONN_PLAYING)
 			play_locked(conn);
-		if (!settle_conn_dying(conn) && !conn->wants_probe)
+		if (!settle_conn_dying(conn) && !conn->wants_probe &&
+		    !conn->wants_cut)
 			settle_list_remove(&conn->work_link);
 	}
 	settle_core_cq_choose_locked(tap);
