@@ -29,7 +29,8 @@
  * - A prov_errno of -FI_ECANCELED marks a receive that it withdrew itself.
  * - Each of its receives has its packet at a fixed offset from its context,
  *   and a rendezvous's reads and acknowledgement use that same context.
- * - It copies a received packet's flags into the completion.
+ * - It copies a received packet's flags into the completion. On verbs, its own
+ *   packets never carry remote CQ data.
  * - Over tcp it ignores a credit packet, if built without assertions. Before
  *   1.22 it can match a packet that is still arriving
  *   (settle_compat_rxm_holding).
