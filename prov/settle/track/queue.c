@@ -161,9 +161,10 @@ void settle_queue_release(struct settle_queue *queue, struct settle_op *op)
 
 static void trim_ring(struct settle_queue *queue)
 {
-	while (queue->ring_size > RING_SIZE_KEPT) {
-		struct settle_op *op = queue->next_free->prev;
+	struct settle_op *op = queue->next_free->prev, *before;
 
+	for (; queue->ring_size > RING_SIZE_KEPT; op = before) {
+		before = op->prev;
 		ring_remove(queue, op);
 		add_to_freelist(queue, op);
 	}
