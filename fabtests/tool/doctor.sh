@@ -34,8 +34,10 @@ for provider in udp nonesuch; do
 done
 expect_like 'the layer by name' '*would protect*status 0' \
 	"$(doctor 'FI_PROVIDER=tcp;ofi_rxm;ofi_settle')"
+# LeakSanitizer needs descriptors too.
 expect_like 'an endpoint that does not open' \
-	'*problem  fi_* on tcp;ofi_rxm failed: *fix: *open files*status 1' "$(ulimit -n 8 && doctor)"
+	'*problem  fi_* on tcp;ofi_rxm failed: *fix: *open files*status 1' \
+	"$(ulimit -n 8 && doctor ASAN_OPTIONS=detect_leaks=0)"
 
 {
 	echo 'unsigned fi_version(void) { return 1 << 16 | 16; }'
