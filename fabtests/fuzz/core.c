@@ -102,13 +102,15 @@ static void ignore_alert(void *owner settle_unused)
 
 void core_open(void)
 {
+	static const struct settle_quirks quirks = { .rxm = true };
 	static _Atomic uint64_t losses;
 	struct fi_ep_attr ep_attr = { .protocol = FI_PROTO_RXM };
 	struct fi_cq_attr cq_attr = { .format = FI_CQ_FORMAT_DATA };
 	struct fi_info info = { .ep_attr = &ep_attr };
 
 	core = (struct core){
-		.tap = settle_tap_create(&info, ignore_alert, NULL, &losses),
+		.tap = settle_tap_create(&info, &quirks, ignore_alert, NULL,
+					 &losses),
 		.fabric = { .fid.ops = &fid_ops, .ops = &fabric_ops },
 		.domain = { .fid.ops = &fid_ops,
 			    .ops = &domain_ops,
@@ -117,8 +119,7 @@ void core_open(void)
 		.cq = { .fid.fclass = FI_CLASS_CQ, .ops = &cq_ops },
 	};
 	FUZZ_CHECK(core.tap);
-	FUZZ_CHECK(!settle_tap_install(&core.fabric,
-				       &(struct settle_quirks){ .rxm = true }));
+	FUZZ_CHECK(!settle_tap_install(&core.fabric, &quirks));
 	FUZZ_CHECK(!fi_domain(&core.fabric, &info,
 			      &(struct fid_domain *){ &core.domain }, NULL));
 	settle_tap_expect(core.tap);

@@ -68,17 +68,17 @@ struct rxm_1_17_buffer {
 	void *payload;
 };
 
-enum settle_rxm_holding settle_compat_rxm_holding(const void *context,
-						  size_t packet_offset)
+enum settle_rxm_holding
+settle_compat_rxm_holding(const struct settle_quirks *quirks,
+			  const void *context, size_t packet_offset)
 {
 	const struct rxm_1_17_buffer *buffer = context;
 	const char *own_payload = (const char *)context + packet_offset +
 				  sizeof(struct settle_rxm_header);
 
-	if (FI_VERSION_GE(fi_version(), FI_VERSION(1, 22)))
+	if (!quirks->matches_early)
 		return SETTLE_RXM_HOLDS_NOTHING;
-	if (fi_version() != FI_VERSION(1, 17) ||
-	    packet_offset != sizeof(*buffer))
+	if (!quirks->buffers_known || packet_offset != sizeof(*buffer))
 		return SETTLE_RXM_HOLDS_UNKNOWN;
 	if (buffer->matched_receive)
 		return SETTLE_RXM_HOLDS_RECEIVE;

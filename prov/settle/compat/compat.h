@@ -48,7 +48,7 @@
 #ifndef SETTLE_COMPAT_COMPAT_H
 #define SETTLE_COMPAT_COMPAT_H
 
-#include "base/util.h"
+#include "compat/quirks.h"
 
 #include <rdma/fabric.h>
 #include <rdma/fi_domain.h>
@@ -113,8 +113,9 @@ enum settle_rxm_holding {
 	SETTLE_RXM_HOLDS_RECEIVE,
 };
 
-enum settle_rxm_holding settle_compat_rxm_holding(const void *context,
-						  size_t packet_offset);
+enum settle_rxm_holding
+settle_compat_rxm_holding(const struct settle_quirks *quirks,
+			  const void *context, size_t packet_offset);
 
 enum {
 	SETTLE_RXM_CM_VERSION = 1,
@@ -211,6 +212,16 @@ settle_rxm_connect_known(const struct settle_rxm_connect *data)
 	return data->version == SETTLE_RXM_CM_VERSION &&
 	       data->ctrl_version == SETTLE_RXM_CTRL_VERSION &&
 	       data->op_version == SETTLE_RXM_OP_VERSION;
+}
+
+/* Over tcp, rxm does nothing with it. */
+static inline struct settle_rxm_header settle_rxm_empty_credit(void)
+{
+	return (struct settle_rxm_header){
+		.ctrl_version = SETTLE_RXM_CTRL_VERSION,
+		.type = SETTLE_RXM_CREDIT,
+		.header_version = SETTLE_RXM_HEADER_VERSION,
+	};
 }
 
 /* The rest are replies, later segments and credits. */

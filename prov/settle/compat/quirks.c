@@ -43,6 +43,9 @@ static void adjust_for_version(struct settle_quirks *quirks, uint32_t version)
 			FI_VERSION_LT(version, FI_VERSION(2, 1));
 		quirks->close_needs_av =
 			FI_VERSION_LT(version, FI_VERSION(1, 22));
+		quirks->matches_early =
+			FI_VERSION_LT(version, FI_VERSION(1, 22));
+		quirks->buffers_known = version == FI_VERSION(1, 17);
 		quirks->directed_recv_cancel_crashes =
 			!quirks->multi_recv_releases_early;
 	} else if (!quirks->verbs) {

@@ -28,6 +28,10 @@ struct settle_quirks {
 	bool close_needs_av;
 	/* It follows a wild pointer to cancel a directed untagged receive. */
 	bool directed_recv_cancel_crashes;
+	/* It can match a packet that is still arriving. */
+	bool matches_early;
+	/* Its receive buffers have the layout in compat/compat.c. */
+	bool buffers_known;
 	/* See compat/half_read.h. */
 	bool frees_half_read_twice;
 };

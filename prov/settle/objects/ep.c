@@ -163,7 +163,8 @@ static int open_inner(struct settle_ep *ep, struct fi_info *info)
 	if (ep->type == FI_EP_MSG && settle_eq_prepare_shutdown(&ep->events))
 		return -FI_ENOMEM;
 	if (domain->fabric->tapped) {
-		ep->guard.tap = settle_tap_create(info, alert_from_tap, ep,
+		ep->guard.tap = settle_tap_create(info, ep->track.quirks,
+						  alert_from_tap, ep,
 						  &ep->sheet.peers_lost);
 		if (!ep->guard.tap)
 			return -FI_ENOMEM;

@@ -26,12 +26,17 @@ static void number_locked(struct settle_conn *conn, uint64_t id)
 	conn->numbered = true;
 }
 
-void settle_conn_wish_locked(struct settle_conn *conn, bool *wish)
+void settle_conn_attend_locked(struct settle_conn *conn)
 {
-	*wish = true;
 	if (settle_list_empty(&conn->work_link))
 		settle_list_append(&conn->tap->working, &conn->work_link);
 	settle_core_cq_choose_locked(conn->tap);
+}
+
+void settle_conn_wish_locked(struct settle_conn *conn, bool *wish)
+{
+	*wish = true;
+	settle_conn_attend_locked(conn);
 }
 
 void settle_conn_stir_locked(struct settle_conn *conn)
@@ -216,7 +221,7 @@ static int close_tapped(struct settle_conn *conn)
 		conn->cut = true;
 		settle_teardown_note_locked(conn, FI_ECONNRESET);
 		/* A close has already cut the connections that have reads. */
-		if (tap->frees_half_read_twice && !tap->stopping)
+		if (tap->quirks->frees_half_read_twice && !tap->stopping)
 			settle_end_half_read(conn->ep, tap->cq);
 	}
 	conn->state = SETTLE_CONN_CLOSING;

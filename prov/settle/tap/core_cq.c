@@ -2,9 +2,7 @@
 /* The core completion queue, as rxm reads it. */
 #include "tap/state.h"
 
-#include "base/log.h"
 #include "base/patch.h"
-#include "tap/salvage.h"
 
 static struct settle_tap *to_tap(struct fid_cq *cq)
 {
@@ -40,7 +38,7 @@ static bool inspect_packet_locked(struct settle_tap *tap, void *context)
 
 static bool mislabels_writes(const struct settle_tap *tap)
 {
-	return tap->verbs && tap->real_srx_ops;
+	return tap->quirks->verbs && tap->real_srx_ops;
 }
 
 /*

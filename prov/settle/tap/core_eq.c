@@ -66,7 +66,7 @@ static bool request_must_wait_locked(struct settle_tap *tap)
 			 * It may have given this one up in an outage, or
 			 * rebooted with the same process id.
 			 */
-			conn->probing_silence |= !tap->verbs;
+			conn->probing_silence |= !tap->quirks->verbs;
 			settle_conn_wish_locked(conn, &conn->wants_probe);
 		}
 		wait |= settle_conn_dying(conn);

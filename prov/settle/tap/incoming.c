@@ -16,8 +16,7 @@ struct incoming {
 	/* A receive has matched; its first buffer starts here. */
 	bool reading;
 	const char *target;
-	/* A bit for each region of the request that rxm has not set out to
-	 * read. */
+	/* A bit for each region that rxm has not set out to read. */
 	unsigned int unasked;
 };
 
@@ -100,17 +99,18 @@ static struct incoming *find_locked(struct settle_tap *tap, const void *context)
 }
 
 /*
- * Makes a request an empty eager message. If it has matched already, rxm copies
+ * Makes a packet an empty eager message. If it has matched already, rxm copies
  * nothing, and the size accounts for its room in a multi-receive buffer.
  */
-static void spoil(struct settle_conn *conn, void *context)
+void settle_incoming_lose_locked(struct settle_conn *conn, void *context)
 {
 	struct settle_tap *tap = conn->tap;
 	struct settle_rxm_header *header =
 		&settle_packet_at(tap, context)->header;
 
 	header->type = SETTLE_RXM_EAGER;
-	if (settle_compat_rxm_holding(context, tap->packet_offset) !=
+	if (settle_compat_rxm_holding(tap->quirks, context,
+				      tap->packet_offset) !=
 	    SETTLE_RXM_HOLDS_RECEIVE)
 		header->size = 0;
 	flag_as_lost(conn, header);
@@ -119,7 +119,7 @@ static void spoil(struct settle_conn *conn, void *context)
 /* A request that we cannot follow is lost, and a cut tells its sender so. */
 static void give_up_locked(struct settle_conn *conn, void *context)
 {
-	spoil(conn, context);
+	settle_incoming_lose_locked(conn, context);
 	atomic_store(&conn->tap->troubled, true);
 	settle_conn_wish_locked(conn, &conn->wants_cut);
 }
@@ -299,7 +299,7 @@ void settle_incoming_spoil_locked(struct settle_conn *conn)
 			continue;
 		if (header->type == SETTLE_RXM_REQUEST &&
 		    header->msg_id == incoming->msg_id)
-			spoil(conn, context_of(incoming));
+			settle_incoming_lose_locked(conn, context_of(incoming));
 		forget_locked(incoming);
 	}
 }

@@ -10,7 +10,6 @@ struct tapped_fabric {
 	struct fi_ops fid_ops, *real_fid_ops;
 	struct fi_ops_fabric ops, *real_ops;
 	bool verbs;
-	bool frees_half_read_twice;
 };
 
 struct tapped_domain {
@@ -168,8 +167,6 @@ static int fabric_eq_open(struct fid_fabric *fid, struct fi_eq_attr *attr,
 	if (ret || !tap)
 		return ret;
 	tap->fabric = fid;
-	tap->verbs = to_fabric(fid)->verbs;
-	tap->frees_half_read_twice = to_fabric(fid)->frees_half_read_twice;
 	tap->eq = *eq;
 	if (settle_tap_active(tap))
 		settle_core_eq_patch(tap, *eq);
@@ -208,7 +205,6 @@ int settle_tap_install(struct fid_fabric *core,
 	if (!fabric)
 		return -FI_ENOMEM;
 	fabric->verbs = quirks->verbs;
-	fabric->frees_half_read_twice = quirks->frees_half_read_twice;
 	settle_patch(core->fid.ops, fabric->real_fid_ops, fabric->fid_ops);
 	settle_patch(core->ops, fabric->real_ops, fabric->ops);
 	fabric->fid_ops.close = fabric_close;

@@ -203,7 +203,7 @@ int settle_tap_blame(struct settle_tap *tap, const struct settle_name *name,
 	settle_lock(&tap->lock);
 	peer = settle_peer_find_locked(tap, name);
 	conn = live_conn(peer);
-	if (conn && tap->verbs && !conn->probes_out)
+	if (conn && tap->quirks->verbs && !conn->probes_out)
 		settle_conn_wish_locked(conn, &conn->wants_probe);
 	if (peer) {
 		if (err == FI_EHOSTUNREACH)

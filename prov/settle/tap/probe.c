@@ -10,11 +10,7 @@
 
 static void send_empty_credit(struct settle_conn *conn)
 {
-	struct settle_rxm_header credit = {
-		.ctrl_version = SETTLE_RXM_CTRL_VERSION,
-		.header_version = SETTLE_RXM_HEADER_VERSION,
-		.type = SETTLE_RXM_CREDIT,
-	};
+	struct settle_rxm_header credit = settle_rxm_empty_credit();
 
 	conn->tap->real_msg_ops.inject(conn->ep, &credit, sizeof(credit), 0);
 }
@@ -23,7 +19,7 @@ bool settle_probe_send_locked(struct settle_conn *conn)
 {
 	struct settle_tap *tap = conn->tap;
 
-	if (!tap->verbs) {
+	if (!tap->quirks->verbs) {
 		if (conn->probing_silence)
 			send_empty_credit(conn);
 		conn->probing_silence = false;

@@ -36,7 +36,7 @@ static int refusal_code(const struct settle_conn *conn,
 	if (reason >= 0)
 		return reason == SETTLE_RXM_REJECT_ALREADY ? 0 :
 							     FI_ECONNREFUSED;
-	if (conn->tap->verbs && !conn->peer->lost &&
+	if (conn->tap->quirks->verbs && !conn->peer->lost &&
 	    abs(error->prov_errno) == SETTLE_VERBS_REJECTED_BY_PEER)
 		return 0;
 	return FI_ECONNREFUSED;

@@ -174,8 +174,7 @@ struct settle_tap {
 	atomic_bool active;
 	atomic_bool troubled;
 	_Atomic size_t eager_limit;
-	bool verbs;
-	bool frees_half_read_twice;
+	const struct settle_quirks *quirks;
 	bool stopping;
 	bool hurry;
 	/* rxm posts too few receives to spare one. */
@@ -302,6 +301,8 @@ void settle_conn_patch(struct settle_conn *conn, struct fid_ep *ep);
 struct settle_conn *settle_conn_from(struct fid *fid);
 struct settle_conn *settle_conn_numbered_locked(struct settle_tap *tap,
 						uint64_t number);
+/* Puts it on the tap's `working` list. */
+void settle_conn_attend_locked(struct settle_conn *conn);
 void settle_conn_wish_locked(struct settle_conn *conn, bool *wish);
 /* After a transfer that waits on the peer has begun, moved or ended. */
 void settle_conn_stir_locked(struct settle_conn *conn);
@@ -363,6 +364,11 @@ void settle_refusal_note_locked(struct settle_conn *conn,
 int settle_refusal_check_locked(struct settle_conn *conn);
 bool settle_refusal_needs_restart_locked(struct settle_peer *peer);
 
+/* salvage.c */
+/* Turns a failed receive into a success, if rxm would lose something by it. */
+void settle_salvage_locked(struct settle_tap *tap,
+			   struct settle_core_entry *result);
+
 /* send.c */
 extern const struct settle_key_hooks settle_send_key_hooks;
 /* False if nobody is waiting for this reply. */
@@ -391,6 +397,7 @@ void settle_incoming_done_locked(struct settle_marker *marker,
 ssize_t settle_incoming_fake_locked(struct settle_conn *conn, void *context,
 				    uint64_t flags);
 bool settle_incoming_play_locked(struct settle_conn *conn);
+void settle_incoming_lose_locked(struct settle_conn *conn, void *context);
 void settle_incoming_spoil_locked(struct settle_conn *conn);
 void settle_incoming_release_locked(struct settle_conn *conn);
 void settle_incoming_destroy(struct settle_tap *tap);

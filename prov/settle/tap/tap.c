@@ -32,6 +32,7 @@ static const char *unsupported_mode(const struct fi_info *info)
 }
 
 struct settle_tap *settle_tap_create(const struct fi_info *info,
+				     const struct settle_quirks *quirks,
 				     void (*alert)(void *owner), void *owner,
 				     _Atomic uint64_t *loss_count)
 {
@@ -40,6 +41,7 @@ struct settle_tap *settle_tap_create(const struct fi_info *info,
 
 	if (!tap)
 		return NULL;
+	tap->quirks = quirks;
 	tap->alert = alert;
 	tap->owner = owner;
 	tap->loss_count = loss_count;

@@ -28,6 +28,7 @@ int settle_tap_install(struct fid_fabric *core,
 
 /* `alert` may be called from any thread, with rxm's lock held. */
 struct settle_tap *settle_tap_create(const struct fi_info *info,
+				     const struct settle_quirks *quirks,
 				     void (*alert)(void *owner), void *owner,
 				     _Atomic uint64_t *loss_count);
 /* After rxm's endpoint has closed. Takes NULL. */

@@ -13,7 +13,7 @@
 int settle_core_error(const struct settle_tap *tap,
 		      const struct settle_core_entry *result)
 {
-	return tap->verbs && result->err == FI_EIO &&
+	return tap->quirks->verbs && result->err == FI_EIO &&
 			       result->prov_errno ==
 				       SETTLE_VERBS_RETRY_EXCEEDED ?
 		       FI_EHOSTUNREACH :
@@ -34,19 +34,17 @@ void settle_teardown_note_locked(struct settle_conn *conn, int err)
 
 static void shut_down_locked(struct settle_conn *conn, int err)
 {
-	bool unused;
-
 	settle_teardown_note_locked(conn, err);
 	conn->state = SETTLE_CONN_FLUSHING;
 
 	settle_dying_patch(conn->ep);
-	if (conn->tap->frees_half_read_twice && !conn->heard_shutdown)
+	if (conn->tap->quirks->frees_half_read_twice && !conn->heard_shutdown)
 		settle_end_half_read(conn->ep, conn->tap->cq);
 	/*
 	 * Even when it fails, verbs has put the queue pair in the error state.
 	 */
 	conn->tap->real_cm_ops->shutdown(conn->ep, 0);
-	settle_conn_wish_locked(conn, &unused);
+	settle_conn_attend_locked(conn);
 }
 
 void settle_teardown_begin_locked(struct settle_conn *conn, int err)
@@ -106,7 +104,8 @@ static void flush_locked(struct settle_conn *conn, bool emptied, bool hurry)
 {
 	uint64_t now = settle_now();
 
-	if (conn->tap->verbs && has_transfers(conn) && !conn->flush_probe_sent)
+	if (conn->tap->quirks->verbs && has_transfers(conn) &&
+	    !conn->flush_probe_sent)
 		conn->flush_probe_sent = settle_probe_send_locked(conn);
 	else if (emptied)
 		conn->flushed = !conn->flush_probe_sent || !conn->probes_out;
