@@ -2,12 +2,9 @@
 /* The close sequence: stop the transport first, report second. */
 #include "objects/ep.h"
 
-#include <stdlib.h>
-
 #include <rdma/fi_cm.h>
 
 #include "base/settings.h"
-#include "base/shared.h"
 #include "compat/half_read.h"
 #include "objects/service.h"
 
@@ -103,9 +100,7 @@ int settle_ep_close(struct fid *fid)
 	}
 	settle_group_leave_locked(&domain->groups, &ep->member);
 	settle_sheet_withdraw(&ep->sheet);
-	settle_tap_destroy(ep->guard.tap);
-	free(ep->events.farewell);
-	settle_shared_free(ep, sizeof(*ep));
+	settle_ep_free(ep);
 	atomic_fetch_sub(&domain->users, 1);
 	return 0;
 }

@@ -102,14 +102,19 @@ static struct settle_ep *create(struct settle_domain *domain,
 	return ep;
 }
 
+void settle_ep_free(struct settle_ep *ep)
+{
+	settle_tap_destroy(ep->guard.tap);
+	free(ep->events.farewell);
+	settle_shared_free(ep, sizeof(*ep));
+}
+
 static int publish(struct settle_ep *ep, struct fid_ep **fid, int ret)
 {
 	if (ret) {
 		settle_group_lock(&ep->member);
 		settle_group_leave_locked(&ep->domain->groups, &ep->member);
-		settle_tap_destroy(ep->guard.tap);
-		free(ep->events.farewell);
-		settle_shared_free(ep, sizeof(*ep));
+		settle_ep_free(ep);
 		return ret;
 	}
 	ep->sheet.sends = &ep->track.sq_list;

@@ -79,6 +79,8 @@ int settle_ep_open(struct fid_domain *domain, struct fi_info *info,
 		   struct fid_ep **fid, void *context);
 int settle_srx_open(struct fid_domain *domain, struct fi_rx_attr *attr,
 		    struct fid_ep **fid, void *context);
+/* Once it has left its group. */
+void settle_ep_free(struct settle_ep *ep);
 
 /* control.c */
 extern struct fi_ops_ep settle_ep_ops;

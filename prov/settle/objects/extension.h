@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The calls of fi_ext_settle.h. */
+/* fi_cancel, and the calls of fi_ext_settle.h. */
 #ifndef SETTLE_OBJECTS_EXTENSION_H
 #define SETTLE_OBJECTS_EXTENSION_H
 

@@ -9,7 +9,7 @@
 /* The quick read looks at nothing but the countdown. */
 static void bar_quick_reads_if_needed(struct settle_cq *cq)
 {
-	if (cq->stream.backlog.first || !cq->stream.backlog.spare_count)
+	if (cq->stream.backlog.first)
 		settle_poke(&cq->reader.countdown, 0);
 }
 
@@ -48,16 +48,31 @@ struct read_call {
 	size_t count;
 };
 
-static __attribute__((noinline)) ssize_t
-finish_quick_read(const struct read_call *call, ssize_t ret)
+static inline __attribute__((always_inline)) ssize_t
+finish_read(const struct read_call *call, ssize_t ret, bool unlock)
 {
 	struct settle_cq *cq = call->cq;
 	size_t count = ret > 0 ? settle_translate(&cq->stream, call->buf,
 						  (size_t)ret, NULL) :
 				 0;
 
+	if (unlock)
+		settle_group_unlock(&cq->reader.member);
 	return count ? (ssize_t)count :
 		       cq_read(&cq->fid, call->buf, call->count);
+}
+
+/* Out of line, so that an empty poll saves no registers for them. */
+static __attribute__((noinline)) ssize_t
+finish_quick_read(const struct read_call *call, ssize_t ret)
+{
+	return finish_read(call, ret, false);
+}
+
+static __attribute__((noinline)) ssize_t
+finish_locked_read(const struct read_call *call, ssize_t ret)
+{
+	return finish_read(call, ret, true);
 }
 
 /* Under FI_THREAD_DOMAIN, when the application's format is the inner one. */
@@ -72,19 +87,6 @@ static ssize_t cq_read_quickly(struct fid_cq *fid, void *buf, size_t count)
 	ret = fi_cq_read(cq->stream.inner, buf, count);
 	return settle_likely(ret == -FI_EAGAIN) ? ret :
 						  finish_quick_read(&call, ret);
-}
-
-static __attribute__((noinline)) ssize_t
-finish_locked_read(const struct read_call *call, ssize_t ret)
-{
-	struct settle_cq *cq = call->cq;
-	size_t count = ret > 0 ? settle_translate(&cq->stream, call->buf,
-						  (size_t)ret, NULL) :
-				 0;
-
-	settle_group_unlock(&cq->reader.member);
-	return count ? (ssize_t)count :
-		       cq_read(&cq->fid, call->buf, call->count);
 }
 
 /* The same in the other threading models. */

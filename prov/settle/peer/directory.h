@@ -9,7 +9,7 @@
 
 #include <rdma/fabric.h>
 
-/* rxm's addresses are small indexes.  */
+/* rxm's addresses are small indexes. */
 struct settle_directory {
 	struct settle_lock lock;
 	struct settle_names *names;

@@ -103,11 +103,11 @@ void settle_backlog_drop_after(struct settle_backlog *backlog,
 	}
 }
 
-/* `left` counts the failures still ahead, so the walk ends at the last one. */
 const struct settle_op *settle_backlog_cancel(struct settle_backlog *backlog,
 					      uint64_t owner,
 					      const void *context)
 {
+	/* The walk ends at the last failure. */
 	size_t left = backlog->failures;
 
 	for (struct settle_op *entry = backlog->first; entry && left;

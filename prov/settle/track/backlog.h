@@ -21,6 +21,7 @@ struct settle_error_detail {
 struct settle_backlog {
 	struct settle_op *first;
 	struct settle_op *last;
+	/* An empty backlog has at least one: a drop leaves its entry here. */
 	struct settle_op *spares;
 	unsigned int spare_count;
 	/* How many entries are errors other than FI_ECANCELED. */

@@ -173,7 +173,7 @@ ssize_t settle_stream_read(struct settle_stream *stream, void *buf,
 	size_t done = 0;
 	ssize_t ret;
 
-	if (count && !stream->backlog.first && stream->backlog.spare_count) {
+	if (count && !stream->backlog.first) {
 		ret = read_directly(stream, buf, count, sources);
 		if (ret != -FI_EAVAIL)
 			return ret;
