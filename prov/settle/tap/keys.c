@@ -1,70 +1,18 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "tap/keys.h"
 
-#include "base/log.h"
 #include "base/patch.h"
-#include "base/settings.h"
+#include "tap/grants.h"
 
-#define IDLE_ALIASES_KEPT 256
 /*
  * Where the requester picks keys, ours stay clear of rxm's and of small ones.
  */
 #define FIRST_ALIAS_KEY 0x5e77000000000000ULL
 
-/* A cache returns one region for many registrations, so we count them. */
-struct settle_key {
-	struct fi_ops fid_ops, *real_fid_ops;
-	struct settle_keys *keys;
-	struct settle_table_link by_value;
-	struct settle_list link;
-	struct settle_list aliases;
-	unsigned int opens;
-	unsigned int grants;
-	char *base;
-	bool of_application;
-	bool host_memory;
-};
-
-/* A second registration of part of a region, for one connection. */
-struct settle_alias {
-	struct settle_list key_link;
-	struct settle_list idle_link;
-	const void *owner;
-	struct fid_mr *mr;
-	char *buf;
-	size_t len;
-	unsigned int grants;
-};
-
-static void close_alias_locked(struct settle_keys *keys,
-			       struct settle_alias *alias)
-{
-	keys->idle_count -= !settle_list_empty(&alias->idle_link);
-	settle_list_remove(&alias->idle_link);
-	settle_list_remove(&alias->key_link);
-	fi_close(&alias->mr->fid);
-	free(alias);
-}
-
-static void recycle_locked(struct settle_key *key)
+void settle_key_recycle_locked(struct settle_key *key)
 {
 	if (!key->opens && !key->grants)
 		settle_list_append(&key->keys->unused, &key->link);
-}
-
-static void last_close_locked(struct settle_key *key, struct fid *fid)
-{
-	struct settle_alias *alias;
-
-	fid->ops = key->real_fid_ops;
-	settle_table_remove(&key->keys->open, &key->by_value);
-	settle_list_for_each_safe(&key->aliases, struct settle_alias, alias,
-				  key_link) {
-		if (alias->grants)
-			settle_list_remove(&alias->key_link);
-		else
-			close_alias_locked(key->keys, alias);
-	}
 }
 
 /* The key counts as open until the real close has returned. */
@@ -76,10 +24,13 @@ static int key_close(struct fid *fid)
 	int ret;
 
 	settle_lock(&keys->lock);
-	if (!--key->opens)
-		last_close_locked(key, fid);
+	if (!--key->opens) {
+		fid->ops = key->real_fid_ops;
+		settle_table_remove(&keys->open, &key->by_value);
+		settle_grants_orphan_locked(key);
+	}
 	ret = key->real_fid_ops->close(fid);
-	recycle_locked(key);
+	settle_key_recycle_locked(key);
 	settle_unlock(&keys->lock);
 	return ret;
 }
@@ -128,13 +79,6 @@ static int note_open(struct settle_keys *keys, struct fid_mr *mr,
 	return -FI_ENOMEM;
 }
 
-static int pass_on(struct settle_keys *keys, struct fid_mr *mr, uint64_t access)
-{
-	if (keys->hooks->is_for_send(access))
-		keys->hooks->note_mr(mr);
-	return 0;
-}
-
 static struct settle_keys *to_keys(struct fid *domain)
 {
 	return settle_container(((struct fid_domain *)domain)->mr,
@@ -157,9 +101,11 @@ static int register_unseen(struct settle_keys *keys, const void *buf,
 	return ret;
 }
 
-static uint64_t uncached(const struct settle_keys *keys)
+int settle_keys_register_locked(struct settle_keys *keys, const void *buf,
+				size_t len, uint64_t access, struct fid_mr **mr)
 {
-	return keys->verbs ? SETTLE_MR_NOCACHE : 0;
+	return register_unseen(keys, buf, len, access,
+			       keys->verbs ? SETTLE_MR_NOCACHE : 0, mr);
 }
 
 /*
@@ -174,9 +120,20 @@ static int do_without_record(struct settle_keys *keys, const void *buf,
 	if (access & (FI_REMOTE_READ | FI_REMOTE_WRITE))
 		return -FI_ENOMEM;
 	settle_lock(&keys->lock);
-	ret = register_unseen(keys, buf, len, access, uncached(keys), mr);
+	ret = settle_keys_register_locked(keys, buf, len, access, mr);
 	settle_unlock(&keys->lock);
 	return ret;
+}
+
+/* For one buffer of host memory. */
+static int note_plain(struct settle_keys *keys, const void *buf, size_t len,
+		      uint64_t access, bool of_application, struct fid_mr **mr)
+{
+	if (note_open(keys, *mr, buf, of_application, true))
+		return do_without_record(keys, buf, len, access, mr);
+	if (keys->hooks->is_for_send(access))
+		keys->hooks->note_mr(*mr);
+	return 0;
 }
 
 static int core_reg(struct fid *domain, const void *buf, size_t len,
@@ -193,9 +150,7 @@ static int core_reg(struct fid *domain, const void *buf, size_t len,
 	registering = nested;
 	if (ret || nested)
 		return ret;
-	if (note_open(keys, *mr, buf, false, true))
-		return do_without_record(keys, buf, len, access, mr);
-	return pass_on(keys, *mr, access);
+	return note_plain(keys, buf, len, access, false, mr);
 }
 
 static int core_regv(struct fid *domain, const struct iovec *iov, size_t count,
@@ -221,7 +176,7 @@ static int core_regattr(struct fid *domain, const struct fi_mr_attr *attr,
 {
 	struct settle_keys *keys = to_keys(domain);
 	bool nested = registering;
-	bool plain, of_application;
+	bool for_send = keys->hooks->is_for_send(attr->access);
 	int ret;
 
 	registering = true;
@@ -229,154 +184,18 @@ static int core_regattr(struct fid *domain, const struct fi_mr_attr *attr,
 	registering = nested;
 	if (ret || nested)
 		return ret;
-	plain = attr->iov_count == 1 && attr->iface == FI_HMEM_SYSTEM &&
-		!(flags & SETTLE_MR_DMABUF);
-	of_application = !plain || !keys->hooks->is_for_send(attr->access);
-	ret = note_open(keys, *mr, plain ? attr->mr_iov->iov_base : NULL,
-			of_application, plain);
-	if (ret && plain)
-		return do_without_record(keys, attr->mr_iov->iov_base,
-					 attr->mr_iov->iov_len, attr->access,
-					 mr);
-	return ret ? ret : pass_on(keys, *mr, attr->access);
+	if (attr->iov_count == 1 && attr->iface == FI_HMEM_SYSTEM &&
+	    !(flags & SETTLE_MR_DMABUF))
+		return note_plain(keys, attr->mr_iov->iov_base,
+				  attr->mr_iov->iov_len, attr->access,
+				  !for_send, mr);
+	ret = note_open(keys, *mr, NULL, true, false);
+	if (!ret && for_send)
+		keys->hooks->note_mr(*mr);
+	return ret;
 }
 
-static struct settle_alias *alias_locked(struct settle_key *key, char *buf,
-					 size_t len, const void *owner)
-{
-	struct settle_keys *keys = key->keys;
-	struct settle_alias *alias;
-
-	settle_list_for_each(&key->aliases, struct settle_alias, alias,
-			     key_link) {
-		if (alias->owner == owner && alias->buf <= buf &&
-		    buf + len <= alias->buf + alias->len)
-			return alias;
-	}
-	alias = malloc(sizeof(*alias));
-	if (!alias)
-		return NULL;
-	*alias =
-		(struct settle_alias){ .owner = owner, .buf = buf, .len = len };
-	if (register_unseen(keys, buf, len, FI_REMOTE_READ, uncached(keys),
-			    &alias->mr)) {
-		SETTLE_WARN(MR, "no private key for a large send: it cannot be "
-				"cancelled\n");
-		free(alias);
-		return NULL;
-	}
-	settle_list_init(&alias->idle_link);
-	settle_list_append(&key->aliases, &alias->key_link);
-	return alias;
-}
-
-/* An address of zero means that the domain addresses regions by offset. */
-static struct settle_alias *replace_key_locked(struct settle_key *key,
-					       struct settle_rxm_region *region,
-					       const void *owner)
-{
-	char *buf = region->addr ? (char *)(uintptr_t)region->addr : key->base;
-	struct settle_alias *alias = alias_locked(key, buf, region->len, owner);
-
-	if (!alias)
-		return NULL;
-	key->keys->idle_count -= !settle_list_empty(&alias->idle_link);
-	settle_list_remove(&alias->idle_link);
-	alias->grants++;
-	region->key = fi_mr_key(alias->mr);
-	return alias;
-}
-
-void settle_grant_begin(struct settle_keys *keys, struct settle_grant *grant,
-			struct settle_rxm_region *region, const void *owner)
-{
-	struct settle_table_link *link;
-	struct settle_key *key;
-
-	settle_lock(&keys->lock);
-	link = settle_table_find(&keys->open, region->key);
-	if (link && region->len) {
-		key = settle_container(link, struct settle_key, by_value);
-		if (key->of_application && key->host_memory &&
-		    settle_settings()->private_keys)
-			grant->alias = replace_key_locked(key, region, owner);
-		if (!grant->alias) {
-			grant->key = key;
-			key->grants++;
-		}
-	}
-	settle_unlock(&keys->lock);
-}
-
-static void end_alias_grant_locked(struct settle_keys *keys,
-				   struct settle_alias *alias)
-{
-	if (--alias->grants)
-		return;
-	if (settle_list_empty(&alias->key_link)) {
-		close_alias_locked(keys, alias);
-		return;
-	}
-	settle_list_append(&keys->idle_aliases, &alias->idle_link);
-	if (++keys->idle_count > IDLE_ALIASES_KEPT)
-		close_alias_locked(keys, settle_list_first(&keys->idle_aliases,
-							   struct settle_alias,
-							   idle_link));
-}
-
-void settle_grant_end(struct settle_keys *keys, struct settle_grant *grant)
-{
-	if (!grant->key && !grant->alias)
-		return;
-	settle_lock(&keys->lock);
-	if (grant->key) {
-		grant->key->grants--;
-		recycle_locked(grant->key);
-	} else {
-		end_alias_grant_locked(keys, grant->alias);
-	}
-	settle_unlock(&keys->lock);
-	*grant = (struct settle_grant){ 0 };
-}
-
-bool settle_grant_revocable(struct settle_keys *keys,
-			    const struct settle_grant *grant)
-{
-	bool revocable;
-
-	settle_lock(&keys->lock);
-	revocable = !grant->key || !grant->key->of_application;
-	settle_unlock(&keys->lock);
-	return revocable;
-}
-
-bool settle_grant_alive(struct settle_keys *keys,
-			const struct settle_grant *grant)
-{
-	bool alive;
-
-	settle_lock(&keys->lock);
-	alive = grant->key && grant->key->opens;
-	settle_unlock(&keys->lock);
-	return alive;
-}
-
-void settle_keys_revoke(struct settle_keys *keys, const void *owner)
-{
-	struct settle_alias *alias;
-
-	settle_lock(&keys->lock);
-	settle_list_for_each_safe(&keys->idle_aliases, struct settle_alias,
-				  alias, idle_link) {
-		if (alias->owner == owner)
-			close_alias_locked(keys, alias);
-	}
-	settle_unlock(&keys->lock);
-}
-
-/*
- * The cache evicts all that a new region overlaps before it finds it invalid.
- */
+/* The cache evicts what a new region overlaps before it finds it invalid. */
 void settle_keys_purge_cache(struct settle_keys *keys)
 {
 	struct fid_mr *mr;

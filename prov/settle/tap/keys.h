@@ -1,9 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/*
- * The core domain's memory keys. A peer keeps a rendezvous request after its
- * connection is gone, and could read through the next one. So the send may be
- * reported only once the key in that request is dead.
- */
+/* The core domain's registrations, and whether each key is still open. */
 #ifndef SETTLE_TAP_KEYS_H
 #define SETTLE_TAP_KEYS_H
 
@@ -33,30 +29,31 @@ struct settle_keys {
 	uint64_t next_alias_key;
 };
 
-/* The access that one region of a request gives. All zeros is none. */
-struct settle_grant {
-	struct settle_key *key;
-	struct settle_alias *alias;
+/* A cache returns one region for many registrations, so we count them. */
+struct settle_key {
+	struct fi_ops fid_ops, *real_fid_ops;
+	struct settle_keys *keys;
+	struct settle_table_link by_value;
+	struct settle_list link;
+	struct settle_list aliases;
+	unsigned int opens;
+	unsigned int grants;
+	char *base;
+	bool of_application;
+	bool host_memory;
 };
 
 void settle_keys_init(struct settle_keys *keys, struct fid_domain *domain,
 		      bool verbs, const struct settle_key_hooks *hooks);
 void settle_keys_destroy(struct settle_keys *keys);
 
-/*
- * For a region that is about to be sent on connection `owner`. The key of the
- * application's own registration is not ours to revoke, so it is replaced.
- */
-void settle_grant_begin(struct settle_keys *keys, struct settle_grant *grant,
-			struct settle_rxm_region *region, const void *owner);
-void settle_grant_end(struct settle_keys *keys, struct settle_grant *grant);
-bool settle_grant_revocable(struct settle_keys *keys,
-			    const struct settle_grant *grant);
-bool settle_grant_alive(struct settle_keys *keys,
-			const struct settle_grant *grant);
+/* A region that no cache holds and that we keep no record of. */
+int settle_keys_register_locked(struct settle_keys *keys, const void *buf,
+				size_t len, uint64_t access,
+				struct fid_mr **mr);
+/* Frees the record, if the key is neither open nor granted. */
+void settle_key_recycle_locked(struct settle_key *key);
 
-/* Closes a connection's private keys, after its grants of them have ended. */
-void settle_keys_revoke(struct settle_keys *keys, const void *owner);
 /* Makes the keys that are open now die at their last close, cached or not. */
 void settle_keys_purge_cache(struct settle_keys *keys);
 

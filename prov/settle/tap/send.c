@@ -322,7 +322,7 @@ void settle_send_release_locked(struct settle_conn *conn)
 		release_locked(conn, send);
 	settle_list_for_each_safe(&conn->sends, struct settle_send, send, link)
 		release_locked(conn, send);
-	settle_keys_revoke(conn->tap->keys, conn);
+	settle_grants_revoke(conn->tap->keys, conn);
 }
 
 static bool peer_can_read(const struct settle_send *send)

@@ -11,7 +11,7 @@
 #include "base/lock.h"
 #include "base/table.h"
 #include "compat/compat.h"
-#include "tap/keys.h"
+#include "tap/grants.h"
 #include "tap/relay.h"
 #include "tap/tap.h"
 
