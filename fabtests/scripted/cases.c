@@ -3,48 +3,10 @@
  * Publicly reported failures that need a provider or a device to misbehave.
  * The model checks each completion too, and its directory defines the steps.
  */
-#include <stdio.h>
-
-#include "model/model.h"
+#include "model/directed.h"
 #include "runner.h"
 
 #define BURST 40
-
-static void given(const char *text)
-{
-	struct sequence sequence;
-
-	model_prepare();
-	sequence_parse(&sequence, text);
-	model_begin(&sequence);
-	model_take_steps(&sequence);
-}
-
-static void then(const char *steps)
-{
-	struct sequence sequence;
-	char text[256];
-
-	snprintf(text, sizeof(text), "%s,%s", model.world->name, steps);
-	sequence_parse(&sequence, text);
-	model_take_steps(&sequence);
-}
-
-static unsigned int count_results(int err)
-{
-	unsigned int count = 0;
-	struct op *op;
-
-	for_each_op(op) count += op->accepted && op->err == err;
-	return count;
-}
-
-static void expect_at_end(int err, unsigned int count)
-{
-	then("drain");
-	FT_EQ(count_results(err), count);
-	model_end();
-}
 
 /* Mercury 308, 327 and 347: the real completion came after a made-up one. */
 static void cancel_loses_race(void)

@@ -174,10 +174,23 @@ static int cm_accept(struct fid_ep *fid, const void *data, size_t size)
 	return 0;
 }
 
-static int cm_reject(struct fid_pep *listener settle_unused, struct fid *handle,
+static void retry(struct sp_ep *listener, struct sp_request *request)
+{
+	send_event(listener, FI_CONNREQ, NULL, 0)->info =
+		request_info(listener, request);
+	sp_move_event(listener);
+	sp_script.retries--;
+}
+
+static int cm_reject(struct fid_pep *listener, struct fid *handle,
 		     const void *data, size_t size)
 {
-	refuse((struct sp_request *)handle, data, size);
+	struct sp_request *request = (struct sp_request *)handle;
+
+	if (sp_script.retries && request->client)
+		retry((struct sp_ep *)listener, request);
+	else
+		refuse(request, data, size);
 	return 0;
 }
 

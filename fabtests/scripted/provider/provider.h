@@ -76,6 +76,8 @@ struct sp_script {
 	/* Zero is no limit. An overrun stops all endpoints of that queue. */
 	size_t cq_slots;
 	size_t send_slots;
+	/* So many rejected requests are back in their queue at once. */
+	unsigned int retries;
 	/* Hears of each entry written for an operation. */
 	void (*completed)(const void *buf, int err);
 	/* Hears of memory that a peer has read by its key. */

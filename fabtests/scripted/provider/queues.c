@@ -148,7 +148,7 @@ void sp_eq_purge(struct sp_queue *eq, const struct fid *fid)
 }
 
 static ssize_t eq_read(struct fid_eq *fid, uint32_t *type, void *buf,
-		       size_t len, uint64_t flags settle_unused)
+		       size_t len, uint64_t flags)
 {
 	struct sp_event *event = first(to_queue(fid));
 	struct fi_eq_cm_entry *entry = buf;
@@ -163,8 +163,10 @@ static ssize_t eq_read(struct fid_eq *fid, uint32_t *type, void *buf,
 	entry->info = event->info;
 	len = settle_min(len - sizeof(*entry), event->size);
 	memcpy(entry->data, event->data, len);
-	take_out(to_queue(fid), &event->link);
-	free(event);
+	if (!(flags & FI_PEEK)) {
+		take_out(to_queue(fid), &event->link);
+		free(event);
+	}
 	return (ssize_t)(sizeof(*entry) + len);
 }
 
