@@ -16,6 +16,12 @@
 
 #define SENDS 20
 #define NOISY_ENDPOINTS 200
+#define BUSY_ENDPOINTS 40
+
+struct busy {
+	struct settle_queue sends;
+	struct settle_op send;
+};
 
 static struct state {
 	struct settle_board board;
@@ -24,6 +30,7 @@ static struct state {
 	struct settle_queue receives;
 	struct settle_op ops[SENDS];
 	struct settle_sheet more[NOISY_ENDPOINTS];
+	struct busy busy[BUSY_ENDPOINTS];
 } state;
 static struct settle_op outside;
 
@@ -74,6 +81,26 @@ static void add_noise(void)
 	}
 }
 
+/* Endpoints with one send each. */
+static void add_busy(void)
+{
+	struct settle_sheet *before = &state.sheet;
+
+	for (int i = 0; i < BUSY_ENDPOINTS; i++) {
+		struct busy *busy = &state.busy[i];
+
+		busy->send = (struct settle_op){ .queue = &busy->sends,
+						 .state = SETTLE_OP_AGED };
+		busy->sends.aged_first = &busy->send;
+		state.more[i] = *before;
+		state.more[i].serial++;
+		state.more[i].sends = &busy->sends;
+		state.more[i].prev = before;
+		before->next = &state.more[i];
+		before = before->next;
+	}
+}
+
 /* Returns how much of the state to write. */
 static size_t damage(const char *how)
 {
@@ -102,6 +129,8 @@ static size_t damage(const char *how)
 		state.ops[4].kind = SETTLE_KINDS;
 	} else if (!strcmp(how, "noise")) {
 		add_noise();
+	} else if (!strcmp(how, "busy")) {
+		add_busy();
 	} else {
 		FT_CHECK(!strcmp(how, "none"));
 	}

@@ -34,6 +34,12 @@ expect_like 'among many endpoints, the idle are left out' '*... and 200 more end
 expect '--all shows those too' 201 "$(output "$tool" pending --all "$pid" | grep -c '^endpoint ')"
 stop
 
+start "$mock" busy
+said=$(output "$tool" pending "$pid")
+expect 'no more than 32 busy endpoints are shown' 32 "$(grep -c '^endpoint ' <<<"$said")"
+expect_like 'the rest are counted' '*... and 9 more endpoints*' "$said"
+stop
+
 start "$mock" none $'a"\\\n\033[m) Z\xff\xc3\xa9'
 escaped='a"\\\x0a\x1b[m) Z\xff\xc3\xa9'
 expect 'a hostile name in text, twice' 2 "$(output "$tool" pending "$pid" | grep -cF "$escaped")"
