@@ -33,8 +33,8 @@ run_stage() {
 		return
 	fi
 	need_build coverage CFLAGS='-O0 --coverage -fprofile-update=atomic' || return
-	tcp_suite coverage --full --way hook
-	tcp_suite coverage --way name
+	# The slow cases repeat these at sizes that the counters cannot afford.
+	tcp_suite coverage --way both
 	if judge_coverage; then tally 1 0 0; else tally 0 1 0; fi
 	say "the lines that did not run are listed in $work/uncovered"
 }

@@ -130,6 +130,8 @@ uint64_t search_run(const struct search *search)
 		     progress->number++)
 			run_in_time(&progress->sequence);
 		progress->finished = true;
+		/* In a coverage build, the layer allocates at exit. */
+		host_shortage.count = 0;
 		exit(0);
 	}
 	status = wait_for(child);
