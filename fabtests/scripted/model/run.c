@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <malloc.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "model.h"
@@ -28,6 +29,17 @@ static void find_plugins(void)
 	free(path);
 }
 
+/* The layer searches them all for a scripted connection's socket, in vain. */
+static void limit_descriptors(void)
+{
+	struct rlimit limit;
+
+	FT_OK(getrlimit(RLIMIT_NOFILE, &limit));
+	if (limit.rlim_cur > 1024)
+		limit.rlim_cur = 1024;
+	FT_OK(setrlimit(RLIMIT_NOFILE, &limit));
+}
+
 void model_prepare(void)
 {
 	static const char *const settings[][2] = {
@@ -47,6 +59,7 @@ void model_prepare(void)
 	/* Or each run spends most of its time faulting rxm's pools in. */
 	mallopt(M_MMAP_THRESHOLD, 32 << 20);
 	mallopt(M_TRIM_THRESHOLD, 256 << 20);
+	limit_descriptors();
 	find_plugins();
 	for (size_t i = 0; i < FT_COUNT(settings); i++)
 		FT_OK(setenv(settings[i][0], settings[i][1], 1));
