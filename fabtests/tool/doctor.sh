@@ -16,6 +16,16 @@ expect 'the promises are in force' 4 "$(grep -c '^ok  *in force: ' <<<"$said")"
 expect_like 'no device' '*warning  no device*fix: load the adapter*' "$said"
 expect_like 'the verdict' $'*would protect a program here.\nstatus 0' "$said"
 
+# From libfabric 1.18 this is tcp's own RDM endpoint, which has no peer loss.
+first=$(FI_PROVIDER=^verbs fi_info -t FI_EP_RDM -c FI_MSG | sed -n '1s/^provider: //p')
+if [[ $first == 'tcp;ofi_rxm' ]]; then
+	expect 'the first offer is the one that it opened' 0 "$(grep -c ' first' <<<"$said")"
+else
+	expect_like 'the first offer is another' \
+		"*warning  libfabric offers $first first*fix: set FI_PROVIDER='tcp;ofi_rxm'*" "$said"
+fi
+expect 'that fix works' 0 "$(doctor 'FI_PROVIDER=tcp;ofi_rxm' | grep -c ' first')"
+
 said=$(ulimit -l 0 && doctor FI_OFI_SETTLE_KEEPALIV=1 FI_OFI_SETTLE_CANCEL_ON_CLOSE=0 \
 	FI_OFI_SETTLE_DEADLINE=5)
 expect_like 'a low memlock limit' '*warning  the memlock limit is 0 KiB*fix: ulimit -l*' "$said"
@@ -34,6 +44,8 @@ for provider in udp nonesuch; do
 done
 expect_like 'the layer by name' '*would protect*status 0' \
 	"$(doctor 'FI_PROVIDER=tcp;ofi_rxm;ofi_settle')"
+expect_like 'MSG endpoints by name' '*protected endpoint: tcp;ofi_settle*status 0' \
+	"$(doctor 'FI_PROVIDER=tcp;ofi_settle')"
 # LeakSanitizer needs descriptors too.
 expect_like 'an endpoint that does not open' \
 	'*problem  fi_* on tcp;ofi_rxm failed: *fix: *open files*status 1' \

@@ -180,7 +180,9 @@ static void check_devices(const struct libfabric *library)
 		       getenv("FI_PROVIDER") ? ", or FI_PROVIDER hides it" :
 					       "");
 	for (const struct fi_info *info = devices; info; info = info->next) {
+		/* A device's datagram domain has a name of its own. */
 		if (info->ep_attr->type != FI_EP_DGRAM &&
+		    info->ep_attr->protocol != FI_PROTO_RXD &&
 		    !listed_earlier(devices, info))
 			report(FINE, NULL, "RDMA device %s",
 			       info->domain_attr->name);
@@ -206,7 +208,7 @@ static void check_memlock(void)
 		       (unsigned long long)limit.rlim_cur >> 10);
 }
 
-/* What a program would get: with FI_PROVIDER set, whatever comes first. */
+/* The best that the layer covers; failing that, what FI_PROVIDER leaves. */
 static struct fi_info *choose_endpoint(const struct libfabric *library)
 {
 	const char *filter = getenv("FI_PROVIDER");
@@ -220,6 +222,8 @@ static struct fi_info *choose_endpoint(const struct libfabric *library)
 		info = libfabric_query(library, NULL, FI_EP_RDM, "127.0.0.1");
 	if (!info && filter)
 		info = libfabric_query(library, NULL, FI_EP_RDM, NULL);
+	if (!info && filter)
+		info = libfabric_query(library, "verbs", FI_EP_MSG, NULL);
 	if (!info && filter)
 		info = libfabric_query(library, NULL, FI_EP_DGRAM, NULL);
 	if (!info && filter)
@@ -264,8 +268,8 @@ static void report_no_layer(const char *provider)
 
 	if (filter)
 		report(PROBLEM,
-		       "unset FI_PROVIDER, or set it to 'verbs;ofi_rxm' or "
-		       "'tcp;ofi_rxm'",
+		       "unset FI_PROVIDER, or set it to 'tcp;ofi_rxm' or, with "
+		       "an RDMA device, 'verbs;ofi_rxm'",
 		       "FI_PROVIDER=%s hides the layer: it leaves %s", filter,
 		       provider);
 	else
@@ -274,6 +278,24 @@ static void report_no_layer(const char *provider)
 		       "ofi_rxm; FI_LOG_LEVEL=warn says more",
 		       "the layer does not cover what libfabric offers: %s",
 		       provider);
+}
+
+/* From 1.18, for one, tcp's own RDM endpoint comes before ofi_rxm's. */
+static void check_first_offer(const struct libfabric *library,
+			      const char *opened)
+{
+	struct fi_info *first = libfabric_query(library, NULL, FI_EP_RDM, NULL);
+
+	if (first && strcmp(first->fabric_attr->prov_name, opened) != 0) {
+		char *fix = must_format("set FI_PROVIDER='%s'", opened);
+
+		report(WARNING, fix,
+		       "libfabric offers %s first: the above holds only for a "
+		       "program that picks %s",
+		       first->fabric_attr->prov_name, opened);
+		free(fix);
+	}
+	library->freeinfo(first);
 }
 
 static bool check_endpoint(const struct libfabric *library)
@@ -300,6 +322,7 @@ static bool check_endpoint(const struct libfabric *library)
 		report(FINE, NULL, "opened a protected endpoint: %s on %s",
 		       info->fabric_attr->prov_name, info->domain_attr->name);
 		print_promises(trial.promises);
+		check_first_offer(library, info->fabric_attr->prov_name);
 	}
 	library->freeinfo(info);
 	return trial.layered;

@@ -107,12 +107,24 @@ static void close_if_open(void *object)
 		fi_close(object);
 }
 
+/* verbs opens no MSG endpoint without a destination. Nothing connects to it. */
+static void address_to_itself(struct fi_info *info)
+{
+	if (info->ep_attr->type != FI_EP_MSG || info->dest_addr ||
+	    !info->src_addr)
+		return;
+	info->dest_addrlen = info->src_addrlen;
+	info->dest_addr = must_resize(NULL, 1, info->src_addrlen);
+	memcpy(info->dest_addr, info->src_addr, info->src_addrlen);
+}
+
 /* A MSG endpoint cannot be enabled without a peer, and need not be. */
 struct trial try_endpoint(const struct libfabric *library, struct fi_info *info)
 {
 	struct objects open = { 0 };
 	struct trial trial = { 0 };
 
+	address_to_itself(info);
 	if (!failed(&trial, "fi_fabric",
 		    library->fabric(info->fabric_attr, &open.fabric, NULL)) &&
 	    !failed(&trial, "fi_domain",
