@@ -131,6 +131,8 @@ static size_t damage(const char *how)
 		add_noise();
 	} else if (!strcmp(how, "busy")) {
 		add_busy();
+	} else if (!strcmp(how, "dgram")) {
+		state.sheet.type = FI_EP_DGRAM;
 	} else {
 		FT_CHECK(!strcmp(how, "none"));
 	}

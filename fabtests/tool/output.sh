@@ -28,6 +28,11 @@ expect 'none on a dumb terminal' 0 "$(escapes_on_terminal TERM=dumb)"
 expect 'none in a pipe' 0 "$(TERM=xterm "$tool" pending "$pid" | grep -c $'\033')"
 stop
 
+start "$mock" dgram
+expect 'only the sends of a DGRAM endpoint have a peer' '[0,1,2,3,4,5,null,null,null,null]' \
+	"$(json '[.endpoints[].operations[:10][].fi_addr]' "$pid")"
+stop
+
 start "$mock" noise
 expect_like 'among many endpoints, the idle are left out' '*... and 200 more endpoints*' \
 	"$(output "$tool" pending "$pid")"

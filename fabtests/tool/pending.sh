@@ -102,6 +102,8 @@ start_waiter msg spin
 expect 'a MSG endpoint' "peer $peer1: 2 pending
 recv 400 B AGE awaiting_message
 recv 400 B AGE awaiting_message" "$(peers_shown "$pid")"
+expect 'JSON: its peer has no fi_addr' "[\"$peer1\",null]" \
+	"$(json '[.endpoints[].operations[]][0] | [.peer, .fi_addr]' "$pid")"
 stop
 
 start_waiter rdm fork

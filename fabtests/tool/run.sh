@@ -65,7 +65,10 @@ expect_like 'env --service only assigns' $'FI_HOOK="settle"\nFI_PROVIDER_PATH="*
 	"$(output "$tool" env --service)"
 
 expect_like --help 'Usage: *Examples:*Exit status*status 0' "$(outcome "$tool" --help)"
-expect_like 'pending --help' 'Usage: *status 0' "$(outcome "$tool" pending --help)"
+for words in run doctor 'env --service' 'pending --all' 'metrics 1'; do
+	# shellcheck disable=SC2086
+	expect_like "$words --help" 'Usage: *status 0' "$(outcome "$tool" $words --help)"
+done
 expect_like --version 'fi_settle (ofi_settle) [0-9]*.*status 0' "$(outcome "$tool" --version)"
 for words in '' frob run 'run -x' 'env -x' 'doctor x' 'pending x' 'pending 0' \
 	'pending 1 2' 'pending --watch=0' 'pending 99999999999' 'metrics x'; do

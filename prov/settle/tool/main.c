@@ -28,7 +28,7 @@ static const char help[] =
 	"  --help, --version\n"
 	"\n"
 	"Examples:\n"
-	"  mpirun -n 4 fi_settle run -- ./app\n"
+	"  mpirun --mca pml cm --mca mtl ofi -n 4 fi_settle run -- ./app\n"
 	"  eval \"$(fi_settle env)\"\n"
 	"  fi_settle pending 4242\n"
 	"\n"
@@ -47,7 +47,24 @@ static const struct {
 	{ "metrics", command_metrics },
 };
 
-int print_help(void)
+static bool is_help(const char *argument)
+{
+	return !strcmp(argument, "--help") || !strcmp(argument, "-h");
+}
+
+static bool asks_for_help(int argc, char **argv)
+{
+	/* The later arguments of run are its command's. */
+	int end = !strcmp(argv[1], "run") ? settle_min(argc, 3) : argc;
+
+	for (int i = 2; i < end; i++) {
+		if (is_help(argv[i]))
+			return true;
+	}
+	return false;
+}
+
+static int print_help(void)
 {
 	fputs(help, stdout);
 	return TOOL_OK;
@@ -66,7 +83,7 @@ static int dispatch(int argc, char **argv)
 	for (size_t i = 0; i < settle_count_of(commands); i++) {
 		if (strcmp(argv[1], commands[i].name) != 0)
 			continue;
-		if (argc > 2 && is_help(argv[2]))
+		if (asks_for_help(argc, argv))
 			return print_help();
 		return commands[i].run(argc - 1, argv + 1);
 	}

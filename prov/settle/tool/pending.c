@@ -68,8 +68,6 @@ int command_pending(int argc, char **argv)
 	struct timespec pause;
 
 	for (int i = 1; i < argc; i++) {
-		if (is_help(argv[i]))
-			return print_help();
 		if (!parse_argument(&request, argv[i]))
 			return TOOL_USAGE;
 	}

@@ -64,6 +64,17 @@ static struct settle_name name_of(const struct reader *reader,
 	return sheet->peer_name;
 }
 
+/* UINT32_MAX where the provider ignores the address that was passed. */
+static uint32_t addr_of(const struct settle_sheet *sheet,
+			const struct settle_op *op)
+{
+	bool ignored = settle_kind_receives(op->kind) ?
+			       sheet->type != FI_EP_RDM :
+			       sheet->type == FI_EP_MSG;
+
+	return ignored ? UINT32_MAX : op->addr;
+}
+
 static void add_operation(const struct reader *reader,
 			  const struct settle_sheet *sheet,
 			  struct endpoint *endpoint, const struct settle_op *op)
@@ -71,6 +82,7 @@ static void add_operation(const struct reader *reader,
 	uint64_t since = op->state & SETTLE_OP_AGED ?
 				 settle_stamp_time(op->stamp, reader->now) :
 				 sheet->young_since;
+	uint32_t addr = addr_of(sheet, op);
 	size_t count = endpoint->count++;
 	struct operation *operation;
 
@@ -81,8 +93,8 @@ static void add_operation(const struct reader *reader,
 	*operation = (struct operation){
 		.kind = op->kind,
 		.state = op->state,
-		.addr = sheet->type == FI_EP_MSG ? 0 : op->addr,
-		.peer = name_of(reader, sheet, op->addr),
+		.addr = addr,
+		.peer = name_of(reader, sheet, addr),
 		.size = settle_op_size(op),
 		.tag = op->tag,
 		.ignore = op->kind == SETTLE_TRECV ? op->ignore : 0,

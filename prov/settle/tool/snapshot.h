@@ -8,7 +8,7 @@
 struct operation {
 	unsigned int kind;
 	unsigned int state;
-	/* UINT32_MAX for a wildcard. */
+	/* UINT32_MAX for a wildcard, and on a MSG endpoint. */
 	uint32_t addr;
 	struct settle_name peer;
 	uint64_t size;

@@ -23,7 +23,6 @@ int command_doctor(int argc, char **argv);
 int command_pending(int argc, char **argv);
 int command_metrics(int argc, char **argv);
 
-int print_help(void);
 /* Returns TOOL_USAGE. */
 int usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -32,10 +31,5 @@ void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void *must_resize(void *memory, size_t count, size_t size);
 char *must_format(const char *format, ...)
 	__attribute__((format(printf, 1, 2)));
-
-static inline bool is_help(const char *argument)
-{
-	return !strcmp(argument, "--help") || !strcmp(argument, "-h");
-}
 
 #endif
