@@ -33,8 +33,6 @@ run_stage() {
 		return
 	fi
 	need_build coverage CFLAGS='-O0 --coverage -fprofile-update=atomic' || return
-	# One case runs as users who cannot write the counters.
-	export GCOV_ERROR_FILE=/dev/null
 	# The slow cases repeat these at sizes that the counters cannot afford.
 	tcp_suite coverage --way both
 	if judge_coverage; then tally 1 0 0; else tally 0 1 0; fi

@@ -17,6 +17,10 @@ chmod -R a+rX "$scratch"
 cd "$scratch" || exit
 tool=$scratch/tool/fi_settle
 export LD_LIBRARY_PATH=$scratch/.libs
+# Or a coverage build complains that it cannot write its counters.
+umask 0
+mkdir "$scratch/counters"
+export GCOV_PREFIX=$scratch/counters
 "${owner[@]}" test -x "$tool" || skip "another user cannot run programs in $scratch"
 
 start "${owner[@]}" "$tool" run tool/waiter -p "$rxm" -e rdm -s "$SETTLE_ADDR" spin
