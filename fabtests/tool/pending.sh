@@ -106,6 +106,11 @@ expect 'JSON: its peer has no fi_addr' "[\"$peer1\",null]" \
 	"$(json '[.endpoints[].operations[]][0] | [.peer, .fi_addr]' "$pid")"
 stop
 
+start_waiter rdm undirected
+expect 'a source that the provider ignores' 'peer any: 1 pending
+trecv 100 B AGE awaiting_message tag 0x11' "$(peers_shown "$pid")"
+stop
+
 start_waiter rdm fork
 read -r _ _ _ parent _ <"/proc/$pid/stat"
 expect "a child's posts leave its parent's state alone" "$(waiter_peers)" "$(peers_shown "$parent")"

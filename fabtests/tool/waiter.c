@@ -160,6 +160,17 @@ static void churn(void)
 	}
 }
 
+/* Without FI_DIRECTED_RECV, the source of a receive means nothing. */
+static void undirected(void)
+{
+	ep = ft_ep_open(ft_node_open(
+		&(struct ft_config){ .caps = FI_MSG | FI_TAGGED }));
+	add_peer(&peers[0]);
+	post(FT_DIRECTED_RECV, 100, 0x11, 1);
+	announce();
+	input_ended(-1);
+}
+
 /* The child posts on the endpoint that it inherited, and announces itself. */
 static void with_child(void)
 {
@@ -179,6 +190,7 @@ int main(int argc, char **argv)
 		{ .name = "spin", .run = spin },
 		{ .name = "block", .run = block },
 		{ .name = "churn", .run = churn },
+		{ .name = "undirected", .run = undirected },
 		{ .name = "fork", .run = with_child },
 	};
 

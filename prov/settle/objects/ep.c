@@ -120,6 +120,8 @@ static int publish(struct settle_ep *ep, struct fid_ep **fid, int ret)
 	ep->sheet.sends = &ep->track.sq_list;
 	ep->sheet.receives = &ep->track.rq_list;
 	ep->sheet.type = ep->type;
+	ep->sheet.ignores_source =
+		ep->type == FI_EP_RDM && !ep->guard.directed_receives;
 	snprintf(ep->sheet.provider, sizeof(ep->sheet.provider), "%s",
 		 ep->track.quirks->name);
 	settle_sheet_post(&ep->sheet);

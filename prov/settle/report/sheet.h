@@ -23,7 +23,9 @@ struct settle_sheet {
 	uint32_t serial;
 	/* enum fi_ep_type; FI_EP_UNSPEC for a shared receive context. */
 	uint32_t type;
-	char provider[24];
+	char provider[23];
+	/* Nonzero on an RDM endpoint without FI_DIRECTED_RECV. */
+	uint8_t ignores_source;
 	/* A family of zero means unknown. Only a MSG endpoint has one peer. */
 	struct settle_name own_name;
 	struct settle_name peer_name;

@@ -68,9 +68,10 @@ static struct settle_name name_of(const struct reader *reader,
 static uint32_t addr_of(const struct settle_sheet *sheet,
 			const struct settle_op *op)
 {
-	bool ignored = settle_kind_receives(op->kind) ?
-			       sheet->type != FI_EP_RDM :
-			       sheet->type == FI_EP_MSG;
+	bool ignored =
+		settle_kind_receives(op->kind) ?
+			sheet->type != FI_EP_RDM || sheet->ignores_source :
+			sheet->type == FI_EP_MSG;
 
 	return ignored ? UINT32_MAX : op->addr;
 }
