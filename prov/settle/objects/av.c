@@ -156,7 +156,9 @@ int settle_av_open(struct fid_domain *domain, struct fi_av_attr *attr,
 	struct settle_av *av;
 	int ret;
 
-	if (attr && attr->flags & SETTLE_PEER_OBJECT)
+	if (!attr)
+		return -FI_EINVAL;
+	if (attr->flags & SETTLE_PEER_OBJECT)
 		return settle_refuse("a peer address vector");
 	av = calloc(1, sizeof(*av));
 	if (!av)

@@ -72,8 +72,8 @@ static int domain_control(struct fid *fid, int command, void *arg)
 static int domain_ops_set(struct fid *fid, const char *name, uint64_t flags,
 			  void *ops, void *context)
 {
-	if (strcmp(name, FI_SET_OPS_HMEM_OVERRIDE) != 0)
-		return settle_refuse(name);
+	if (!name || strcmp(name, FI_SET_OPS_HMEM_OVERRIDE) != 0)
+		return settle_refuse(name ? name : "an extension");
 	return fi_set_ops(&settle_to_domain(fid)->inner->fid, name, flags, ops,
 			  context);
 }

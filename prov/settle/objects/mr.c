@@ -126,8 +126,11 @@ static int mr_regv(struct fid *domain, const struct iovec *iov, size_t count,
 static int mr_regattr(struct fid *domain, const struct fi_mr_attr *attr,
 		      uint64_t flags, struct fid_mr **fid)
 {
-	struct settle_mr *mr = begin(domain);
+	struct settle_mr *mr;
 
+	if (!attr)
+		return -FI_EINVAL;
+	mr = begin(domain);
 	if (!mr)
 		return -FI_ENOMEM;
 	return end(mr, fid, attr->context,

@@ -49,9 +49,10 @@ static void reject_unread_locked(struct settle_eq_source *source,
 	struct settle_event *event;
 
 	/*
-	 * verbs would follow a closed listener to read a request still queued.
+	 * A request left below could not be rejected later, and verbs would
+	 * follow the closed listener to read it.
 	 */
-	while (eq->fabric->quirks.verbs && !settle_event_fetch_locked(eq))
+	while (!settle_event_fetch_locked(eq))
 		continue;
 	settle_list_for_each(&eq->events, struct settle_event, event, link) {
 		if (event->source == source && settle_event_request(event))
