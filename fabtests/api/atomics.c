@@ -162,8 +162,28 @@ static void every_form(void)
 		FT_EQ(ft_ledger_count(&pair.a->node->ledger, FI_ECANCELED), 9);
 }
 
+/* It has no operand, so the result says how many elements to read. */
+static void read_vector(void)
+{
+	const struct ft_config config = { .caps = FI_MSG | FI_ATOMIC };
+	struct ft_pair pair = ft_pair_open(&config);
+	struct ft_buf *target = filled_buf(pair.b, SMALL, 6);
+	struct ft_buf *in = ft_buf_open(pair.a->node, SMALL);
+	struct fi_ioc result = { in->data, SMALL / sizeof(uint64_t) };
+	struct ft_op *op = expect(pair.a, FI_ATOMIC | FI_READ, 0);
+
+	FT_POST(fi_fetch_atomicv(pair.a->ep, NULL, NULL, 0, &result, &in->desc,
+				 1, pair.a->dest, target->remote.addr,
+				 target->remote.key, FI_UINT64, FI_ATOMIC_READ,
+				 op));
+	ft_await(op, 0);
+	FT_CHECK(ft_is_filled(in->data, SMALL, 6));
+	settle_pair(pair);
+}
+
 static const struct ft_case cases[] = {
 	{ .name = "every_form", .run = every_form, .types = FT_RELIABLE },
+	{ .name = "read_vector", .run = read_vector, .types = FT_RDM },
 };
 
 int main(int argc, char **argv)

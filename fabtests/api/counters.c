@@ -51,9 +51,95 @@ static void set_and_add(void)
 	check_counts(counter, 15, 3);
 }
 
+static int try_wait(struct ft_node *node)
+{
+	int ret = fi_trywait(node->fabric,
+			     &(struct fid *){ &node->rx_cntr->fid }, 1);
+
+	FT_CHECK(!ret || ret == -FI_EAGAIN);
+	return ret;
+}
+
+static void descriptor(void)
+{
+	struct ft_pair pair = ft_pair_open(
+		&(struct ft_config){ .counters = true, .wait = FI_WAIT_FD });
+	struct ft_node *node = pair.b->node;
+	int fd;
+
+	/* The counters of rxm keep their descriptors to themselves. */
+	FT_EQ(fi_control(&node->rx_cntr->fid, FI_GETWAIT, &fd), -FI_ENOSYS);
+	ft_ping(pair.a, pair.b);
+	recv_small(pair.b);
+	FT_UNTIL(!try_wait(node));
+	settle_pair(pair);
+}
+
+/* The target of RMA needs no completion queue: its counter drives it. */
+static struct ft_ep *open_target(struct fid_cntr **counter)
+{
+	struct ft_ep *ep = lone_ep(&(struct ft_config){ .caps = FI_MSG | FI_RMA,
+							.counters = true });
+	struct ft_node *node = ep->node;
+
+	ft_ep_close(ep);
+	*counter = node->rx_cntr;
+	node->info->caps = FI_RMA | FI_REMOTE_WRITE;
+	node->info->domain_attr->cq_data_size = 0;
+	FT_OK(fi_endpoint(node->domain, node->info, &ep->ep, ep));
+	FT_OK(fi_ep_bind(ep->ep, &node->av->fid, 0));
+	FT_OK(fi_ep_bind(ep->ep, &(*counter)->fid, FI_REMOTE_WRITE));
+	FT_OK(fi_enable(ep->ep));
+	return ep;
+}
+
+static struct ft_ep *write_to(struct ft_ep *target, struct fid_cntr *counter)
+{
+	struct ft_ep *ep = lone_ep(&(struct ft_config){
+		.caps = FI_MSG | FI_TAGGED | FI_RMA | FI_DIRECTED_RECV });
+	struct ft_buf *window = ft_buf_open(target->node, SMALL);
+	const struct ft_transfer write = { .kind = FT_WRITE,
+					   .buf = filled_buf(ep, SMALL, 5),
+					   .size = SMALL,
+					   .remote = window->remote };
+	struct ft_name name = ft_name_of(&target->ep->fid);
+	struct ft_op *op;
+
+	ft_aim(ep, &name);
+	FT_REPEAT((ft_progress(), fi_cntr_read(counter)),
+		  (op = ft_try_post(ep, &write)));
+	FT_REPEAT((ft_progress(), fi_cntr_read(counter)),
+		  op->done && ft_is_filled(window->data, SMALL, 5));
+	FT_EQ(op->result.err, 0);
+	return ep;
+}
+
+static void without_a_queue(void)
+{
+	struct ft_transfer receive = { .kind = FT_DIRECTED_RECV,
+				       .size = SMALL };
+	struct ft_ep *target, *writer;
+	struct fid_cntr *counter;
+	struct ft_op *op;
+
+	if (fi_version() >= FI_VERSION(2, 1))
+		ft_skip("from libfabric 2.1, rxm needs a receive queue");
+	target = open_target(&counter);
+	settle(write_to(target, counter));
+	writer = write_to(target, counter);
+	FT_EQ(fi_cntr_readerr(counter), 0);
+	receive.buf = ft_buf_open(writer->node, SMALL);
+	op = ft_post(writer, &receive);
+	settle(target);
+	ft_await(op, FI_ECONNRESET);
+	settle(writer);
+}
+
 static const struct ft_case cases[] = {
 	{ .name = "count_each_once", .run = count_each_once },
 	{ .name = "set_and_add", .run = set_and_add },
+	{ .name = "without_a_queue", .run = without_a_queue },
+	{ .name = "descriptor", .run = descriptor },
 };
 
 int main(int argc, char **argv)

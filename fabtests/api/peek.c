@@ -108,11 +108,82 @@ static void close_with_claims(void)
 	FT_EQ(op->result.err, 0);
 }
 
+static ssize_t try_claim(struct ft_ep *ep, struct ft_buf *buf, void *context)
+{
+	struct iovec iov = { buf->data, buf->size };
+	const struct fi_msg_tagged msg = { .msg_iov = &iov,
+					   .desc = &buf->desc,
+					   .iov_count = 1,
+					   .addr = FI_ADDR_UNSPEC,
+					   .tag = TAG,
+					   .context = context };
+
+	return fi_trecvmsg(ep->ep, &msg, FI_CLAIM | FI_COMPLETION);
+}
+
+static void claim_needs_a_peek(void)
+{
+	struct ft_pair pair = ft_pair_open(NULL);
+	struct ft_buf *buf = ft_buf_open(pair.b->node, SMALL);
+	struct fi_context context;
+
+	deliver(pair, SMALL, 1);
+	FT_EQ(try_claim(pair.b, buf, &context), -FI_EINVAL);
+	find(pair.b, &context, 0, SMALL);
+	FT_EQ(try_claim(pair.b, buf, &context), -FI_EINVAL);
+	find(pair.b, &context, FI_CLAIM, SMALL);
+	receive(pair.b, &context, SMALL, 1);
+	FT_EQ(try_claim(pair.b, buf, &context), -FI_EINVAL);
+	finish(pair);
+}
+
+/* Returns the last receive that had room. */
+static struct ft_op *fill_queue(struct ft_ep *ep, struct ft_transfer receive)
+{
+	struct ft_op *last = NULL, *op;
+
+	for (int i = 0; i < 256; i++) {
+		op = ft_try_post(ep, &receive);
+		if (!op)
+			return last;
+		last = op;
+	}
+	ft_skip("this provider's receive queue does not fill");
+}
+
+static void refused_claim_is_kept(void)
+{
+	struct ft_pair pair = ft_pair_open(&(struct ft_config){
+		.caps = FI_MSG | FI_TAGGED | FI_MULTI_RECV, .rx_size = 16 });
+	struct ft_transfer filler = { .kind = FT_TRECV,
+				      .buf = ft_buf_open(pair.b->node, LARGE),
+				      .size = LARGE };
+	struct fi_context context;
+	struct ft_op *last;
+
+	deliver(pair, SMALL, 1);
+	find(pair.b, &context, FI_CLAIM, SMALL);
+	last = fill_queue(pair.b, filler);
+	FT_EQ(try_claim(pair.b, filler.buf, &context), -FI_EAGAIN);
+	FT_OK(fi_cancel(&pair.b->ep->fid, last));
+	ft_await(last, FI_ECANCELED);
+	receive(pair.b, &context, SMALL, 1);
+
+	/* A refused multi-receive leaves no trace either. */
+	filler.kind = FT_RECV;
+	fill_queue(pair.b, filler);
+	filler.kind = FT_MULTI_RECV;
+	FT_CHECK(ft_call(pair.b, &filler, &context) < 0);
+	finish(pair);
+}
+
 static const struct ft_case cases[] = {
 	{ .name = "peek_leaves_the_message", .run = peek_leaves_the_message },
 	{ .name = "claims_in_any_order", .run = claims_in_any_order },
 	{ .name = "discard", .run = discard },
 	{ .name = "close_with_claims", .run = close_with_claims },
+	{ .name = "claim_needs_a_peek", .run = claim_needs_a_peek },
+	{ .name = "refused_claim_is_kept", .run = refused_claim_is_kept },
 };
 
 int main(int argc, char **argv)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <rdma/fi_collective.h>
+#include <rdma/fi_trigger.h>
 
 #include "support.h"
 
@@ -61,6 +62,9 @@ static void refuse_endpoints(struct ft_node *node)
 	info->mode |= BUFFERED_RECV;
 	REFUSED(fi_endpoint(node->domain, info, &ep, NULL));
 	info->mode = node->info->mode;
+	info->tx_attr->op_flags = FI_TRIGGER;
+	REFUSED(fi_endpoint(node->domain, info, &ep, NULL));
+	info->tx_attr->op_flags = 0;
 	info->ep_attr->protocol = FI_PROTO_RDMA_CM_IB_XRC;
 	REFUSED(fi_endpoint(node->domain, info, &ep, NULL));
 	fi_freeinfo(info);
@@ -81,6 +85,55 @@ static void refuse_calls(struct ft_ep *ep)
 	REFUSED(fi_sendmsg(ep->ep, &msg, FI_TRIGGER));
 }
 
+static void refuse_peer_objects(struct ft_node *node)
+{
+	struct fi_cntr_attr cntr = { .flags = FI_PEER };
+	struct fi_rx_attr rx = { .op_flags = FI_PEER };
+	struct fi_av_attr av = { .flags = FI_PEER };
+	struct fi_eq_attr eq = { .flags = FI_PEER };
+	void *none;
+
+	REFUSED(fi_cntr_open(node->domain, &cntr, (void *)&none, NULL));
+	REFUSED(fi_srx_context(node->domain, &rx, (void *)&none, NULL));
+	REFUSED(fi_av_open(node->domain, &av, (void *)&none, NULL));
+	REFUSED(fi_eq_open(node->fabric, &eq, (void *)&none, NULL));
+	REFUSED(fi_domain2(node->fabric, node->info, (void *)&none, FI_PEER,
+			   NULL));
+	REFUSED(fi_endpoint2(node->domain, node->info, (void *)&none, FI_PEER,
+			     NULL));
+}
+
+static void refuse_controls(struct ft_ep *ep)
+{
+	struct fid_domain *domain = ep->node->domain;
+	struct fi_collective_attr collective = { 0 };
+	uint64_t flags = FI_TRANSMIT | FI_COMPLETION;
+	struct fi_deferred_work work = { 0 };
+	struct fid_ep *context;
+
+	REFUSED(fi_control(&ep->ep->fid, FI_SETOPSFLAG, &flags));
+	REFUSED(fi_tx_context(ep->ep, 0, NULL, &context, NULL));
+	REFUSED(fi_control(&domain->fid, FI_QUEUE_WORK, &work));
+	REFUSED(fi_set_ops(&domain->fid, "unknown", 0, &flags, NULL));
+	REFUSED(fi_query_collective(domain, FI_BARRIER, &collective, 0));
+}
+
+/* Each form of post has its own way out. */
+static void refuse_triggers(struct ft_ep *ep)
+{
+	const struct fi_msg_tagged tagged = { .addr = ep->dest };
+	const struct fi_msg_atomic atomic = { .addr = ep->dest };
+	const struct fi_msg_rma rma = { .addr = ep->dest };
+	const struct fi_msg msg = { .addr = ep->dest };
+
+	REFUSED(fi_recvmsg(ep->ep, &msg, FI_TRIGGER));
+	REFUSED(fi_tsendmsg(ep->ep, &tagged, FI_TRIGGER));
+	REFUSED(fi_trecvmsg(ep->ep, &tagged, FI_TRIGGER));
+	REFUSED(fi_readmsg(ep->ep, &rma, FI_TRIGGER));
+	REFUSED(fi_writemsg(ep->ep, &rma, FI_TRIGGER));
+	REFUSED(fi_atomicmsg(ep->ep, &atomic, FI_TRIGGER));
+}
+
 static void refused_with_a_reason(void)
 {
 	struct ft_pair pair;
@@ -90,6 +143,9 @@ static void refused_with_a_reason(void)
 	refuse_waiting(pair.a->node);
 	refuse_endpoints(pair.a->node);
 	refuse_calls(pair.a);
+	refuse_peer_objects(pair.a->node);
+	refuse_controls(pair.a);
+	refuse_triggers(pair.a);
 	ft_ping(pair.a, pair.b);
 	settle_pair(pair);
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Blocking reads, signals and wait descriptors. */
 #include <poll.h>
+#include <signal.h>
 #include <stdatomic.h>
 
 #include "support.h"
@@ -210,11 +211,96 @@ static void wait_pollfd(void)
 	use_descriptors(FI_WAIT_POLLFD);
 }
 
+static void wait_yield(void)
+{
+	struct ft_pair pair =
+		open_waiting((struct fi_cq_attr){ .wait_obj = FI_WAIT_YIELD });
+	struct fid_cq *cq = pair.b->node->rx_cq;
+	int fd;
+
+	FT_EQ(fi_control(&cq->fid, FI_GETWAIT, &fd), -FI_ENODATA);
+	check_timeout(cq, 20);
+	wake_by_message(pair, sread_message);
+	settle_pair(pair);
+}
+
+static void *sread_two(void *arg)
+{
+	struct sleeper *sleeper = arg;
+	struct ft_node *node = sleeper->node;
+	struct fi_cq_tagged_entry batch[2] = { 0 };
+	size_t stride = node->config.format == FI_CQ_FORMAT_TAGGED ?
+				sizeof(*batch) :
+				sizeof(struct fi_cq_data_entry);
+
+	FT_EQ(fi_cq_sread(node->rx_cq, batch, 2, (void *)2, ft_timeout_ms()),
+	      2);
+	ft_record_read(node, node->rx_cq, 1, batch);
+	ft_record_read(node, node->rx_cq, 1, (void *)((char *)batch + stride));
+	return NULL;
+}
+
+static void threshold_in_steps(void)
+{
+	struct ft_pair pair = open_waiting(
+		(struct fi_cq_attr){ .wait_obj = FI_WAIT_UNSPEC,
+				     .wait_cond = FI_CQ_COND_THRESHOLD });
+	struct fi_cq_tagged_entry batch[2] = { 0 };
+	struct ft_node *node = pair.b->node;
+	ssize_t count;
+
+	recv_small(pair.b);
+	ft_await(send_filled(pair.a, SMALL, 0), 0);
+	wake_by_message(pair, sread_two);
+
+	/* What has been read is not lost when the time runs out. */
+	recv_small(pair.b);
+	ft_await(send_filled(pair.a, SMALL, 0), 0);
+	FT_UNTIL((count = fi_cq_sread(node->rx_cq, batch, 2, (void *)2, 20)) !=
+		 -FI_EAGAIN);
+	FT_CHECK(ft_record_read(node, node->rx_cq, count, batch));
+	settle_pair(pair);
+}
+
+static void ignore_signal(int number)
+{
+	(void)number;
+}
+
+static void *sread_until_interrupted(void *arg)
+{
+	struct sleeper *sleeper = arg;
+	struct fi_cq_tagged_entry entry;
+
+	FT_EQ(fi_cq_sread(sleeper->node->rx_cq, &entry, 1, NULL, -1),
+	      -FI_EINTR);
+	sleeper->woke = true;
+	return NULL;
+}
+
+static void interrupted(void)
+{
+	const struct sigaction action = { .sa_handler = ignore_signal };
+	struct ft_pair pair =
+		open_waiting((struct fi_cq_attr){ .wait_obj = FI_WAIT_UNSPEC });
+	struct sleeper sleeper = { .node = pair.b->node };
+
+	FT_OK(sigaction(SIGUSR1, &action, NULL));
+	start(&sleeper, sread_until_interrupted);
+	FT_REPEAT(pthread_kill(sleeper.thread, SIGUSR1), sleeper.woke);
+	FT_OK(pthread_join(sleeper.thread, NULL));
+	wake_by_message(pair, sread_message);
+	settle_pair(pair);
+}
+
 static const struct ft_case cases[] = {
 	{ .name = "sread_and_signal", .run = sread_and_signal },
 	{ .name = "threshold", .run = threshold },
 	{ .name = "wait_fd", .run = wait_fd },
 	{ .name = "wait_pollfd", .run = wait_pollfd },
+	{ .name = "wait_yield", .run = wait_yield },
+	{ .name = "threshold_in_steps", .run = threshold_in_steps },
+	{ .name = "interrupted", .run = interrupted },
 };
 
 int main(int argc, char **argv)
