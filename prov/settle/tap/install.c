@@ -52,6 +52,8 @@ static int domain_cq_open(struct fid_domain *fid, struct fi_cq_attr *attr,
 				     "this rxm's queues are not recognised");
 	else if (settle_tap_active(tap))
 		settle_core_cq_patch(tap, *cq);
+	else
+		atomic_store(&tap->keys->unwatched, true);
 	return 0;
 }
 
@@ -99,8 +101,10 @@ static int domain_endpoint(struct fid_domain *fid, struct fi_info *info,
 static int domain_close(struct fid *fid)
 {
 	struct tapped_domain *domain = to_domain((struct fid_domain *)fid);
-	int ret = domain->real_fid_ops->close(fid);
+	int ret;
 
+	settle_keys_close_forgotten(&domain->keys);
+	ret = domain->real_fid_ops->close(fid);
 	if (!ret) {
 		settle_keys_destroy(&domain->keys);
 		free(domain->spare);

@@ -27,6 +27,7 @@ static int key_close(struct fid *fid)
 	if (!--key->opens) {
 		fid->ops = key->real_fid_ops;
 		settle_table_remove(&keys->open, &key->by_value);
+		settle_list_remove(&key->link);
 		settle_grants_orphan_locked(key);
 	}
 	ret = key->real_fid_ops->close(fid);
@@ -48,7 +49,10 @@ static struct settle_key *new_key_locked(struct settle_keys *keys,
 		key = settle_list_first(&keys->unused, struct settle_key, link);
 		settle_list_remove(&key->link);
 	}
-	*key = (struct settle_key){ .keys = keys, .host_memory = true };
+	*key = (struct settle_key){ .keys = keys,
+				    .mr = mr,
+				    .host_memory = true };
+	settle_list_append(&keys->in_use, &key->link);
 	settle_list_init(&key->aliases);
 	settle_patch(mr->fid.ops, key->real_fid_ops, key->fid_ops);
 	key->fid_ops.close = key_close;
@@ -217,11 +221,24 @@ void settle_keys_init(struct settle_keys *keys, struct fid_domain *domain,
 	keys->hooks = hooks;
 	keys->next_alias_key = FIRST_ALIAS_KEY;
 	settle_list_init(&keys->unused);
+	settle_list_init(&keys->in_use);
 	settle_list_init(&keys->idle_aliases);
 	settle_patch(domain->mr, keys->real_ops, keys->ops);
 	keys->ops.reg = core_reg;
 	keys->ops.regv = core_regv;
 	keys->ops.regattr = core_regattr;
+}
+
+void settle_keys_close_forgotten(struct settle_keys *keys)
+{
+	struct settle_key *key;
+
+	if (!atomic_load(&keys->unwatched))
+		return;
+	settle_list_for_each_safe(&keys->in_use, struct settle_key, key, link) {
+		while (key->opens)
+			fi_close(&key->mr->fid);
+	}
 }
 
 void settle_keys_destroy(struct settle_keys *keys)

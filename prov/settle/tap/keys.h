@@ -19,10 +19,13 @@ struct settle_keys {
 	struct fid_domain *domain;
 	bool verbs;
 	const struct settle_key_hooks *hooks;
+	/* A tap of this domain has stepped back. */
+	atomic_bool unwatched;
 
 	struct settle_lock lock;
 	struct settle_table open;
 	struct settle_list unused;
+	struct settle_list in_use;
 	/* Private keys that no send is using, oldest first. */
 	struct settle_list idle_aliases;
 	size_t idle_count;
@@ -31,6 +34,7 @@ struct settle_keys {
 
 /* A cache returns one region for many registrations, so we count them. */
 struct settle_key {
+	struct fid_mr *mr;
 	struct fi_ops fid_ops, *real_fid_ops;
 	struct settle_keys *keys;
 	struct settle_table_link by_value;
@@ -45,6 +49,12 @@ struct settle_key {
 
 void settle_keys_init(struct settle_keys *keys, struct fid_domain *domain,
 		      bool verbs, const struct settle_key_hooks *hooks);
+/*
+ * Where the tap has stepped back, rxm never closes its registrations for the
+ * transfers that a close cut short. Call this once the application has closed
+ * all its endpoints and regions.
+ */
+void settle_keys_close_forgotten(struct settle_keys *keys);
 void settle_keys_destroy(struct settle_keys *keys);
 
 /* A region that no cache holds and that we keep no record of. */

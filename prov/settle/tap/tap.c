@@ -11,6 +11,8 @@ void settle_tap_step_back(struct settle_tap *tap, const char *reason)
 
 	atomic_store(&tap->active, false);
 	atomic_store(&tap->eager_limit, SIZE_MAX);
+	if (tap->keys)
+		atomic_store(&tap->keys->unwatched, true);
 	if (!atomic_exchange(&said, true))
 		settle_say("%s: peer loss, deadlines and the cancel of sends "
 			   "are not covered; close still is",
