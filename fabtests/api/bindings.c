@@ -137,6 +137,20 @@ static void listener_closes_unread(void)
 			  clients[i]->cm_error);
 }
 
+/* A read at the close would make tcp accept the socket, and then lose it. */
+static void listener_closes_unpolled(void)
+{
+	struct ft_node *server = ft_node_open(NULL), *node = ft_node_open(NULL);
+	struct ft_name name = ft_listen(server);
+	struct ft_ep *client = ft_ep_open(node);
+
+	ft_aim(client, &name);
+	poll_for(node, 50);
+	FT_CLOSE(server->pep);
+	FT_REPEAT((ft_poll_eq(node), FT_CHECK(!has_request(server))),
+		  client->cm_error);
+}
+
 static void no_connection_after_shutdown(void)
 {
 	struct ft_pair pair = ft_pair_open(NULL);
@@ -173,6 +187,7 @@ static const struct ft_case cases[] = {
 	{ .name = "domain_holds_its_queue", .run = domain_holds_its_queue },
 	{ .name = "endpoint_changes_queue", .run = endpoint_changes_queue },
 	{ .name = "listener_closes_unread", .run = listener_closes_unread },
+	{ .name = "listener_closes_unpolled", .run = listener_closes_unpolled },
 	{ .name = "no_connection_after_shutdown",
 	  .run = no_connection_after_shutdown },
 	{ .name = "shared_context_outlives_a_queue",

@@ -24,6 +24,8 @@ struct settle_eq {
 	/* By the inner fid's address, which is never followed. */
 	struct settle_table sources;
 	struct settle_list events;
+	/* The last read of the inner queue found something. */
+	bool may_have_more;
 	/* The last error, whose data the application may still be using. */
 	struct settle_event *lent;
 	/* Room for the next event. */

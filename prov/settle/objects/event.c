@@ -140,6 +140,7 @@ int settle_event_fetch_locked(struct settle_eq *eq)
 	for (;;) {
 		memset(event, 0, sizeof(*event) + sizeof(struct fi_eq_entry));
 		ret = read_inner(eq, event);
+		eq->may_have_more = !ret;
 		if (ret)
 			return ret;
 		if (translate(eq, event))

@@ -42,18 +42,29 @@ int settle_eq_bind_source(struct settle_eq *eq, struct settle_eq_source *source,
 	return 0;
 }
 
+/*
+ * A request left below could not be rejected later, and verbs would follow the
+ * closed listener to read it. tcp does that for a socket that one read has
+ * accepted and the next has yet to parse, so there we read only with a reason.
+ */
+static void fetch_requests_locked(struct settle_eq *eq)
+{
+	int empty_reads = 0;
+
+	if (!eq->fabric->quirks.verbs && !eq->may_have_more)
+		return;
+	while (empty_reads < 2)
+		empty_reads =
+			settle_event_fetch_locked(eq) ? empty_reads + 1 : 0;
+}
+
 static void reject_unread_locked(struct settle_eq_source *source,
 				 struct fid_pep *listener)
 {
 	struct settle_eq *eq = source->eq;
 	struct settle_event *event;
 
-	/*
-	 * A request left below could not be rejected later, and verbs would
-	 * follow the closed listener to read it.
-	 */
-	while (!settle_event_fetch_locked(eq))
-		continue;
+	fetch_requests_locked(eq);
 	settle_list_for_each(&eq->events, struct settle_event, event, link) {
 		if (event->source == source && settle_event_request(event))
 			fi_reject(listener, settle_event_request(event)->handle,
