@@ -35,8 +35,9 @@
  *   1.22 it can match a packet that is still arriving
  *   (settle_compat_rxm_holding).
  * - It registers the buffer of a rendezvous send during the post, for
- *   FI_REMOTE_READ alone, with fi_mr_reg or in later versions fi_mr_regattr. It
- *   never passes the application's registrations down by fi_mr_reg.
+ *   FI_REMOTE_READ alone, with fi_mr_reg or in later versions fi_mr_regattr.
+ *   Only its passthru protocol, where the tap is off, passes the application's
+ *   registrations down by fi_mr_reg.
  * - It crashes if a queue is read between an endpoint's bind and its enable.
  * - A tcp endpoint is one socket, and a read of no entries makes progress on it
  *   (compat/half_read.h).
