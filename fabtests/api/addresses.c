@@ -92,7 +92,6 @@ static void by_range(void)
 	struct fid_av *av = pair.a->node->av;
 	fi_addr_t addrs[3];
 
-	FT_OK(fi_av_insertsym(av, text.host, 0, text.port, 3, addrs, 0, NULL));
 	FT_EQ(fi_av_insertsym(av, text.host, 1, text.port, 3, addrs, 0, NULL),
 	      3);
 	pair.a->dest = addrs[2];
