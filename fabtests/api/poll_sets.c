@@ -68,7 +68,58 @@ static void poll_set_leaves_counter_error(void)
 	FT_OK(fi_close(&poll->fid));
 }
 
+static void member_added_twice(void)
+{
+	struct ft_node *node = ft_node_open(NULL);
+	struct ft_ep *ep = ft_ep_open(node);
+	struct fid_poll *poll = poll_set_of(node, &node->rx_cq->fid);
+	void *contexts[2];
+
+	FT_OK(fi_poll_add(poll, &node->rx_cq->fid, 0));
+	ft_post_receives(ep);
+	ft_ep_close(ep);
+	FT_EQ(fi_poll(poll, contexts, 2), 1);
+	FT_CHECK(ft_verify_settled(node) > 0);
+	FT_OK(fi_close(&poll->fid));
+}
+
+/* Only the counter drives the endpoint, and the first member fills the array.
+ */
+static void member_without_room(void)
+{
+	struct ft_pair pair =
+		ft_pair_open(&(struct ft_config){ .counters = true });
+	struct ft_node *node = pair.b->node;
+	struct ft_buf *in = ft_buf_open(node, SMALL);
+	struct fi_cntr_attr attr = { 0 };
+	struct fid_cntr *busy;
+	struct fid_poll *poll;
+	void *context = NULL;
+
+	FT_OK(fi_cntr_open(node->domain, &attr, &busy, NULL));
+	poll = poll_set_of(node, &busy->fid);
+	FT_OK(fi_poll_add(poll, &node->rx_cntr->fid, 0));
+	ft_ping(pair.a, pair.b);
+	FT_EQ(fi_poll(poll, &context, 1), 1);
+	node->paused = true;
+	ft_recv(pair.b, in, SMALL);
+	send_filled(pair.a, SMALL, 3);
+	FT_REPEAT((ft_progress(), fi_cntr_add(busy, 1),
+		   FT_EQ(fi_poll(poll, &context, 1), 1), FT_CHECK(!context)),
+		  ft_is_filled(in->data, SMALL, 3));
+	FT_REPEAT((void)0, fi_poll(poll, &context, 1) == 1);
+	FT_CHECK(context == node);
+	FT_OK(fi_close(&poll->fid));
+	FT_CLOSE(busy);
+}
+
 static const struct ft_case cases[] = {
+	{ .name = "member_added_twice",
+	  .run = member_added_twice,
+	  .types = FT_RDM },
+	{ .name = "member_without_room",
+	  .run = member_without_room,
+	  .types = FT_RDM },
 	{ .name = "poll_set_sees_success",
 	  .run = poll_set_sees_success,
 	  .types = FT_MSG },

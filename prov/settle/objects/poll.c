@@ -27,6 +27,7 @@ static struct settle_poll *to_poll(void *fid)
 	return fid;
 }
 
+/* Makes progress too, and updates the member's values. */
 static bool has_news(struct member *member)
 {
 	struct fid_cntr *cntr = (struct fid_cntr *)member->fid;
@@ -50,7 +51,12 @@ static int poll_run(struct fid_poll *fid, void **contexts, int room)
 
 	settle_lock(&poll->lock);
 	settle_list_for_each(&poll->members, struct member, member, link) {
-		if (count < room && has_news(member))
+		/* News that does not fit must still be news next time. */
+		struct member unreported = *member;
+
+		if (count >= room)
+			has_news(&unreported);
+		else if (has_news(member))
 			contexts[count++] = member->fid->context;
 	}
 	settle_unlock(&poll->lock);
@@ -64,13 +70,32 @@ static void count_poller(struct settle_reader *reader, int change)
 	settle_group_unlock(&reader->member);
 }
 
+static int add_locked(struct settle_poll *poll, struct fid *fid,
+		      struct settle_reader *reader)
+{
+	struct member *member;
+
+	settle_list_for_each(&poll->members, struct member, member, link) {
+		if (member->fid == fid)
+			return 0;
+	}
+	member = calloc(1, sizeof(*member));
+	if (!member)
+		return -FI_ENOMEM;
+	member->fid = fid;
+	member->reader = reader;
+	count_poller(reader, 1);
+	settle_list_append(&poll->members, &member->link);
+	return 0;
+}
+
 static int poll_add(struct fid_poll *fid, struct fid *other,
 		    uint64_t flags settle_unused)
 {
 	struct settle_cq *cq = settle_cq_from(other);
 	struct settle_cntr *cntr = settle_cntr_from(other);
 	struct settle_poll *poll = to_poll(fid);
-	struct member *member;
+	int ret;
 
 	if (!cq && !cntr) {
 		SETTLE_WARN(
@@ -78,16 +103,10 @@ static int poll_add(struct fid_poll *fid, struct fid *other,
 			"a poll set takes completion queues and counters\n");
 		return -FI_EINVAL;
 	}
-	member = calloc(1, sizeof(*member));
-	if (!member)
-		return -FI_ENOMEM;
-	member->fid = other;
-	member->reader = cq ? &cq->reader : &cntr->reader;
-	count_poller(member->reader, 1);
 	settle_lock(&poll->lock);
-	settle_list_append(&poll->members, &member->link);
+	ret = add_locked(poll, other, cq ? &cq->reader : &cntr->reader);
 	settle_unlock(&poll->lock);
-	return 0;
+	return ret;
 }
 
 /* With NULL, every member. */
