@@ -92,8 +92,10 @@ static int cntr_adderr(struct fid_cntr *fid, uint64_t value)
 static int cntr_set(struct fid_cntr *fid, uint64_t value)
 {
 	struct settle_cntr *cntr = lock_cntr(fid);
-	int ret = fi_cntr_set(cntr->tally.inner, value);
+	int ret;
 
+	collect_corrections_locked(cntr);
+	ret = fi_cntr_set(cntr->tally.inner, value);
 	if (!ret)
 		cntr->tally.false_successes = 0;
 	unlock_cntr(cntr);
@@ -103,8 +105,10 @@ static int cntr_set(struct fid_cntr *fid, uint64_t value)
 static int cntr_seterr(struct fid_cntr *fid, uint64_t value)
 {
 	struct settle_cntr *cntr = lock_cntr(fid);
-	int ret = fi_cntr_seterr(cntr->tally.inner, value);
+	int ret;
 
+	collect_corrections_locked(cntr);
+	ret = fi_cntr_seterr(cntr->tally.inner, value);
 	if (!ret) {
 		cntr->tally.false_errors = 0;
 		cntr->errors_seen = value;
@@ -159,7 +163,8 @@ static int cntr_wait(struct fid_cntr *fid, uint64_t threshold, int timeout)
 		may_sleep = !settle_waiter_has_fd(waiter) ||
 			    (!settle_reader_trywait_locked(&cntr->reader) &&
 			     fi_cntr_read(cntr->tally.inner) <
-				     threshold + cntr->tally.false_successes);
+				     settle_after(threshold,
+						  cntr->tally.false_successes));
 		broken = cntr->reader.inner_wait_broken;
 		unlock_cntr(cntr);
 		if (broken) {
