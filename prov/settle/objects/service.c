@@ -86,8 +86,12 @@ void settle_ep_rouse_locked(struct settle_ep *ep)
 			     now + SETTLE_TICK);
 	schedule_locked(ep);
 	for (int i = 0; i < SETTLE_EP_READERS; i++) {
-		if (ep->readers[i])
-			settle_poke(&ep->readers[i]->countdown, 0);
+		if (!ep->readers[i])
+			continue;
+		settle_poke(&ep->readers[i]->countdown, 0);
+		/* It may have joined the group since the alarm was set. */
+		settle_waiter_set_alarm(&ep->readers[i]->waiter,
+					settle_group_of(&ep->member)->alarm);
 	}
 }
 
