@@ -86,6 +86,26 @@ static int close_locked(struct settle_ep *ep)
 	return 0;
 }
 
+/* A stream remembers the queues whose completions it has seen. */
+static bool may_be_in_a_read_locked(struct settle_ep *ep)
+{
+	return !ep->locked &&
+	       !settle_list_empty(&settle_group_of(&ep->member)->readers) &&
+	       (ep->track.sq_list.counts.completed ||
+		ep->track.rq_list.counts.completed);
+}
+
+void settle_ep_free_departed_locked(struct settle_group *group)
+{
+	struct settle_ep *ep;
+
+	settle_list_for_each_safe(&group->departed, struct settle_ep, ep,
+				  member.link) {
+		settle_list_remove(&ep->member.link);
+		settle_ep_free(ep);
+	}
+}
+
 int settle_ep_close(struct fid *fid)
 {
 	struct settle_ep *ep = settle_to_ep(fid);
@@ -98,9 +118,13 @@ int settle_ep_close(struct fid *fid)
 		settle_group_unlock(&ep->member);
 		return ret;
 	}
-	settle_group_leave_locked(&domain->groups, &ep->member);
 	settle_sheet_withdraw(&ep->sheet);
-	settle_ep_free(ep);
+	if (may_be_in_a_read_locked(ep)) {
+		settle_group_depart_locked(&ep->member);
+	} else {
+		settle_group_leave_locked(&domain->groups, &ep->member);
+		settle_ep_free(ep);
+	}
 	atomic_fetch_sub(&domain->users, 1);
 	return 0;
 }

@@ -146,6 +146,21 @@ static struct fi_ops_domain domain_ops = {
 	.endpoint2 = domain_endpoint2,
 };
 
+static void fit_threading(struct settle_domain *domain, enum fi_threading model)
+{
+	domain->locked = model != FI_THREAD_DOMAIN;
+	domain->transfer = (struct settle_transfer_ops){
+		.msg = settle_msg_ops,
+		.tagged = settle_tagged_ops,
+		.rma = settle_rma_ops,
+		.atomic = settle_atomic_ops,
+	};
+	if (model == FI_THREAD_DOMAIN)
+		settle_transfer_quicken_posts(&domain->transfer);
+	else if (model != FI_THREAD_SAFE)
+		settle_transfer_lock_injects(&domain->transfer);
+}
+
 int settle_domain_open(struct fid_fabric *fabric, struct fi_info *info,
 		       struct fid_domain **fid, void *context)
 {
@@ -160,7 +175,6 @@ int settle_domain_open(struct fid_fabric *fabric, struct fi_info *info,
 		return -FI_ENOMEM;
 	domain->fabric = (struct settle_fabric *)fabric;
 	settle_groups_init(&domain->groups);
-	settle_quick_ops_init(&domain->quick_ops);
 	ret = settle_pool_init(&domain->pool);
 	if (!ret)
 		ret = fi_domain(
@@ -171,8 +185,8 @@ int settle_domain_open(struct fid_fabric *fabric, struct fi_info *info,
 		destroy(domain);
 		return ret;
 	}
-	domain->locked = !info->domain_attr ||
-			 info->domain_attr->threading != FI_THREAD_DOMAIN;
+	fit_threading(domain, info->domain_attr ? info->domain_attr->threading :
+						  FI_THREAD_UNSPEC);
 	domain->fid.fid.fclass = FI_CLASS_DOMAIN;
 	domain->fid.fid.context = context;
 	domain->fid.fid.ops = &domain_fid_ops;

@@ -17,7 +17,7 @@ struct settle_domain {
 	bool locked;
 	/* Closing a busy inner domain is destructive, so we count for it. */
 	atomic_int users;
-	struct settle_quick_ops quick_ops;
+	struct settle_transfer_ops transfer;
 	struct settle_groups groups;
 	struct settle_pool pool;
 };

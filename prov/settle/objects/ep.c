@@ -93,11 +93,10 @@ static struct settle_ep *create(struct settle_domain *domain,
 	ep->fid.fid.ops = &ep_fid_ops;
 	ep->fid.ops = &settle_ep_ops;
 	ep->fid.cm = &settle_cm_ops;
-	ep->fid.msg = ep->locked ? &settle_msg_ops : &domain->quick_ops.msg;
-	ep->fid.tagged =
-		ep->locked ? &settle_tagged_ops : &domain->quick_ops.tagged;
-	ep->fid.rma = &settle_rma_ops;
-	ep->fid.atomic = &settle_atomic_ops;
+	ep->fid.msg = &domain->transfer.msg;
+	ep->fid.tagged = &domain->transfer.tagged;
+	ep->fid.rma = &domain->transfer.rma;
+	ep->fid.atomic = &domain->transfer.atomic;
 	ep->fid.collective = &ep_collective_ops;
 	return ep;
 }

@@ -100,6 +100,8 @@ void settle_srx_forget_locked(struct settle_group *group,
 
 /* close.c */
 int settle_ep_close(struct fid *fid);
+/* When no read of the group's queues can be under way. */
+void settle_ep_free_departed_locked(struct settle_group *group);
 int settle_ep_shutdown_locked(struct settle_ep *ep, uint64_t flags);
 
 /* cm.c */

@@ -37,6 +37,7 @@ static struct settle_group *new_group(struct settle_groups *groups)
 	if (group) {
 		settle_list_init(&group->endpoints);
 		settle_list_init(&group->readers);
+		settle_list_init(&group->departed);
 	}
 	return group;
 }
@@ -73,6 +74,7 @@ static void absorb_locked(struct settle_groups *groups,
 {
 	move_members_locked(&gone->endpoints, &kept->endpoints, kept);
 	move_members_locked(&gone->readers, &kept->readers, kept);
+	move_members_locked(&gone->departed, &kept->departed, kept);
 	kept->size += gone->size;
 	kept->due = settle_earlier(kept->due, gone->due);
 	kept->alarm = settle_earlier(kept->alarm, gone->alarm);
@@ -113,4 +115,14 @@ void settle_group_leave_locked(struct settle_groups *groups,
 	settle_lock(&groups->lock);
 	settle_list_append(&groups->unused, &group->link);
 	settle_unlock(&groups->lock);
+}
+
+void settle_group_depart_locked(struct settle_member *member)
+{
+	struct settle_group *group = settle_group_of(member);
+
+	assert(!settle_list_empty(&group->readers));
+	group->size--;
+	settle_list_move(&group->departed, &member->link);
+	settle_unlock(&group->lock);
 }

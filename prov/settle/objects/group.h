@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * Endpoints, completion queues and counters that are bound to each other form
- * a group, and one lock covers all of their operations and backlogs. Objects
- * that share nothing share no lock.
+ * a group, and one lock covers all of their operations and backlogs. Groups
+ * never split, but objects that have never been connected share no lock.
  *
  * The lock order is: poll set, domain, group, event queue, rxm, tap, keys, the
  * core provider, directory or pool, memory file. The group's lock is held
@@ -22,6 +22,8 @@ struct settle_group {
 	size_t size;
 	struct settle_list endpoints;
 	struct settle_list readers;
+	/* Closed endpoints whose queues an unlocked read may be looking at. */
+	struct settle_list departed;
 	/* When a polling application should next service the group. */
 	uint64_t due;
 	/* When a sleeping one must wake to do so. */
@@ -52,6 +54,8 @@ void settle_group_merge(struct settle_groups *groups, struct settle_member *a,
 /* Takes the member out, and releases the lock. */
 void settle_group_leave_locked(struct settle_groups *groups,
 			       struct settle_member *member);
+/* The same, onto the departed list of a group that still has readers. */
+void settle_group_depart_locked(struct settle_member *member);
 
 static inline struct settle_group *settle_group_of(struct settle_member *member)
 {

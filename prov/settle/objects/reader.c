@@ -42,6 +42,8 @@ int settle_reader_close(struct settle_reader *reader)
 		settle_srx_forget_locked(group, reader);
 		settle_stream_destroy(reader->stream);
 	}
+	if (group->readers.next == group->readers.prev)
+		settle_ep_free_departed_locked(group);
 	settle_group_leave_locked(&reader->domain->groups, &reader->member);
 	settle_waiter_close(&reader->waiter);
 	atomic_fetch_sub(&reader->domain->users, 1);
@@ -61,6 +63,8 @@ void settle_reader_tick_locked(struct settle_reader *reader)
 	struct settle_group *group = settle_group_of(&reader->member);
 	uint64_t now = group->due == SETTLE_NEVER ? 0 : settle_now();
 
+	if (!settle_list_empty(&group->departed))
+		settle_ep_free_departed_locked(group);
 	if (!now)
 		reader->stride = LONGEST_STRIDE;
 	else if (now > reader->last_look + SLOW_POLLING)

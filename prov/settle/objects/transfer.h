@@ -13,12 +13,15 @@ extern struct fi_ops_tagged settle_tagged_ops;
 extern struct fi_ops_rma settle_rma_ops;
 extern struct fi_ops_atomic settle_atomic_ops;
 
-/* For endpoints that take no lock. */
-struct settle_quick_ops {
+/* A domain's copy of those, which the calls below fit to its threading. */
+struct settle_transfer_ops {
 	struct fi_ops_msg msg;
 	struct fi_ops_tagged tagged;
+	struct fi_ops_rma rma;
+	struct fi_ops_atomic atomic;
 };
 
-void settle_quick_ops_init(struct settle_quick_ops *ops);
+void settle_transfer_quicken_posts(struct settle_transfer_ops *ops);
+void settle_transfer_lock_injects(struct settle_transfer_ops *ops);
 
 #endif

@@ -29,7 +29,8 @@ void settle_stream_init(struct settle_stream *stream, struct settle_pool *pool,
 
 void settle_stream_forget_queues(struct settle_stream *stream)
 {
-	stream->likely_tx = stream->likely_rx = &stream->no_queue;
+	settle_poke(&stream->likely_tx, &stream->no_queue);
+	settle_poke(&stream->likely_rx, &stream->no_queue);
 }
 
 void settle_stream_destroy(struct settle_stream *stream)

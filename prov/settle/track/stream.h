@@ -13,10 +13,10 @@ struct settle_stream {
 	struct fid_cq *inner;
 	/*
 	 * Whose completions probably come next; no_queue until we have seen
-	 * one.
+	 * one. A close may reset them during an unlocked read.
 	 */
-	struct settle_queue *likely_tx;
-	struct settle_queue *likely_rx;
+	_Atomic(struct settle_queue *) likely_tx;
+	_Atomic(struct settle_queue *) likely_rx;
 	struct settle_backlog backlog;
 	/* Entry sizes. The inner format always has flags. */
 	size_t inner_size;

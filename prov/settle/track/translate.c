@@ -23,8 +23,10 @@ static bool translate_plain(struct settle_stream *stream,
 		return false;
 	queue = op->queue;
 	if (queue->stream == stream)
-		*(settle_kind_receives(op->kind) ? &stream->likely_rx :
-						   &stream->likely_tx) = queue;
+		settle_poke(settle_kind_receives(op->kind) ?
+				    &stream->likely_rx :
+				    &stream->likely_tx,
+			    queue);
 	entry->op_context = op->context;
 	queue->counts.completed++;
 	settle_queue_release(queue, op);
@@ -92,7 +94,8 @@ static inline struct settle_op *finish_oldest(struct settle_op *op,
 size_t settle_translate(struct settle_stream *stream, void *entries,
 			size_t count, fi_addr_t *sources)
 {
-	struct settle_queue *tx = stream->likely_tx, *rx = stream->likely_rx;
+	struct settle_queue *tx = settle_peek(&stream->likely_tx);
+	struct settle_queue *rx = settle_peek(&stream->likely_rx);
 	struct settle_op *send = tx->oldest, *receive = rx->oldest;
 	const size_t stride = stream->inner_size;
 	char *at = entries, *end = at + count * stride;
@@ -113,10 +116,15 @@ size_t settle_translate(struct settle_stream *stream, void *entries,
 		}
 	}
 	done = at == end ? count : (size_t)(at - (char *)entries) / stride;
-	tx->oldest = send;
-	tx->counts.completed += sends;
-	rx->oldest = receive;
-	rx->counts.completed += done - sends;
+	/* A queue with nothing pending may be closing in another thread. */
+	if (sends) {
+		tx->oldest = send;
+		tx->counts.completed += sends;
+	}
+	if (done != sends) {
+		rx->oldest = receive;
+		rx->counts.completed += done - sends;
+	}
 	return at == end ?
 		       count :
 		       translate_rest(stream, entries, count, sources, done);

@@ -118,13 +118,11 @@ static ssize_t quick_tsenddata(struct fid_ep *fid, const void *buf, size_t len,
 					    data, dest, tag, context));
 }
 
-void settle_quick_ops_init(struct settle_quick_ops *ops)
+void settle_transfer_quicken_posts(struct settle_transfer_ops *ops)
 {
-	ops->msg = settle_msg_ops;
 	ops->msg.recv = quick_recv;
 	ops->msg.send = quick_send;
 	ops->msg.senddata = quick_senddata;
-	ops->tagged = settle_tagged_ops;
 	ops->tagged.recv = quick_trecv;
 	ops->tagged.send = quick_tsend;
 	ops->tagged.senddata = quick_tsenddata;
