@@ -84,6 +84,7 @@ static void linger(void)
 }
 
 /* tcp calls one of these two to make progress. */
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 int poll(struct pollfd *fds, nfds_t count, int ms)
 {
 	struct timespec limit = { ms / 1000, ms % 1000 * 1000000L };
@@ -97,6 +98,7 @@ int epoll_wait(int set, struct epoll_event *events, int room, int ms)
 	linger();
 	return epoll_pwait(set, events, room, ms, NULL);
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 static void *linger_in_progress(void *counter)
 {
