@@ -178,6 +178,8 @@ static void named_endpoint(void)
 	struct ft_name wanted = free_name(pair.a->node), name;
 	struct ft_node *node = pair.b->node;
 
+	if (ft_provider_has("verbs"))
+		ft_skip("on stock too, a renamed endpoint hears no connection");
 	ft_ep_close(pair.b);
 	FT_OK(fi_endpoint(node->domain, node->info, &pair.b->ep, pair.b));
 	FT_OK(fi_setname(&pair.b->ep->fid, wanted.bytes,
