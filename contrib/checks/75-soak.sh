@@ -7,11 +7,16 @@ announce() {
 	! $full || announce_guest_image
 }
 
+logged_soak() {
+	"$source_dir/contrib/soak" --built "$work/release" --patience 30 "$@" 2>&1 |
+		tee "$work/soak.log"
+}
+
 # soak CORE KILLS WAY SRX [OPTION...]
 soak() {
 	step "$2 kills on $1: $3, shared receives $4${6:+, ${6##*/}}" \
-		"$source_dir/contrib/soak" --built "$work/release" --core "$1" \
-		--kills "$2" --way "$3" --srx "$4" --patience 30 "${@:5}"
+		logged_soak --core "$1" --kills "$2" --way "$3" --srx "$4" "${@:5}" &&
+		grep -A 1 '^Way ' "$work/soak.log"
 }
 
 soak_fully() {
