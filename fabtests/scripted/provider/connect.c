@@ -100,7 +100,7 @@ void sp_disconnect(struct sp_ep *ep)
 	settle_list_for_each_safe(&ep->inbox, struct sp_event, event, link)
 		sp_event_discard(event);
 	if (ep->eq)
-		sp_eq_purge(ep->eq, &ep->fid.fid);
+		sp_eq_purge(ep->eq, ep);
 }
 
 static struct sp_ep *listener_at(const struct sockaddr_in *name)

@@ -51,9 +51,22 @@ ssize_t sp_unsupported(void)
 	return -FI_ENOSYS;
 }
 
+static struct fid *closed_endpoint;
+
+static struct fid *object_memory(size_t size, size_t fclass)
+{
+	struct fid *fid = closed_endpoint;
+
+	if (!fid || !sp_script.reuses_addresses || fclass != FI_CLASS_EP)
+		return sp_alloc(size);
+	closed_endpoint = NULL;
+	sp_script.addresses_reused++;
+	return memset(fid, 0, size);
+}
+
 void *sp_object(size_t size, size_t fclass, struct fi_ops *ops, void *context)
 {
-	struct fid *fid = sp_alloc(size);
+	struct fid *fid = object_memory(size, fclass);
 
 	*fid = (struct fid){ fclass, context, ops };
 	sp_objects++;
@@ -63,7 +76,12 @@ void *sp_object(size_t size, size_t fclass, struct fi_ops *ops, void *context)
 int sp_release(struct fid *fid)
 {
 	sp_objects--;
-	free(fid);
+	if (sp_script.reuses_addresses && fid->fclass == FI_CLASS_EP) {
+		free(closed_endpoint);
+		closed_endpoint = fid;
+	} else {
+		free(fid);
+	}
 	return 0;
 }
 

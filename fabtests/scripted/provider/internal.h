@@ -22,7 +22,7 @@ int sp_eq_open(struct fid_fabric *fabric, struct fi_eq_attr *attr,
 int sp_trywait(struct fid_fabric *fabric, struct fid **fids, int count);
 void sp_cq_purge(struct sp_queue *cq, const struct sp_ep *ep);
 void sp_eq_write(struct sp_queue *eq, struct sp_event *event);
-void sp_eq_purge(struct sp_queue *eq, const struct fid *fid);
+void sp_eq_purge(struct sp_queue *eq, const struct sp_ep *ep);
 
 /* counter.c */
 int sp_cntr_open(struct fid_domain *domain, struct fi_cntr_attr *attr,

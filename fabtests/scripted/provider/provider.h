@@ -78,6 +78,10 @@ struct sp_script {
 	size_t send_slots;
 	/* So many rejected requests are back in their queue at once. */
 	unsigned int retries;
+	/* A new endpoint lies where a closed one did, as malloc often has it.
+	 */
+	bool reuses_addresses;
+	unsigned int addresses_reused;
 	/* Hears of each entry written for an operation. */
 	void (*completed)(const void *buf, int err);
 	/* Hears of memory that a peer has read by its key. */

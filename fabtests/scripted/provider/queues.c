@@ -135,16 +135,34 @@ void sp_eq_write(struct sp_queue *eq, struct sp_event *event)
 	append(eq, &event->link);
 }
 
-void sp_eq_purge(struct sp_queue *eq, const struct fid *fid)
+/* verbs leaves the shutdown that it has queued for an endpoint. */
+static bool goes_with(const struct sp_event *event, const struct sp_ep *ep)
+{
+	return event->fid == &ep->fid.fid &&
+	       !(ep->verbs && event->type == FI_SHUTDOWN);
+}
+
+void sp_eq_purge(struct sp_queue *eq, const struct sp_ep *ep)
 {
 	struct sp_event *event;
 
 	settle_list_for_each_safe(&eq->entries, struct sp_event, event, link) {
-		if (event->fid == fid) {
+		if (!ep || goes_with(event, ep)) {
 			take_out(eq, &event->link);
 			sp_event_discard(event);
 		}
 	}
+}
+
+static ssize_t eq_write(struct fid_eq *fid, uint32_t type, const void *buf,
+			size_t len, uint64_t flags settle_unused)
+{
+	struct sp_event *event = sp_alloc(sizeof(*event));
+
+	event->type = type;
+	event->fid = ((const struct fi_eq_entry *)buf)->fid;
+	sp_eq_write(to_queue(fid), event);
+	return (ssize_t)len;
 }
 
 static ssize_t eq_read(struct fid_eq *fid, uint32_t *type, void *buf,
@@ -232,6 +250,8 @@ static int queue_close(struct fid *fid)
 		return ret;
 	if (fid->fclass == FI_CLASS_CQ)
 		sp_cq_purge(queue, NULL);
+	else
+		sp_eq_purge(queue, NULL);
 	if (queue->fd >= 0)
 		close(queue->fd);
 	return sp_release(fid);
@@ -281,6 +301,7 @@ int sp_eq_open(struct fid_fabric *fabric settle_unused, struct fi_eq_attr *attr,
 	static struct fi_ops_eq ops = { .size = sizeof(ops),
 					.read = eq_read,
 					.readerr = eq_readerr,
+					.write = eq_write,
 					.strerror = (void *)describe_error };
 	int ret = sp_verdict(SP_OPEN);
 

@@ -72,19 +72,34 @@ static void reject_unread_locked(struct settle_eq_source *source,
 	}
 }
 
+/*
+ * verbs leaves a closed endpoint's events queued. They must be gone before a
+ * new endpoint can be bound that has the same address.
+ */
+static void drop_stale_events_locked(struct settle_eq *eq)
+{
+	if (!eq->fabric->quirks.verbs || eq->fabric->quirks.rxm)
+		return;
+	while (!settle_event_fetch_locked(eq))
+		continue;
+}
+
 int settle_eq_close_source(struct settle_eq_source *source, struct fid *inner)
 {
 	struct settle_eq *eq = source->eq;
+	size_t fclass = inner->fclass;
 	int ret;
 
 	if (!eq)
 		return fi_close(inner);
 	settle_lock(&eq->lock);
-	if (inner->fclass == FI_CLASS_PEP)
+	if (fclass == FI_CLASS_PEP)
 		reject_unread_locked(source, (struct fid_pep *)inner);
 	ret = fi_close(inner);
 	if (!ret)
 		remove_source_locked(source);
+	if (!ret && fclass == FI_CLASS_EP)
+		drop_stale_events_locked(eq);
 	settle_eq_unlock(eq);
 	if (!ret)
 		atomic_fetch_sub(&eq->users, 1);

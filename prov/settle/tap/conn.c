@@ -185,8 +185,11 @@ static int conn_bind(struct fid *fid, struct fid *other, uint64_t flags)
 {
 	struct settle_conn *conn = settle_conn_of(fid);
 
-	if (settle_core_eq_tap(other))
-		conn->tap = settle_core_eq_tap(other);
+	if (!conn->tap && (conn->tap = settle_core_eq_tap(other))) {
+		settle_lock(&conn->tap->lock);
+		settle_stale_conn_bound_locked(conn);
+		settle_unlock(&conn->tap->lock);
+	}
 	return conn->real_fid_ops->bind(fid, other, flags);
 }
 
@@ -194,6 +197,7 @@ static void release_locked(struct settle_conn *conn)
 {
 	struct settle_tap *tap = conn->tap;
 
+	settle_stale_conn_closed_locked(conn);
 	settle_list_remove(&conn->work_link);
 	settle_dying_release_locked(conn);
 	settle_incoming_release_locked(conn);
@@ -243,6 +247,11 @@ static int conn_close(struct fid *fid)
 	if (conn->own_msg_ops)
 		return close_tapped(conn);
 	ret = conn->real_fid_ops->close(fid);
+	if (conn->tap) {
+		settle_lock(&conn->tap->lock);
+		settle_stale_conn_closed_locked(conn);
+		settle_unlock(&conn->tap->lock);
+	}
 	free(conn);
 	return ret;
 }

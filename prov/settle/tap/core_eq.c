@@ -105,10 +105,14 @@ static bool inspect_event_locked(struct settle_tap *tap, uint32_t event,
 		memcpy(tap->request.event, entry, tap->request.size);
 		return false;
 	}
+	if (event == FI_NOTIFY)
+		return !settle_stale_is_fence_locked(tap, entry->fid);
 	if (event != FI_CONNECTED && event != FI_SHUTDOWN)
 		return true;
-	conn = settle_conn_from(entry->fid);
-	if (!conn || !conn->peer)
+	conn = settle_stale_filter_locked(tap, entry->fid);
+	if (!conn)
+		return false;
+	if (!conn->peer)
 		return true;
 	if (settle_conn_dying(conn))
 		return false;
@@ -177,7 +181,9 @@ static ssize_t read_locked(struct settle_tap *tap, uint32_t *event, void *buf,
 			return ret;
 		atomic_store(&tap->events_unread, false);
 		ret = tap->real_eq_ops->read(tap->eq, event, buf, len, 0);
-		if (ret != -FI_EAGAIN)
+		if (ret == -FI_EAGAIN)
+			tap->may_have_stale_events = false;
+		else
 			atomic_store(&tap->events_unread, true);
 		if (ret == -FI_EAVAIL) {
 			inspect_error_locked(tap);

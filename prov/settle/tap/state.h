@@ -65,6 +65,9 @@ struct settle_conn {
 	/* By rxm's number for it, which incoming packets carry. */
 	struct settle_table_link by_number;
 	bool numbered;
+	/* By its endpoint, which events name. */
+	struct settle_table_link by_address;
+	uint64_t fences_before;
 	/*
 	 * The table that the core provider will free; NULL until we take over.
 	 */
@@ -191,6 +194,10 @@ struct settle_tap {
 	struct fi_ops listener_ops, *real_listener_ops;
 	/* The last look at the event queue, by rxm or a wait, found one. */
 	atomic_bool events_unread;
+	/* A connection was closed since the last fence or empty read. */
+	bool may_have_stale_events;
+	uint64_t fences_written, fences_read;
+	struct settle_table bound_conns;
 
 	/* The connections share these tables. */
 	struct fi_ops_cm cm_ops, *real_cm_ops;
@@ -368,6 +375,16 @@ bool settle_refusal_needs_restart_locked(struct settle_peer *peer);
 /* Turns a failed receive into a success, if rxm would lose something by it. */
 void settle_salvage_locked(struct settle_tap *tap,
 			   struct settle_core_entry *result);
+
+/* stale.c */
+void settle_stale_conn_bound_locked(struct settle_conn *conn);
+void settle_stale_conn_closed_locked(struct settle_conn *conn);
+/* Of an FI_NOTIFY that has been read. */
+bool settle_stale_is_fence_locked(struct settle_tap *tap,
+				  const struct fid *fid);
+/* The connection that an event is about, or NULL if it has been closed. */
+struct settle_conn *settle_stale_filter_locked(struct settle_tap *tap,
+					       const struct fid *fid);
 
 /* send.c */
 extern const struct settle_key_hooks settle_send_key_hooks;

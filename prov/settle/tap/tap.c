@@ -77,6 +77,7 @@ void settle_tap_destroy(struct settle_tap *tap)
 	settle_peer_destroy_all(tap);
 	settle_table_destroy(&tap->markers);
 	settle_table_destroy(&tap->conns);
+	settle_table_destroy(&tap->bound_conns);
 	settle_table_destroy(&tap->awaited);
 	free(tap->relay.entries);
 	free(tap);
