@@ -50,22 +50,72 @@ static void names_next_connection(void)
 	model_end();
 }
 
-static void names_next_endpoint(void)
+/* No connection is better than one that the old event would end. */
+static void fence_fails(void)
+{
+	struct sp_ep *ep;
+
+	given_closed_connection(true);
+	sp_script.failing_calls = 1U << SP_WRITE_EQ;
+	sp_script.failure = -FI_ENOMEM;
+	sp_script.fault.count = 1;
+	then("send.2.0.12");
+	FT_EQ(sp_script.fault.hits, 1);
+	settle_list_for_each(&sp_endpoints, struct sp_ep, ep, link)
+		FT_CHECK(!ep->listening || settle_list_empty(&ep->inbox));
+	then("send.2,recv.2,settle");
+	FT_EQ(count_results(0), 4);
+	then("close.2,settle");
+	model_end();
+}
+
+/* verbs would follow the event's pointer when it closes another endpoint. */
+static void teardown_leaves_none(void)
+{
+	struct sp_ep *ep;
+
+	given("rdm,verbs,open,open.1,send.1,recv.1,settle");
+	ep = sp_newest()->peer;
+	then("disconnect.1,read");
+	FT_CHECK(ep->stopped);
+	queue_shutdown(ep);
+	then("read,read,read,read,settle");
+	FT_EQ(sp_script.stale_events, 0);
+	expect_at_end(0, 2);
+}
+
+static void reopen_after(const char *closing)
 {
 	given("msg,verbs,open");
 	sp_script.reuses_addresses = true;
 	queue_shutdown(model.actors[0]->core);
-	then("close,open");
+	then(closing);
+	then("open");
 	FT_EQ(sp_script.addresses_reused, 1);
 	then("events,post,complete,settle");
 	FT_EQ(model.actors[0]->shutdown_events, 0);
+}
+
+static void names_next_endpoint(void)
+{
+	reopen_after("close");
+	expect_at_end(0, 1);
+}
+
+static void no_memory_at_close(void)
+{
+	reopen_after("starve.0.1,close");
+	FT_EQ(host_shortage.hits, 1);
 	expect_at_end(0, 1);
 }
 
 static const struct ft_case cases[] = {
 	{ .name = "names_closed_connection", .run = names_closed_connection },
 	{ .name = "names_next_connection", .run = names_next_connection },
+	{ .name = "fence_fails", .run = fence_fails },
+	{ .name = "teardown_leaves_none", .run = teardown_leaves_none },
 	{ .name = "names_next_endpoint", .run = names_next_endpoint },
+	{ .name = "no_memory_at_close", .run = no_memory_at_close },
 };
 
 int main(int argc, char **argv)

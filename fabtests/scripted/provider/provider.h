@@ -39,6 +39,7 @@ enum sp_call {
 	SP_READ_CQ,
 	SP_READ_EQ,
 	SP_REGISTER,
+	SP_WRITE_EQ,
 	SP_CALLS
 };
 
@@ -78,10 +79,11 @@ struct sp_script {
 	size_t send_slots;
 	/* So many rejected requests are back in their queue at once. */
 	unsigned int retries;
-	/* A new endpoint lies where a closed one did, as malloc often has it.
-	 */
+	/* A new endpoint lies where a closed one did. */
 	bool reuses_addresses;
 	unsigned int addresses_reused;
+	/* Events that stayed queued when their endpoint was closed. */
+	unsigned int stale_events;
 	/* Hears of each entry written for an operation. */
 	void (*completed)(const void *buf, int err);
 	/* Hears of memory that a peer has read by its key. */

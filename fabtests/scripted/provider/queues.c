@@ -150,6 +150,8 @@ void sp_eq_purge(struct sp_queue *eq, const struct sp_ep *ep)
 		if (!ep || goes_with(event, ep)) {
 			take_out(eq, &event->link);
 			sp_event_discard(event);
+		} else if (event->fid == &ep->fid.fid) {
+			sp_script.stale_events++;
 		}
 	}
 }
@@ -157,8 +159,12 @@ void sp_eq_purge(struct sp_queue *eq, const struct sp_ep *ep)
 static ssize_t eq_write(struct fid_eq *fid, uint32_t type, const void *buf,
 			size_t len, uint64_t flags settle_unused)
 {
-	struct sp_event *event = sp_alloc(sizeof(*event));
+	struct sp_event *event;
+	int ret = sp_verdict(SP_WRITE_EQ);
 
+	if (ret)
+		return ret;
+	event = sp_alloc(sizeof(*event));
 	event->type = type;
 	event->fid = ((const struct fi_eq_entry *)buf)->fid;
 	sp_eq_write(to_queue(fid), event);

@@ -26,6 +26,8 @@ struct settle_eq {
 	struct settle_list events;
 	/* The last read of the inner queue found something. */
 	bool may_have_more;
+	/* An endpoint was closed, and the inner queue not yet read dry. */
+	bool may_have_stale_events;
 	/* The last error, whose data the application may still be using. */
 	struct settle_event *lent;
 	/* Room for the next event. */

@@ -22,12 +22,33 @@ static void remove_source_locked(struct settle_eq_source *source)
 	source->eq = NULL;
 }
 
+/*
+ * verbs leaves a closed endpoint's events queued. They must be gone before a
+ * new endpoint can be bound that has the same address.
+ */
+static int drop_stale_events_locked(struct settle_eq *eq)
+{
+	while (eq->may_have_stale_events) {
+		int ret = settle_event_fetch_locked(eq);
+
+		if (ret == -FI_ENOMEM)
+			return ret;
+		eq->may_have_stale_events = !ret;
+	}
+	return 0;
+}
+
 int settle_eq_bind_source(struct settle_eq *eq, struct settle_eq_source *source,
 			  struct fid *inner, uint64_t flags)
 {
 	struct settle_eq *earlier = source->eq;
-	int ret = inner->ops->bind(inner, &eq->inner->fid, flags);
+	int ret;
 
+	settle_lock(&eq->lock);
+	ret = drop_stale_events_locked(eq);
+	settle_eq_unlock(eq);
+	if (!ret)
+		ret = inner->ops->bind(inner, &eq->inner->fid, flags);
 	if (ret)
 		return ret;
 	if (earlier) {
@@ -72,18 +93,6 @@ static void reject_unread_locked(struct settle_eq_source *source,
 	}
 }
 
-/*
- * verbs leaves a closed endpoint's events queued. They must be gone before a
- * new endpoint can be bound that has the same address.
- */
-static void drop_stale_events_locked(struct settle_eq *eq)
-{
-	if (!eq->fabric->quirks.verbs || eq->fabric->quirks.rxm)
-		return;
-	while (!settle_event_fetch_locked(eq))
-		continue;
-}
-
 int settle_eq_close_source(struct settle_eq_source *source, struct fid *inner)
 {
 	struct settle_eq *eq = source->eq;
@@ -98,8 +107,12 @@ int settle_eq_close_source(struct settle_eq_source *source, struct fid *inner)
 	ret = fi_close(inner);
 	if (!ret)
 		remove_source_locked(source);
-	if (!ret && fclass == FI_CLASS_EP)
+	if (!ret && fclass == FI_CLASS_EP) {
+		eq->may_have_stale_events =
+			eq->fabric->quirks.verbs && !eq->fabric->quirks.rxm;
+		/* Without memory, the next bind does it. */
 		drop_stale_events_locked(eq);
+	}
 	settle_eq_unlock(eq);
 	if (!ret)
 		atomic_fetch_sub(&eq->users, 1);

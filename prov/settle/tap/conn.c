@@ -184,13 +184,15 @@ static int conn_control(struct fid *fid, int command, void *arg)
 static int conn_bind(struct fid *fid, struct fid *other, uint64_t flags)
 {
 	struct settle_conn *conn = settle_conn_of(fid);
+	bool fenced = true;
 
 	if (!conn->tap && (conn->tap = settle_core_eq_tap(other))) {
 		settle_lock(&conn->tap->lock);
-		settle_stale_conn_bound_locked(conn);
+		fenced = settle_stale_conn_bound_locked(conn);
 		settle_unlock(&conn->tap->lock);
 	}
-	return conn->real_fid_ops->bind(fid, other, flags);
+	return fenced ? conn->real_fid_ops->bind(fid, other, flags) :
+			-FI_ENOMEM;
 }
 
 static void release_locked(struct settle_conn *conn)

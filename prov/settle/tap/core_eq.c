@@ -2,6 +2,7 @@
 /* The core event queue, as rxm reads it. */
 #include "tap/state.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include "base/patch.h"
@@ -169,16 +170,26 @@ static ssize_t held_back_locked(struct settle_tap *tap, uint32_t *event,
 	return (ssize_t)len;
 }
 
+/*
+ * A connection's events should be gone before rxm closes it, because verbs
+ * follows their pointers at each later close.
+ */
+static bool reads_core_first(const struct settle_tap *tap)
+{
+	return tap->quirks->verbs && !tap->request.held &&
+	       !tap->has_event_error;
+}
+
 static ssize_t read_locked(struct settle_tap *tap, uint32_t *event, void *buf,
 			   size_t len)
 {
 	for (;;) {
-		ssize_t ret;
+		ssize_t ret, held;
 
 		settle_teardown_work_locked(tap);
-		ret = held_back_locked(tap, event, buf, len);
-		if (ret)
-			return ret;
+		if (!reads_core_first(tap) &&
+		    (held = held_back_locked(tap, event, buf, len)))
+			return held;
 		atomic_store(&tap->events_unread, false);
 		ret = tap->real_eq_ops->read(tap->eq, event, buf, len, 0);
 		if (ret == -FI_EAGAIN)
@@ -189,8 +200,10 @@ static ssize_t read_locked(struct settle_tap *tap, uint32_t *event, void *buf,
 			inspect_error_locked(tap);
 			continue;
 		}
-		if (ret <= 0)
-			return ret;
+		if (ret <= 0) {
+			held = held_back_locked(tap, event, buf, len);
+			return held ? held : ret;
+		}
 		/* rxm ignores the length: it must find no older data. */
 		if ((size_t)ret < len)
 			memset((char *)buf + ret, 0, len - (size_t)ret);
@@ -223,7 +236,8 @@ static ssize_t core_read(struct fid_eq *eq, uint32_t *event, void *buf,
 	ret = read_locked(tap, event, buf, len);
 	/* rxm crashes later if it fails to open the endpoint for a loopback. */
 	if (ret > 0 && *event == FI_CONNREQ &&
-	    !settle_tap_prepare_accept(tap)) {
+	    !(settle_tap_prepare_accept(tap) &&
+	      settle_stale_fence_locked(tap))) {
 		reject(buf);
 		ret = -FI_EAGAIN;
 	}
@@ -247,6 +261,17 @@ static ssize_t core_readerr(struct fid_eq *eq, struct fi_eq_err_entry *buf,
 	return ret;
 }
 
+/* A peek by verbs queues its event anew, which could put it behind a fence. */
+static ssize_t await_event(struct fid_eq *eq, int timeout)
+{
+	struct pollfd wait = { .events = POLLIN };
+	int ret = fi_control(&eq->fid, FI_GETWAIT, &wait.fd);
+
+	if (ret)
+		return ret;
+	return poll(&wait, 1, timeout) > 0 ? 1 : -FI_EAGAIN;
+}
+
 /* rxm's thread peeks here, and reads when we say that there is something. */
 static ssize_t core_sread(struct fid_eq *eq, uint32_t *event, void *buf,
 			  size_t len, int timeout, uint64_t flags)
@@ -261,6 +286,8 @@ static ssize_t core_sread(struct fid_eq *eq, uint32_t *event, void *buf,
 		usleep(1000);
 		return 1;
 	}
+	if (tap->quirks->verbs)
+		return await_event(eq, timeout);
 	ret = tap->real_eq_ops->sread(eq, event, buf, len, timeout, flags);
 	/* Errors too must go through the read, which fetches them. */
 	return ret == -FI_EAVAIL ? 1 : ret;

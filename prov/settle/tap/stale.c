@@ -6,26 +6,29 @@
 #include "tap/state.h"
 
 /* Events are read in order, so those ahead of a fence are older than it. */
-static void write_fence_locked(struct settle_tap *tap)
+bool settle_stale_fence_locked(struct settle_tap *tap)
 {
 	struct fi_eq_entry fence = { .fid = &tap->eq->fid };
 
+	if (!tap->may_have_stale_events)
+		return true;
 	if (tap->real_eq_ops->write(tap->eq, FI_NOTIFY, &fence, sizeof(fence),
 				    0) <= 0)
-		return;
+		return false;
 	tap->fences_written++;
 	tap->may_have_stale_events = false;
+	return true;
 }
 
-void settle_stale_conn_bound_locked(struct settle_conn *conn)
+bool settle_stale_conn_bound_locked(struct settle_conn *conn)
 {
 	struct settle_tap *tap = conn->tap;
+	bool fenced = settle_stale_fence_locked(tap);
 
-	if (tap->may_have_stale_events)
-		write_fence_locked(tap);
 	conn->fences_before = tap->fences_written;
 	settle_table_insert(&tap->bound_conns, &conn->by_address,
 			    (uintptr_t)conn->ep);
+	return fenced;
 }
 
 void settle_stale_conn_closed_locked(struct settle_conn *conn)

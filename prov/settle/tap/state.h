@@ -377,7 +377,9 @@ void settle_salvage_locked(struct settle_tap *tap,
 			   struct settle_core_entry *result);
 
 /* stale.c */
-void settle_stale_conn_bound_locked(struct settle_conn *conn);
+/* These two are false without the memory for a fence. */
+bool settle_stale_fence_locked(struct settle_tap *tap);
+bool settle_stale_conn_bound_locked(struct settle_conn *conn);
 void settle_stale_conn_closed_locked(struct settle_conn *conn);
 /* Of an FI_NOTIFY that has been read. */
 bool settle_stale_is_fence_locked(struct settle_tap *tap,
