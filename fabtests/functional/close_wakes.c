@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* A close wakes whoever sleeps on its queues, and they can sleep again. */
+#include <poll.h>
+
 #include "fabtest.h"
 
 static void wake_twice(enum ft_sleep how, enum fi_wait_obj wait)
@@ -47,6 +49,27 @@ static void sread(void)
 static void wait_fd(void)
 {
 	wake_twice(FT_ON_WAIT_FD, FI_WAIT_FD);
+}
+
+/*
+ * A timer, or the end of a connection, would wake a sleeper in the end. Here
+ * there is no connection, and no wait.
+ */
+static void ready_at_once(void)
+{
+	struct ft_node *node =
+		ft_node_open(&(struct ft_config){ .wait = FI_WAIT_FD });
+	struct ft_ep *ep = ft_ep_open(node);
+	struct pollfd watch = { .events = POLLIN };
+	struct fid *fid = &node->rx_cq->fid;
+
+	ft_post_receives(ep);
+	FT_OK(fi_control(fid, FI_GETWAIT, &watch.fd));
+	FT_REPEAT(FT_CHECK(!ft_read_one(node, node->rx_cq)),
+		  !fi_trywait(node->fabric, &fid, 1) && !poll(&watch, 1, 0));
+	ft_ep_close(ep);
+	FT_EQ(poll(&watch, 1, 0), 1);
+	FT_EQ(ft_verify_settled(node), FT_BATCH);
 }
 
 static void counter(void)
@@ -99,6 +122,7 @@ static void shared_receives(void)
 static const struct ft_case cases[] = {
 	{ .name = "sread", .run = sread },
 	{ .name = "wait_fd", .run = wait_fd },
+	{ .name = "ready_at_once", .run = ready_at_once },
 	{ .name = "counter", .run = counter, .types = FT_RDM },
 	{ .name = "shutdown", .run = shut_down, .types = FT_MSG },
 	{ .name = "shared_receives", .run = shared_receives, .types = FT_MSG },
