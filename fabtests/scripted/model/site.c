@@ -142,10 +142,14 @@ static bool open_target(struct site *site)
 struct site *site_get(unsigned int index)
 {
 	struct site *site = &model.sites[index];
+	unsigned int failing_calls = sp_script.failing_calls;
 
+	/* Nobody could repeat the close that undoes a failed open. */
+	sp_script.failing_calls &= ~(1U << SP_CLOSE);
 	if (!site->ready)
 		site->ready = open_domain(site) && open_queues(site) &&
 			      open_target(site);
+	sp_script.failing_calls = failing_calls;
 	if (site->ready)
 		return site;
 	site_close(site);
