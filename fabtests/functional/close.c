@@ -73,7 +73,18 @@ static void eager_sends(void)
 
 static void segmented_sends(void)
 {
-	close_with_sends(FT_SEGMENTED);
+	struct ft_ep *ep = ft_stalled_pair(NULL).a;
+	const struct ft_transfer send = {
+		.kind = FT_SEND,
+		.buf = ft_buf_open(ep->node, FT_SEGMENTED),
+		.size = FT_SEGMENTED,
+	};
+
+	ft_post_batch(ep, FT_TSEND, FT_SEGMENTED, FT_BATCH);
+	/* On verbs the peer's credits run out within the last, or before it. */
+	for (int i = 0; i < FT_BATCH; i++)
+		ft_try_post(ep, &send);
+	ft_settle(ep);
 }
 
 static void large_sends(void)
