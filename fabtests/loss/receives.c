@@ -29,9 +29,9 @@ static void arrived_messages(void)
 	receive_checked(&puppet, FT_TRECV, FT_EAGER, FIRST_TAG);
 }
 
-static struct puppet with_announced_rendezvous(void)
+static struct puppet with_announced_rendezvous(const struct ft_config *config)
 {
-	struct puppet puppet = puppet_connected(loss_ep_open(NULL));
+	struct puppet puppet = puppet_connected(loss_ep_open(config));
 
 	puppet_post(&puppet, FT_TSEND, FT_RENDEZVOUS, FIRST_TAG);
 	puppet_post(&puppet, FT_TSEND, FT_RENDEZVOUS, SECOND_TAG);
@@ -43,7 +43,7 @@ static struct puppet with_announced_rendezvous(void)
 /* The sender's NIC would serve the read, so on verbs it has to be dead. */
 static void matched_rendezvous(void)
 {
-	struct puppet puppet = with_announced_rendezvous();
+	struct puppet puppet = with_announced_rendezvous(NULL);
 	bool tcp = ft_provider_has("tcp");
 	const struct ft_op *wildcard, *directed;
 
@@ -60,7 +60,7 @@ static void matched_rendezvous(void)
 
 static void unexpected_rendezvous(void)
 {
-	struct puppet puppet = with_announced_rendezvous();
+	struct puppet puppet = with_announced_rendezvous(NULL);
 
 	kill_and_notice(&puppet);
 	ft_await(post_to(&puppet, FT_TRECV, FT_RENDEZVOUS, FIRST_TAG),
@@ -70,6 +70,23 @@ static void unexpected_rendezvous(void)
 	/* Each message fails one receive and is then gone. */
 	expect_to_stay(&puppet,
 		       post_to(&puppet, FT_TRECV, FT_RENDEZVOUS, FIRST_TAG));
+}
+
+/* rxm counts a success, which must not be taken from the new value. */
+static void counter_set_after_loss(void)
+{
+	const struct ft_config config = { .counters = true,
+					  .separate_cqs = true };
+	struct puppet puppet = with_announced_rendezvous(&config);
+	struct ft_node *node = puppet.ep->node;
+	const struct ft_op *recv;
+
+	kill_and_notice(&puppet);
+	recv = post_to(&puppet, FT_TRECV, FT_RENDEZVOUS, FIRST_TAG);
+	ft_drain_cq(node, node->tx_cq);
+	FT_OK(fi_cntr_set(node->rx_cntr, 10));
+	ft_await(recv, FI_ECONNRESET);
+	FT_EQ(fi_cntr_read(node->rx_cntr), 10);
 }
 
 static void late_receives(void)
@@ -164,6 +181,7 @@ static const struct ft_case cases[] = {
 	PUPPET_CASE(arrived_messages, FT_RDM, 1),
 	PUPPET_CASE(matched_rendezvous, FT_RDM, 1),
 	PUPPET_CASE(unexpected_rendezvous, FT_RDM, 1),
+	PUPPET_CASE(counter_set_after_loss, FT_RDM, 1),
 	PUPPET_CASE(late_receives, FT_RDM, 1),
 	PUPPET_CASE(late_receive_wakes, FT_RDM, 1),
 	PUPPET_CASE(never_connected, FT_RDM, 1),
