@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The grace period and deadlines, and the sleepers that they must wake. */
+#include <poll.h>
+
 #include "stuck.h"
 
 #define DEADLINE_MS 300
@@ -168,6 +170,39 @@ static void deadline_of_process(void)
 	FT_CHECK(!send->done);
 }
 
+/* The queue is waited on before it joins endpoints whose timer runs already. */
+static void timer_of_late_queue(void)
+{
+	struct fi_cq_attr attr = { .format = FI_CQ_FORMAT_TAGGED,
+				   .wait_obj = FI_WAIT_FD };
+	struct pollfd watch = { .events = POLLIN };
+	struct ft_ep *early, *late;
+	struct fid_cq *shared, *added;
+	struct ft_node *node;
+
+	ft_setting("DEADLINE", "60");
+	node = ft_node_open(&(struct ft_config){ .wait = FI_WAIT_FD });
+	shared = node->rx_cq;
+	early = ft_ep_open(node);
+	FT_OK(fi_cq_open(node->domain, &attr, &added, node));
+	FT_OK(fi_control(&added->fid, FI_GETWAIT, &watch.fd));
+	FT_REPEAT((void)0,
+		  !fi_trywait(node->fabric, &(struct fid *){ &added->fid }, 1));
+
+	ft_post_unmatched(early, FT_TRECV, FT_EAGER);
+	node->rx_cq = added;
+	late = ft_ep_open(node);
+	node->rx_cq = shared;
+	ft_post_unmatched(late, FT_TRECV, FT_EAGER);
+	FT_EQ(poll(&watch, 1, ft_timeout_ms()), 1);
+
+	ft_ep_close(early);
+	ft_ep_close(late);
+	FT_EQ(ft_drain_cq(node, shared), 1);
+	FT_EQ(ft_drain_cq(node, added), 1);
+	FT_CLOSE(added);
+}
+
 static void deadline_on_msg(void)
 {
 	struct ft_pair pair = open_pair(FI_WAIT_NONE);
@@ -188,6 +223,7 @@ static const struct ft_case cases[] = {
 	{ "deadline_of_atomic", deadline_of_atomic, .types = FT_RDM },
 	{ "deadline_on_msg", deadline_on_msg, .types = FT_MSG },
 	{ "deadline_of_process", deadline_of_process, FT_RDM, .fresh = true },
+	{ "timer_of_late_queue", timer_of_late_queue, FT_RDM, .fresh = true },
 	{ "grace_zero", grace_zero, FT_RDM, .fresh = true },
 	{ "grace_never", grace_never, FT_RDM, .fresh = true },
 };
