@@ -4,9 +4,11 @@
 # shellcheck source=fabtests/selection/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# The shared-memory providers put the process id in their addresses.
+# The shared-memory providers put the process id in their addresses, whose
+# length therefore varies too.
 answers() {
-	query -v "$@" | sed -E 's,(fi_(shm|sm2)://)[0-9]+,\1,'
+	query -v "$@" | sed -E -e 's,(fi_(shm|sm2)://)[0-9]+,\1,' \
+		-e '/addr_format: FI_ADDR_STR/,/src_addr:/{/_addrlen:/d}'
 }
 
 # same_answers WHAT [QUERY ARGUMENTS]
