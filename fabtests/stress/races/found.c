@@ -6,6 +6,7 @@
 #include "fabtest.h"
 
 #define SIZE 64
+#define FILLS_SOCKET (64 << 20)
 
 static void bind_all(struct ft_node *node, struct fid_ep *ep)
 {
@@ -78,6 +79,36 @@ static void trywait_leaves_descriptor_ready(void)
 	ft_await(recv, FI_ECANCELED);
 }
 
+/* Another thread's read may lose the peer just before the trywait. */
+static void trywait_after_blocked_send(void)
+{
+	struct ft_pair pair =
+		ft_pair_open(&(struct ft_config){ .wait = FI_WAIT_FD });
+	struct ft_node *node = pair.a->node;
+	size_t size = ft_provider_has("tcp") ? FILLS_SOCKET : SIZE;
+	const struct ft_op *send =
+		ft_send(pair.a, ft_buf_open(node, size), size);
+	struct pollfd watch = { .events = POLLIN };
+	struct fid *cq = &node->tx_cq->fid;
+
+	FT_OK(fi_control(cq, FI_GETWAIT, &watch.fd));
+	FT_UNTIL(!fi_trywait(node->fabric, &cq, 1));
+	FT_CHECK(!send->done);
+	node->paused = true;
+	ft_ep_close(pair.b);
+	FT_EQ(poll(&watch, 1, ft_timeout_ms()), 1);
+	for (int i = 0; i < 3; i++) {
+		int ret = fi_trywait(node->fabric, &cq, 1);
+
+		if (ret != -FI_EAGAIN)
+			FT_OK(ret);
+	}
+	node->paused = false;
+	FT_UNTIL(send->done);
+	FT_CHECK(send->result.err);
+	FT_UNTIL(!fi_trywait(node->fabric, &cq, 1));
+}
+
 static void truncation_counts_once(void)
 {
 	static const size_t sizes[] = { FT_EAGER, FT_SEGMENTED, FT_RENDEZVOUS };
@@ -129,6 +160,9 @@ static const struct ft_case cases[] = {
 	{ .name = "trywait_leaves_descriptor_ready",
 	  .run = trywait_leaves_descriptor_ready,
 	  .types = FT_RDM },
+	{ .name = "trywait_after_blocked_send",
+	  .run = trywait_after_blocked_send,
+	  .types = FT_MSG },
 	{ .name = "truncation_counts_once",
 	  .run = truncation_counts_once,
 	  .types = FT_RDM },

@@ -63,7 +63,8 @@ void sleep_on_descriptor(struct actor *actor)
 	struct fid *fid = &reader->cq->fid;
 	int ret = fi_trywait(reader->node->fabric, &fid, 1);
 
-	FT_CHECK(!ret || ret == -FI_EAGAIN);
+	if (ret != -FI_EAGAIN)
+		FT_OK(ret);
 	FT_OK(fi_control(fid, FI_GETWAIT, &watch.fd));
 	if (!ret)
 		FT_EQ(poll(&watch, 1, -1), 1);

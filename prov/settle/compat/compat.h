@@ -68,6 +68,12 @@
 #define SETTLE_VERBS_RETRY_EXCEEDED 12
 #define SETTLE_VERBS_REJECTED_BY_PEER 28
 
+/*
+ * tcp 1.17's fi_trywait returns this once after it has lost a connection with
+ * a send blocked: it tries to update a socket that it no longer watches.
+ */
+#define SETTLE_TCP_SOCKET_GONE (-FI_ENOENT)
+
 /* Public in some versions only. */
 #define SETTLE_BUFFERED_RECV (1ULL << 51)
 #define SETTLE_PEER_OBJECT (1ULL << 43)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "objects/reader.h"
 
+#include "compat/compat.h"
 #include "objects/ep.h"
 #include "objects/service.h"
 
@@ -112,6 +113,8 @@ static int may_sleep_locked(struct settle_reader *reader)
 		return -FI_EAGAIN;
 	ret = fabric->tapped ? trywait_with_taps_locked(reader) :
 			       fi_trywait(fabric->inner, &reader->inner, 1);
+	if (ret == SETTLE_TCP_SOCKET_GONE)
+		return -FI_EAGAIN;
 	return !ret && atomic_load(&reader->alerted) ? -FI_EAGAIN : ret;
 }
 
