@@ -87,14 +87,11 @@ static void judge(struct reader *reader, const struct fi_cq_err_entry *entry)
 	take_back_buffer(op);
 }
 
-static ssize_t read_error(struct reader *reader)
+void reader_read_error(struct reader *reader, struct fi_cq_err_entry *error)
 {
-	struct fi_cq_err_entry error = { 0 };
-
-	FT_EQ(fi_cq_readerr(reader->cq, &error, 0), 1);
-	FT_CHECK(error.err > 0);
-	judge(reader, &error);
-	return 1;
+	FT_EQ(fi_cq_readerr(reader->cq, error, 0), 1);
+	FT_CHECK(error->err > 0);
+	judge(reader, error);
 }
 
 ssize_t reader_read(struct reader *reader, size_t count)
@@ -107,8 +104,10 @@ ssize_t reader_read(struct reader *reader, size_t count)
 
 	count = settle_min(count, (size_t)LARGEST_READ);
 	ret = fi_cq_read(reader->cq, entries, count);
-	if (ret == -FI_EAVAIL)
-		return read_error(reader);
+	if (ret == -FI_EAVAIL) {
+		reader_read_error(reader, &(struct fi_cq_err_entry){ 0 });
+		return 1;
+	}
 	if (ret == -FI_EOVERRUN && has_option(OPTION_SMALL_CQ))
 		return 0;
 	if (ret < 0 && ret != -FI_EAGAIN)

@@ -230,6 +230,7 @@ char op_pattern(unsigned int id, size_t offset);
 /* judge.c */
 /* Returns how many entries there were, or -FI_EAGAIN. */
 ssize_t reader_read(struct reader *reader, size_t count);
+void reader_read_error(struct reader *reader, struct fi_cq_err_entry *error);
 /* Reads as a polling or sleeping application would. True if it got any. */
 bool model_read_all(void);
 /* One such pass must yield all that had ended before it. */

@@ -60,6 +60,8 @@ enum sp_closing {
 	SP_CLOSINGS
 };
 
+struct sp_ep;
+
 struct sp_script {
 	struct sp_fault fault;
 	/* The calls that the fault applies to, a bit each, and their result. */
@@ -84,6 +86,10 @@ struct sp_script {
 	unsigned int addresses_reused;
 	/* Events that stayed queued when their endpoint was closed. */
 	unsigned int stale_events;
+	/* The err_data of each error completion, or NULL. */
+	const char *error_text;
+	/* Hears of an endpoint that gets its transmit queue. */
+	void (*bound)(struct sp_ep *ep);
 	/* Hears of each entry written for an operation. */
 	void (*completed)(const void *buf, int err);
 	/* Hears of memory that a peer has read by its key. */

@@ -112,6 +112,17 @@ static ssize_t cq_read(struct fid_cq *fid, void *buf, size_t count)
 	return done || cq->count ? (ssize_t)done : -FI_EAGAIN;
 }
 
+static size_t copy_error_text(const struct fi_cq_err_entry *error)
+{
+	const char *text = sp_script.error_text;
+	size_t size =
+		text ? settle_min(strlen(text) + 1, error->err_data_size) : 0;
+
+	if (size)
+		memcpy(error->err_data, text, size);
+	return size;
+}
+
 static ssize_t cq_readerr(struct fid_cq *fid, struct fi_cq_err_entry *error,
 			  uint64_t flags settle_unused)
 {
@@ -124,7 +135,7 @@ static ssize_t cq_readerr(struct fid_cq *fid, struct fi_cq_err_entry *error,
 	error->olen = entry->err == FI_ETRUNC;
 	error->err = entry->err;
 	error->prov_errno = entry->prov_errno;
-	error->err_data_size = 0;
+	error->err_data_size = copy_error_text(error);
 	take_out(to_queue(fid), &entry->link);
 	free(entry);
 	return 1;
