@@ -76,10 +76,19 @@ static void finish(struct puppet *survivor, const struct ft_op *op,
 	puppet_await(survivor);
 }
 
+static const struct ft_op *receive_into(struct ft_buf *buf, struct puppet from,
+					enum ft_kind kind, uint64_t tag)
+{
+	from.buf = buf;
+	return post_to(&from, kind, buf->size, tag);
+}
+
 static void one_killed(void)
 {
 	struct ft_ep *ep = loss_ep_open(NULL);
 	struct puppet survivor = puppet_connected(ep);
+	struct ft_buf *wildcard_buf = ft_buf_open(ep->node, FT_EAGER);
+	struct ft_buf *directed_buf = ft_buf_open(ep->node, FT_EAGER);
 	const struct ft_op *wildcard, *directed, *send;
 
 	victim = puppet_connected(ep);
@@ -87,16 +96,17 @@ static void one_killed(void)
 						 .contact = victim.contact });
 	ft_fill(survivor.buf->data, FT_RENDEZVOUS, RENDEZVOUS_TAG);
 	send = post_to(&survivor, FT_TSEND, FT_RENDEZVOUS, RENDEZVOUS_TAG);
-	wildcard = post_to(&survivor, FT_TRECV, FT_EAGER, WILDCARD_TAG);
-	directed = post_to(&survivor, FT_DIRECTED_RECV, FT_EAGER, DIRECTED_TAG);
+	wildcard = receive_into(wildcard_buf, survivor, FT_TRECV, WILDCARD_TAG);
+	directed = receive_into(directed_buf, survivor, FT_DIRECTED_RECV,
+				DIRECTED_TAG);
 
 	kill_victim(&survivor);
 
 	finish(&survivor, send, FT_TRECV, FT_RENDEZVOUS);
 	finish(&survivor, wildcard, FT_TSEND, FT_EAGER);
-	FT_CHECK(ft_is_filled(survivor.buf->data, FT_EAGER, WILDCARD_TAG));
+	FT_CHECK(ft_is_filled(wildcard_buf->data, FT_EAGER, WILDCARD_TAG));
 	finish(&survivor, directed, FT_TSEND, FT_EAGER);
-	FT_CHECK(ft_is_filled(survivor.buf->data, FT_EAGER, DIRECTED_TAG));
+	FT_CHECK(ft_is_filled(directed_buf->data, FT_EAGER, DIRECTED_TAG));
 	exercise(&survivor);
 	verify_exact(&ep->node->ledger);
 	puppet_order(&survivor, &(struct order){ .action = verify_survivor });
