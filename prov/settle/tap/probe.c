@@ -1,27 +1,18 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * Asking a quiet peer's host whether it is there. On verbs its adapter answers
- * an empty write, so a busy or stopped process passes. tcp checks the key of
- * even an empty write, so there we send a credit message that grants nothing.
+ * an empty write, so a busy or stopped process passes. Over tcp nothing is
+ * sent: one byte makes a closed peer's kernel discard what it has yet to send.
  */
 #include "tap/state.h"
 
 #include "base/settings.h"
-
-static void send_empty_credit(struct settle_conn *conn)
-{
-	struct settle_rxm_header credit = settle_rxm_empty_credit();
-
-	conn->tap->real_msg_ops.inject(conn->ep, &credit, sizeof(credit), 0);
-}
 
 bool settle_probe_send_locked(struct settle_conn *conn)
 {
 	struct settle_tap *tap = conn->tap;
 
 	if (!tap->quirks->verbs) {
-		if (conn->probing_silence)
-			send_empty_credit(conn);
 		conn->probing_silence = false;
 		return false;
 	}
