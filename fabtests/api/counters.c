@@ -122,7 +122,7 @@ static void without_a_queue(void)
 	struct fid_cntr *counter;
 	struct ft_op *op;
 
-	if (fi_version() >= FI_VERSION(2, 1))
+	if (fi_version() >= FI_VERSION(2, 0))
 		ft_skip("from libfabric 2.1, rxm needs a receive queue");
 	target = open_target(&counter);
 	settle(write_to(target, counter));

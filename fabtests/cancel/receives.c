@@ -11,7 +11,7 @@ static void directed_untagged(void)
 	struct ft_op *op = ft_expect(&ep->node->ledger, FI_MSG | FI_RECV, 0);
 
 	FT_POST(fi_recv(ep->ep, buf->data, buf->size, buf->desc, ep->dest, op));
-	if (FI_VERSION_LT(fi_version(), FI_VERSION(2, 1))) {
+	if (FI_VERSION_LT(fi_version(), FI_VERSION(2, 0))) {
 		ft_cancel(ep, op);
 	} else {
 		/* rxm would crash, so the layer refuses. */

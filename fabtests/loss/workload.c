@@ -28,7 +28,7 @@ const struct shape shapes[SHAPE_COUNT] = {
 
 bool untagged_directed_stay(void)
 {
-	return FI_VERSION_GE(fi_version(), FI_VERSION(2, 1));
+	return FI_VERSION_GE(fi_version(), FI_VERSION(2, 0));
 }
 
 bool shape_applies(const struct shape *shape)

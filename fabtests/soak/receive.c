@@ -77,7 +77,7 @@ static ssize_t receive(const struct slot *slot)
 /* See LIMITATIONS in fi_settle(7). */
 static bool may_direct(const struct slot *slot)
 {
-	return slot->tag || FI_VERSION_LT(fi_version(), FI_VERSION(2, 1));
+	return slot->tag || FI_VERSION_LT(fi_version(), FI_VERSION(2, 0));
 }
 
 /* The first two slots take any message, so that none waits for ever. */

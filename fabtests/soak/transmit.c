@@ -45,7 +45,7 @@ static ssize_t send_pieces(const struct slot *slot)
 /* Older rxm cannot claim a segmented message: see fi_settle(7). */
 static size_t message_size(unsigned int tag)
 {
-	if (tag == CLAIM_TAG && FI_VERSION_LT(fi_version(), FI_VERSION(2, 1)))
+	if (tag == CLAIM_TAG && FI_VERSION_LT(fi_version(), FI_VERSION(2, 0)))
 		return one_in(4) ? (size_t)options.largest : random_size(SMALL);
 	return random_size(tag ? (size_t)options.largest : largest_untagged());
 }

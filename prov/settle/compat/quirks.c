@@ -40,7 +40,7 @@ static void adjust_for_version(struct settle_quirks *quirks, uint32_t version)
 		!quirks->verbs && FI_VERSION_LT(version, FI_VERSION(1, 18));
 	if (quirks->rxm) {
 		quirks->multi_recv_releases_early =
-			FI_VERSION_LT(version, FI_VERSION(2, 1));
+			FI_VERSION_LT(version, FI_VERSION(2, 0));
 		quirks->close_needs_av =
 			FI_VERSION_LT(version, FI_VERSION(1, 22));
 		quirks->matches_early =
