@@ -199,20 +199,6 @@ static int core_regattr(struct fid *domain, const struct fi_mr_attr *attr,
 	return ret;
 }
 
-/* The cache evicts what a new region overlaps before it finds it invalid. */
-void settle_keys_purge_cache(struct settle_keys *keys)
-{
-	struct fid_mr *mr;
-
-	if (!keys->verbs)
-		return;
-	settle_lock(&keys->lock);
-	if (!register_unseen(keys, (void *)1, (size_t)1 << 62, FI_REMOTE_READ,
-			     0, &mr))
-		fi_close(&mr->fid);
-	settle_unlock(&keys->lock);
-}
-
 void settle_keys_init(struct settle_keys *keys, struct fid_domain *domain,
 		      bool verbs, const struct settle_key_hooks *hooks)
 {

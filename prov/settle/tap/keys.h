@@ -64,7 +64,5 @@ int settle_keys_register_locked(struct settle_keys *keys, const void *buf,
 /* Frees the record, if the key is neither open nor granted. */
 void settle_key_recycle_locked(struct settle_key *key);
 
-/* Makes the keys that are open now die at their last close, cached or not. */
-void settle_keys_purge_cache(struct settle_keys *keys);
 
 #endif

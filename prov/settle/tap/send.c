@@ -280,21 +280,6 @@ bool settle_send_play_locked(struct settle_conn *conn)
 	return false;
 }
 
-/* Before rxm closes the regions, or the cache could hand them out again. */
-void settle_send_revoke_locked(struct settle_conn *conn)
-{
-	struct settle_send *send;
-
-	settle_list_for_each(&conn->sends, struct settle_send, send, link) {
-		for (int i = 0; i < SETTLE_RXM_IOV_LIMIT; i++) {
-			if (send->grants[i].key) {
-				settle_keys_purge_cache(conn->tap->keys);
-				return;
-			}
-		}
-	}
-}
-
 static void release_locked(struct settle_conn *conn, struct settle_send *send)
 {
 	if (send->awaiting)

@@ -397,7 +397,6 @@ void settle_send_failed_locked(struct settle_marker *marker, int err);
 void settle_send_choose_locked(struct settle_tap *tap);
 /* These and the one in incoming.c return true while there is more to play. */
 bool settle_send_play_locked(struct settle_conn *conn);
-void settle_send_revoke_locked(struct settle_conn *conn);
 void settle_send_release_locked(struct settle_conn *conn);
 
 /* incoming.c */

@@ -27,7 +27,6 @@ void settle_teardown_note_locked(struct settle_conn *conn, int err)
 	conn->err =
 		peer->err == FI_EHOSTUNREACH && conn->was_up ? peer->err : err;
 	atomic_store(&conn->tap->troubled, true);
-	settle_send_revoke_locked(conn);
 	if (conn->was_up)
 		settle_peer_dying_locked(conn);
 }
