@@ -15,6 +15,7 @@
 #include <rdma/fi_domain.h>
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_errno.h>
+#include <rdma/fi_tagged.h>
 
 enum {
 	ENDPOINTS = 2,
@@ -60,7 +61,7 @@ static struct fi_info *find_provider(const char *name, const char *address)
 
 	if (!hints)
 		abort();
-	hints->caps = FI_MSG;
+	hints->caps = FI_TAGGED;
 	hints->mode = FI_CONTEXT | FI_CONTEXT2;
 	hints->ep_attr->type = FI_EP_RDM;
 	hints->tx_attr->msg_order = FI_ORDER_SAS;
@@ -79,7 +80,7 @@ static struct fi_info *find_provider(const char *name, const char *address)
 
 static void open_endpoint(struct fi_info *info, int i)
 {
-	char name[256];
+	char name[16384];
 	size_t length = sizeof(name);
 
 	MUST(fi_endpoint(domain, info, &eps[i], NULL));
@@ -99,8 +100,9 @@ static void open_all(struct fi_info *info)
 	MUST(fi_domain(fabric, info, &domain, NULL));
 	MUST(fi_av_open(domain, &av_attr, &av, NULL));
 	MUST(fi_cq_open(domain, &cq_attr, &cq, NULL));
-	MUST(fi_mr_reg(domain, slots, sizeof(slots), FI_SEND | FI_RECV, 0, 1, 0,
-		       &mr, NULL));
+	if (info->domain_attr->mr_mode & FI_MR_LOCAL)
+		MUST(fi_mr_reg(domain, slots, sizeof(slots), FI_SEND | FI_RECV,
+			       0, 1, 0, &mr, NULL));
 	for (int i = 0; i < ENDPOINTS; i++)
 		open_endpoint(info, i);
 }
@@ -125,9 +127,9 @@ static void send_slot(int from, struct slot *slot)
 {
 	ssize_t ret;
 
-	while ((ret = fi_send(eps[from], &slot->payload, sizeof(int),
-			      fi_mr_desc(mr), addresses[!from], slot)) ==
-	       -FI_EAGAIN)
+	while ((ret = fi_tsend(eps[from], &slot->payload, sizeof(int),
+			       mr ? fi_mr_desc(mr) : NULL, addresses[!from], 0,
+			       slot)) == -FI_EAGAIN)
 		progress();
 	MUST(ret);
 }
@@ -139,8 +141,9 @@ static void transfer(int from)
 
 	succeeded = 0;
 	for (int i = 0; i < RECEIVES; i++)
-		MUST(fi_recv(eps[!from], &receives[i].payload, sizeof(int),
-			     fi_mr_desc(mr), FI_ADDR_UNSPEC, &receives[i]));
+		MUST(fi_trecv(eps[!from], &receives[i].payload, sizeof(int),
+			      mr ? fi_mr_desc(mr) : NULL, FI_ADDR_UNSPEC, 0, 0,
+			      &receives[i]));
 	for (int i = 0; i < MESSAGES; i++) {
 		sends[i].payload = 100 * from + i + 1;
 		send_slot(from, &sends[i]);
@@ -180,7 +183,8 @@ int main(int argc, char **argv)
 		MUST(fi_close(&eps[i]->fid));
 	printf("%s canceled=%d\n", info->fabric_attr->prov_name,
 	       count_canceled());
-	MUST(fi_close(&mr->fid));
+	if (mr)
+		MUST(fi_close(&mr->fid));
 	MUST(fi_close(&cq->fid));
 	MUST(fi_close(&av->fid));
 	MUST(fi_close(&domain->fid));

@@ -100,6 +100,21 @@ static int hook_utility(const char *name, struct fid_fabric *inner,
 	return 0;
 }
 
+/* lnx opens the fabrics that it links during fi_domain, so watch for that. */
+static int hook_linker(const char *name, struct fid_fabric *inner,
+		       struct fid_fabric **fid)
+{
+	struct settle_fabric *fabric =
+		wrap(inner, &(struct settle_quirks){ .name = name }, NULL);
+
+	step_aside(name);
+	if (!fabric)
+		return -FI_ENOMEM;
+	settle_fabric_step_aside(fabric);
+	*fid = &fabric->fid;
+	return 0;
+}
+
 static int hook_fabric(struct fi_fabric_attr *attr, struct fid_fabric **fid,
 		       void *context)
 {
@@ -116,6 +131,11 @@ static int hook_fabric(struct fi_fabric_attr *attr, struct fid_fabric **fid,
 	 */
 	if (layer == &settle_provider || !strncasecmp(layer->name, "off_", 4))
 		return -FI_ENOSYS;
+	if (settle_fabric_is_for_provider())
+		return -FI_ENOSYS;
+	if (!strcasecmp(layer->name, "lnx") ||
+	    !strcasecmp(layer->name, "ofi_lnx"))
+		return hook_linker(layer->name, attr->fabric, fid);
 	if (strncasecmp(layer->name, "ofi_", 4) != 0)
 		return hook_core(layer->name, attr->fabric, fid);
 	/*

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A fabric of ours that lies beneath another provider, and only forwards. */
+/* A fabric of ours that only forwards, beneath or above another provider. */
 #include "objects/fabric.h"
 
 #include <rdma/fi_endpoint.h>
@@ -9,10 +9,22 @@ static struct fid_fabric *inner_of(struct fid_fabric *fid)
 	return ((struct settle_fabric *)fid)->inner;
 }
 
+static _Thread_local int domains_opening;
+
+bool settle_fabric_is_for_provider(void)
+{
+	return domains_opening;
+}
+
 static int plain_domain(struct fid_fabric *fid, struct fi_info *info,
 			struct fid_domain **domain, void *context)
 {
-	return fi_domain(inner_of(fid), info, domain, context);
+	int ret;
+
+	domains_opening++;
+	ret = fi_domain(inner_of(fid), info, domain, context);
+	domains_opening--;
+	return ret;
 }
 
 static int plain_passive_ep(struct fid_fabric *fid, struct fi_info *info,

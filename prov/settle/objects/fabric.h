@@ -25,6 +25,8 @@ bool settle_is_fabric(const struct fid_fabric *fid);
 
 /* For a fabric that turned out to lie beneath another provider. */
 void settle_fabric_step_aside(struct settle_fabric *fabric);
+/* This thread is opening a domain of a fabric that has stepped aside. */
+bool settle_fabric_is_for_provider(void);
 
 /*
  * A shallow copy of the application's info, fit for the inner provider.
