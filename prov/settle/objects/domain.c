@@ -175,7 +175,7 @@ int settle_domain_open(struct fid_fabric *fabric, struct fi_info *info,
 		return -FI_ENOMEM;
 	domain->fabric = (struct settle_fabric *)fabric;
 	settle_groups_init(&domain->groups);
-	ret = settle_pool_init(&domain->pool);
+	ret = settle_pool_init(&domain->pool, sizeof(struct settle_op));
 	if (!ret)
 		ret = fi_domain(
 			domain->fabric->inner,

@@ -27,7 +27,8 @@ unsigned int settle_backlog_reserve(struct settle_backlog *backlog,
 		if (!batch)
 			return backlog->spare_count;
 		for (int i = 0; i < SETTLE_BATCH; i++)
-			add_spare(backlog, &batch[i]);
+			add_spare(backlog,
+				  settle_pool_offset(backlog->pool, batch, i));
 	}
 	return wanted;
 }

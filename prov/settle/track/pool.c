@@ -14,8 +14,9 @@ _Static_assert(SETTLE_BATCH * sizeof(struct settle_op) % SETTLE_CACHE_LINE == 0,
 _Static_assert(SETTLE_SLABS *SETTLE_SLAB == 16777216,
 	       "the limit that we print and document");
 
-int settle_pool_init(struct settle_pool *pool)
+int settle_pool_init(struct settle_pool *pool, size_t entry_size)
 {
+	pool->entry_size = entry_size;
 	pool->slabs = calloc(SETTLE_SLABS, sizeof(*pool->slabs));
 	/* So that one domain's wr_ids mean nothing to another. */
 	pool->first_generation =
@@ -27,7 +28,7 @@ void settle_pool_destroy(struct settle_pool *pool)
 {
 	for (uint32_t i = 0; i < pool->slab_count; i++)
 		settle_shared_free(pool->slabs[i],
-				   SETTLE_SLAB * sizeof(struct settle_op));
+				   SETTLE_SLAB * pool->entry_size);
 	free(pool->slabs);
 }
 
@@ -57,17 +58,19 @@ static void add_slab_locked(struct settle_pool *pool)
 			 "a domain holds at most 16777216 pending operations");
 		return;
 	}
-	slab = settle_shared_alloc(SETTLE_SLAB * sizeof(*slab));
+	slab = settle_shared_alloc(SETTLE_SLAB * pool->entry_size);
 	if (!slab) {
 		say_once(&said_no_memory, "no memory to track more operations");
 		return;
 	}
 	for (uint32_t i = SETTLE_SLAB; i--;) {
-		settle_poke(&slab[i].wr_id,
+		struct settle_op *op = settle_pool_offset(pool, slab, i);
+
+		settle_poke(&op->wr_id,
 			    pool->first_generation | SETTLE_WR_ID_MARK |
 				    (first + i) << SETTLE_WR_ID_INDEX_SHIFT);
 		if (i % SETTLE_BATCH == 0)
-			add_batch_locked(pool, &slab[i]);
+			add_batch_locked(pool, op);
 	}
 	atomic_store_explicit(&pool->slabs[pool->slab_count++], slab,
 			      memory_order_release);
@@ -86,7 +89,10 @@ struct settle_op *settle_pool_borrow(struct settle_pool *pool)
 	settle_unlock(&pool->lock);
 
 	for (int i = 0; batch && i < SETTLE_BATCH; i++)
-		batch[i].next = i + 1 < SETTLE_BATCH ? &batch[i + 1] : NULL;
+		settle_pool_offset(pool, batch, i)->next =
+			i + 1 < SETTLE_BATCH ?
+				settle_pool_offset(pool, batch, i + 1) :
+				NULL;
 	return batch;
 }
 
@@ -98,8 +104,10 @@ void settle_pool_return(struct settle_pool *pool, struct settle_op *chain)
 	while ((op = chain)) {
 		chain = op->next;
 		op->state = 0;
-		batch = op -
-			settle_wr_id_index(settle_op_wr_id(op)) % SETTLE_BATCH;
+		batch = settle_pool_offset(
+			pool, op,
+			-(ptrdiff_t)(settle_wr_id_index(settle_op_wr_id(op)) %
+				     SETTLE_BATCH));
 		if (++batch->returned == SETTLE_BATCH)
 			add_batch_locked(pool, batch);
 	}

@@ -19,13 +19,15 @@ struct settle_pool {
 	/* Never moves, so a lookup takes no lock. */
 	_Atomic(struct settle_op *) *slabs;
 	uint64_t first_generation;
+	/* An entry may be the start of a larger struct. */
+	size_t entry_size;
 
 	_Alignas(SETTLE_CACHE_LINE) struct settle_lock lock;
 	_Atomic uint32_t slab_count;
 	struct settle_op *free_batches;
 };
 
-int settle_pool_init(struct settle_pool *pool);
+int settle_pool_init(struct settle_pool *pool, size_t entry_size);
 void settle_pool_destroy(struct settle_pool *pool);
 
 /* SETTLE_BATCH entries chained by next, or NULL. */
@@ -33,13 +35,23 @@ struct settle_op *settle_pool_borrow(struct settle_pool *pool);
 /* Takes back a chain of entries. */
 void settle_pool_return(struct settle_pool *pool, struct settle_op *chain);
 
+/* The entry so many places on from `op`, within its slab. */
+static inline struct settle_op *
+settle_pool_offset(const struct settle_pool *pool, struct settle_op *op,
+		   ptrdiff_t places)
+{
+	return (void *)((char *)op + places * (ptrdiff_t)pool->entry_size);
+}
+
 static inline struct settle_op *settle_pool_at(const struct settle_pool *pool,
 					       uint32_t index)
 {
 	struct settle_op *slab = atomic_load_explicit(
 		&pool->slabs[index >> SETTLE_SLAB_BITS], memory_order_acquire);
 
-	return slab ? slab + (index & (SETTLE_SLAB - 1)) : NULL;
+	return slab ? settle_pool_offset(pool, slab,
+					 index & (SETTLE_SLAB - 1)) :
+		      NULL;
 }
 
 /* The operation that a wr_id names; NULL for a stale or foreign value. */
