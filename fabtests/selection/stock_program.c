@@ -3,6 +3,7 @@
  * A program that knows nothing of the layer and runs on any RDM provider. Each
  * of two endpoints sends three messages to the other and closes with two
  * receives pending. It prints the provider and how many of those came back.
+ * With ONE_ENDPOINT set, one endpoint sends to itself.
  *
  * usage: stock_program PROVIDER|- [ADDRESS]
  */
@@ -42,7 +43,7 @@ static struct fid_cq *cq;
 static struct fid_mr *mr;
 static struct fid_ep *eps[ENDPOINTS];
 static fi_addr_t addresses[ENDPOINTS];
-static int succeeded;
+static int endpoints = ENDPOINTS, succeeded;
 
 #define MUST(call) must(call, #call)
 
@@ -103,7 +104,7 @@ static void open_all(struct fi_info *info)
 	if (info->domain_attr->mr_mode & FI_MR_LOCAL)
 		MUST(fi_mr_reg(domain, slots, sizeof(slots), FI_SEND | FI_RECV,
 			       0, 1, 0, &mr, NULL));
-	for (int i = 0; i < ENDPOINTS; i++)
+	for (int i = 0; i < endpoints; i++)
 		open_endpoint(info, i);
 }
 
@@ -128,8 +129,9 @@ static void send_slot(int from, struct slot *slot)
 	ssize_t ret;
 
 	while ((ret = fi_tsend(eps[from], &slot->payload, sizeof(int),
-			       mr ? fi_mr_desc(mr) : NULL, addresses[!from], 0,
-			       slot)) == -FI_EAGAIN)
+			       mr ? fi_mr_desc(mr) : NULL,
+			       addresses[endpoints - 1 - from], 0, slot)) ==
+	       -FI_EAGAIN)
 		progress();
 	MUST(ret);
 }
@@ -137,13 +139,13 @@ static void send_slot(int from, struct slot *slot)
 static void transfer(int from)
 {
 	struct slot *sends = slots[from].sends;
-	struct slot *receives = slots[!from].receives;
+	struct slot *receives = slots[endpoints - 1 - from].receives;
 
 	succeeded = 0;
 	for (int i = 0; i < RECEIVES; i++)
-		MUST(fi_trecv(eps[!from], &receives[i].payload, sizeof(int),
-			      mr ? fi_mr_desc(mr) : NULL, FI_ADDR_UNSPEC, 0, 0,
-			      &receives[i]));
+		MUST(fi_trecv(eps[endpoints - 1 - from], &receives[i].payload,
+			      sizeof(int), mr ? fi_mr_desc(mr) : NULL,
+			      FI_ADDR_UNSPEC, 0, 0, &receives[i]));
 	for (int i = 0; i < MESSAGES; i++) {
 		sends[i].payload = 100 * from + i + 1;
 		send_slot(from, &sends[i]);
@@ -175,11 +177,13 @@ int main(int argc, char **argv)
 	struct fi_info *info;
 
 	MUST(argc < 2);
+	if (getenv("ONE_ENDPOINT"))
+		endpoints = 1;
 	info = find_provider(argv[1], argv[2]);
 	open_all(info);
-	for (int i = 0; i < ENDPOINTS; i++)
+	for (int i = 0; i < endpoints; i++)
 		transfer(i);
-	for (int i = 0; i < ENDPOINTS; i++)
+	for (int i = 0; i < endpoints; i++)
 		MUST(fi_close(&eps[i]->fid));
 	printf("%s canceled=%d\n", info->fabric_attr->prov_name,
 	       count_canceled());
