@@ -119,6 +119,19 @@ void expect_tool_to_see(size_t endpoints, size_t pending)
 	FT_EQ(pending, 0);
 }
 
+int state_descriptor(void)
+{
+	for (int fd = 0; fd < 1024; fd++) {
+		char path[32], target[64] = "";
+
+		snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+		if (readlink(path, target, sizeof(target) - 1) > 0 &&
+		    !strcmp(target, "/memfd:ofi_settle (deleted)"))
+			return fd;
+	}
+	FT_FAIL("the layer has no memory file");
+}
+
 struct account account_open(size_t room)
 {
 	struct account account = { .ended = calloc(room, 1), .room = room };

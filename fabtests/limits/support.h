@@ -22,6 +22,9 @@ size_t lines_said_with(const char *text);
 /* What fi_settle pending says of this process. */
 void expect_tool_to_see(size_t endpoints, size_t pending);
 
+/* The descriptor of the layer's memory file. */
+int state_descriptor(void);
+
 /* An operation's context is its byte of `ended`. */
 struct account {
 	char *ended;

@@ -32,8 +32,17 @@ static struct {
 	struct settle_lock lock;
 	/* -1 if there is no file: the memory then works, but cannot be read. */
 	int fd;
+	/* What `fd` led to: the application may close it and reuse its number.
+	 */
+	dev_t device;
+	ino_t inode;
+	/* Of all segments, and of the first ones, which map the file. */
+	size_t total_size;
 	size_t file_size;
+	size_t blocks_in_use;
 	struct settle_board *board;
+	/* That of a lost file, until a new board has taken over its sums. */
+	struct settle_board *old_board;
 	char *unused;
 	size_t unused_size;
 	/* During a fork: the file as the child is to see it. */
@@ -63,29 +72,60 @@ static char *map_private(size_t size)
 	return memory == MAP_FAILED ? NULL : memory;
 }
 
+/* Comes before each use of arena.fd. */
+static bool has_file_locked(void)
+{
+	struct stat status;
+
+	if (arena.fd >= 0 &&
+	    (fstat(arena.fd, &status) || status.st_dev != arena.device ||
+	     status.st_ino != arena.inode))
+		arena.fd = -1;
+	return arena.fd >= 0;
+}
+
+/* Leaves the lock as it is. */
+static void forget_arena(void)
+{
+	size_t kept = (size_t)((char *)&arena.fd - (char *)&arena);
+
+	memset((char *)&arena + kept, 0, sizeof(arena) - kept);
+	arena.fd = -1;
+}
+
 static void drop_fork_copy(void)
 {
 	if (arena.fork_copy)
-		munmap(arena.fork_copy, arena.file_size);
+		munmap(arena.fork_copy, arena.total_size);
 	arena.fork_copy = NULL;
+}
+
+/* Reads free blocks, and those that other threads are writing. */
+static __attribute__((no_sanitize("address", "thread"))) void
+copy_words(uint64_t *to, const uint64_t *from, size_t size)
+{
+	for (size_t i = 0; i < size / sizeof(*to); i++) {
+		if (from[i])
+			to[i] = from[i];
+	}
 }
 
 /* A child must not write to its parent's operations, so it gets a copy. */
 static void copy_before_fork(void)
 {
 	settle_lock(&arena.lock);
-	if (arena.fd < 0 || !arena.board)
+	if (!arena.file_size)
 		return;
 	arena.fork_segments = arena.board->segment_count;
-	arena.fork_copy = map_private(arena.file_size);
+	if (arena.blocks_in_use)
+		arena.fork_copy = map_private(arena.total_size);
 	for (uint64_t i = 0; arena.fork_copy && i < arena.fork_segments; i++) {
 		struct settle_segment segment = arena.board->segments[i];
 
 		if (i + 1 == arena.fork_segments)
 			segment.size -= arena.unused_size;
-		if (pread(arena.fd, arena.fork_copy + segment.offset,
-			  segment.size, (off_t)segment.offset) < 0)
-			drop_fork_copy();
+		copy_words((void *)(arena.fork_copy + segment.offset),
+			   (void *)(uintptr_t)segment.address, segment.size);
 	}
 }
 
@@ -102,7 +142,10 @@ static void resume_in_parent(void)
 static void detach_in_child(void)
 {
 	atomic_store(&arena.lock.state, SETTLE_UNLOCKED);
-	if (arena.fd < 0)
+	if (has_file_locked())
+		close(arena.fd);
+	arena.fd = -1;
+	if (!arena.file_size)
 		return;
 	for (uint64_t i = arena.fork_segments; i--;) {
 		struct settle_segment segment = arena.board->segments[i];
@@ -115,9 +158,7 @@ static void detach_in_child(void)
 			syscall(SYS_munmap, (uintptr_t)segment.address,
 				(size_t)segment.size);
 	}
-	close(arena.fd);
-	memset(&arena, 0, sizeof(arena));
-	arena.fd = -1;
+	forget_arena();
 }
 
 static void watch_for_forks(void)
@@ -135,27 +176,66 @@ static bool file_may_reach(size_t size)
 
 static void open_file_locked(void)
 {
+	struct stat status;
+
 	if (file_may_reach(SETTLE_BOARD_SEGMENTS * LARGEST_SEGMENT / 8))
 		arena.fd = memfd_create(SETTLE_BOARD_FILE, MFD_CLOEXEC);
-	if (arena.fd >= 0)
-		fchmod(arena.fd, S_IRUSR);
-	else
+	if (arena.fd < 0 || fstat(arena.fd, &status)) {
 		SETTLE_WARN(CORE,
 			    "fi_settle cannot read this process: it has a "
 			    "file size limit, or no descriptor to spare\n");
+		return;
+	}
+	arena.device = status.st_dev;
+	arena.inode = status.st_ino;
+	fchmod(arena.fd, S_IRUSR);
+}
+
+/* Blocks cannot move while threads write to them, so all must be free. */
+static void leave_lost_file_locked(void)
+{
+	struct settle_board *board = arena.board;
+
+	if (!arena.file_size || arena.blocks_in_use || has_file_locked())
+		return;
+	forget_arena();
+	arena.old_board = board;
+}
+
+/* The old board is in its own first segment, which goes last. */
+static void retire_old_board_locked(void)
+{
+	const struct settle_board *old = arena.old_board;
+
+	arena.board->closed_posted = old->closed_posted;
+	arena.board->closed_completed = old->closed_completed;
+	arena.board->closed_failed = old->closed_failed;
+	arena.board->closed_canceled = old->closed_canceled;
+	arena.board->closed_peers_lost = old->closed_peers_lost;
+	for (uint64_t i = old->segment_count; i--;) {
+		void *memory = (void *)(uintptr_t)old->segments[i].address;
+		size_t size = old->segments[i].size;
+
+		ASAN_UNPOISON_MEMORY_REGION(memory, size);
+		munmap(memory, size);
+	}
+	arena.old_board = NULL;
 }
 
 static char *map_locked(size_t size)
 {
 	void *memory = MAP_FAILED;
 
-	if (arena.fd < 0)
+	if (!has_file_locked())
 		return map_private(size);
 	if (file_may_reach(arena.file_size + size) &&
 	    !ftruncate(arena.fd, (off_t)(arena.file_size + size)))
 		memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
 			      arena.fd, (off_t)arena.file_size);
-	return memory == MAP_FAILED ? NULL : memory;
+	if (memory == MAP_FAILED)
+		return NULL;
+	arena.file_size += size;
+	return memory;
 }
 
 static void start_board_locked(void)
@@ -167,6 +247,8 @@ static void start_board_locked(void)
 	arena.unused_size -= size;
 	arena.board->version = SETTLE_BOARD_VERSION;
 	memcpy(arena.board->release, PACKAGE_VERSION, sizeof(PACKAGE_VERSION));
+	if (arena.old_board)
+		retire_old_board_locked();
 	memcpy(arena.board->magic, SETTLE_BOARD_MAGIC,
 	       sizeof(arena.board->magic));
 }
@@ -174,12 +256,12 @@ static void start_board_locked(void)
 static bool add_segment_locked(size_t needed)
 {
 	size_t size =
-		settle_min(arena.file_size + FIRST_SEGMENT, LARGEST_SEGMENT);
+		settle_min(arena.total_size + FIRST_SEGMENT, LARGEST_SEGMENT);
 	char *memory;
 
 	if (arena.board && arena.board->segment_count == SETTLE_BOARD_SEGMENTS)
 		return false;
-	if (!arena.board && arena.fd < 0)
+	if (!arena.board && !has_file_locked())
 		open_file_locked();
 	needed = round_up(needed + sizeof(*arena.board) + SETTLE_CACHE_LINE,
 			  page_size());
@@ -193,9 +275,9 @@ static bool add_segment_locked(size_t needed)
 	if (!arena.board)
 		start_board_locked();
 	arena.board->segments[arena.board->segment_count++] =
-		(struct settle_segment){ (uintptr_t)memory, arena.file_size,
+		(struct settle_segment){ (uintptr_t)memory, arena.total_size,
 					 size };
-	arena.file_size += size;
+	arena.total_size += size;
 	return true;
 }
 
@@ -230,7 +312,7 @@ static bool reserve_pages_locked(const void *memory, size_t size)
 	const struct settle_segment *segment = segment_of_locked(memory);
 	off_t offset;
 
-	if (arena.fd < 0 || !segment)
+	if (!segment || !has_file_locked())
 		return true;
 	offset =
 		(off_t)(segment->offset + (uintptr_t)memory - segment->address);
@@ -269,21 +351,24 @@ void *settle_shared_alloc(size_t size)
 
 	pthread_once(&once, watch_for_forks);
 	settle_lock(&arena.lock);
+	leave_lost_file_locked();
 	block = take_block_locked(round_up(size, SETTLE_CACHE_LINE));
+	arena.blocks_in_use += !!block;
 	settle_unlock(&arena.lock);
 	return block;
 }
 
 /* Whole pages go back to the kernel, which zeroes them. */
-static void wipe(char *memory, size_t size)
+static void wipe_locked(const struct settle_segment *segment, char *memory,
+			size_t size)
 {
+	int advice =
+		segment->offset < arena.file_size ? MADV_REMOVE : MADV_DONTNEED;
 	size_t page = page_size();
 	size_t head = round_up((uintptr_t)memory, page) - (uintptr_t)memory;
 	size_t pages = size > head ? (size - head) / page * page : 0;
 
-	if (!pages || (madvise(memory + head, pages, MADV_REMOVE) &&
-		       (errno != EINVAL || arena.fd >= 0 ||
-			madvise(memory + head, pages, MADV_DONTNEED)))) {
+	if (!pages || madvise(memory + head, pages, advice)) {
 		memset(memory, 0, size);
 		return;
 	}
@@ -294,12 +379,15 @@ static void wipe(char *memory, size_t size)
 void settle_shared_free(void *memory, size_t size)
 {
 	struct free_block **freed, *block = memory;
+	const struct settle_segment *segment;
 
 	size = round_up(size, SETTLE_CACHE_LINE);
 	settle_lock(&arena.lock);
-	freed = segment_of_locked(memory) ? freelist_locked(size) : NULL;
+	segment = segment_of_locked(memory);
+	arena.blocks_in_use -= !!segment;
+	freed = segment ? freelist_locked(size) : NULL;
 	if (freed) {
-		wipe(memory, size);
+		wipe_locked(segment, memory, size);
 		block->next = *freed;
 		*freed = block;
 		ASAN_POISON_MEMORY_REGION(block, size);

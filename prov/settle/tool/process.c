@@ -153,7 +153,8 @@ static const char no_process[] = "there is no such process";
 static const char not_yours[] = "only its own user, or root, may read it";
 static const char no_layer[] =
 	"it does not use the layer (start it with fi_settle run), has opened "
-	"no queue or endpoint yet, or has a file size limit";
+	"no queue or endpoint yet, has closed the layer's descriptor, or has a "
+	"file size limit";
 
 static const char *read_in(int directory, struct process *process)
 {
