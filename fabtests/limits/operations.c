@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The most pending operations, on the null provider. */
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include "peer.h"
 #include "support.h"
 
 #define MILLION 1000000
@@ -9,6 +14,8 @@
 #define MOST ((size_t)1 << 24)
 #define KEPT_IN_HAND 64
 #define SMALL_CAP (4 * MIB)
+/* Some 17 MB of entries. */
+#define BURST 200000
 
 struct rig {
 	struct ft_site site;
@@ -171,6 +178,90 @@ static void after_long_burst(void)
 	burst_then_another(true);
 }
 
+static size_t state_bytes(void)
+{
+	struct stat status;
+
+	FT_OK(fstat(state_descriptor(), &status));
+	return (size_t)status.st_blocks * 512;
+}
+
+/* The pages that the parent touches, which are those that it copies. */
+static size_t bytes_touched_by_fork(void)
+{
+	struct rusage before, after;
+	pid_t child;
+
+	FT_OK(getrusage(RUSAGE_SELF, &before));
+	child = ft_fork();
+	if (!child)
+		_exit(0);
+	FT_OK(getrusage(RUSAGE_SELF, &after));
+	FT_EQ(waitpid(child, NULL, 0), child);
+	return (size_t)(after.ru_minflt - before.ru_minflt) *
+	       (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static void expect_little_state(size_t fork_at_first)
+{
+	FT_CHECK(bytes_touched_by_fork() < fork_at_first + 2 * MIB);
+	FT_CHECK(state_bytes() < 2 * MIB);
+}
+
+static void post_burst(struct rig *rig)
+{
+	for (size_t i = 0; i < BURST; i++)
+		FT_OK(post(rig, &rig->lane));
+	FT_CHECK(state_bytes() > 8 * MIB);
+}
+
+static void replace_endpoint(struct rig *rig)
+{
+	FT_OK(fi_close(&rig->lane.ep->fid));
+	rig->lane = ft_lane_open(&rig->site, rig->lane.cq);
+	account_collect(&rig->account, rig->lane.cq);
+}
+
+static void close_gives_back(void)
+{
+	struct rig rig = rig_open(MILLION);
+	size_t fork_at_first = bytes_touched_by_fork();
+
+	post_burst(&rig);
+	for (size_t i = 0; i < BURST; i++)
+		complete(&rig, i);
+	replace_endpoint(&rig);
+	expect_little_state(fork_at_first);
+
+	/* These are held until their cancels have been read. */
+	post_burst(&rig);
+	replace_endpoint(&rig);
+	expect_little_state(fork_at_first);
+	rig_close(&rig);
+	expect_little_state(fork_at_first);
+}
+
+/* None may end a newer operation, or be reported as unknown. */
+static void repeat_first_burst(struct rig *rig)
+{
+	for (size_t i = 0; i < BURST; i++)
+		complete(rig, i);
+	FT_EQ(rig->account.succeeded, 0);
+}
+
+static void stale_after_giving_back(void)
+{
+	struct rig rig = rig_open(MILLION);
+
+	post_burst(&rig);
+	replace_endpoint(&rig);
+	repeat_first_burst(&rig);
+	FT_CHECK(state_bytes() < 2 * MIB);
+	post_burst(&rig);
+	repeat_first_burst(&rig);
+	rig_close(&rig);
+}
+
 static const struct ft_case cases[] = {
 	{ "million", million, .fresh = true },
 	{ "million_in_the_tool", million_in_the_tool, .fresh = true },
@@ -178,6 +269,8 @@ static const struct ft_case cases[] = {
 	{ "memory_comes_back", memory_comes_back, .fresh = true },
 	{ "after_brief_burst", after_brief_burst, .fresh = true },
 	{ "after_long_burst", after_long_burst, .fresh = true },
+	{ "close_gives_back", close_gives_back, .fresh = true },
+	{ "stale_after_giving_back", stale_after_giving_back, .fresh = true },
 	{ "most", most, .fresh = true },
 };
 

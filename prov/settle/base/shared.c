@@ -110,6 +110,31 @@ copy_words(uint64_t *to, const uint64_t *from, size_t size)
 	}
 }
 
+/* Reading a hole would fill it. Only the file can say where they are. */
+static void copy_segment_locked(struct settle_segment segment)
+{
+	off_t at = (off_t)segment.offset, end = at + (off_t)segment.size;
+	bool sparse = has_file_locked();
+
+	while (at < end) {
+		off_t hole = end;
+
+		if (sparse) {
+			at = lseek(arena.fd, at, SEEK_DATA);
+			if (at < 0 || at >= end)
+				return;
+			hole = lseek(arena.fd, at, SEEK_HOLE);
+		}
+		if (hole <= at || hole > end)
+			hole = end;
+		copy_words((void *)(arena.fork_copy + at),
+			   (void *)(uintptr_t)(segment.address + (uint64_t)at -
+					       segment.offset),
+			   (size_t)(hole - at));
+		at = hole;
+	}
+}
+
 /* A child must not write to its parent's operations, so it gets a copy. */
 static void copy_before_fork(void)
 {
@@ -124,8 +149,7 @@ static void copy_before_fork(void)
 
 		if (i + 1 == arena.fork_segments)
 			segment.size -= arena.unused_size;
-		copy_words((void *)(arena.fork_copy + segment.offset),
-			   (void *)(uintptr_t)segment.address, segment.size);
+		copy_segment_locked(segment);
 	}
 }
 
@@ -326,6 +350,8 @@ static bool reserve_pages_locked(const void *memory, size_t size)
 static void *take_block_locked(size_t size)
 {
 	struct free_block **freed = freelist_locked(size), *block;
+	/* A block of whole pages starts on one, so that all can be released. */
+	size_t unit = size % page_size() ? SETTLE_CACHE_LINE : page_size();
 
 	if (freed && *freed) {
 		block = *freed;
@@ -336,8 +362,11 @@ static void *take_block_locked(size_t size)
 		block->next = NULL;
 		return block;
 	}
-	if ((size > arena.unused_size && !add_segment_locked(size)) ||
-	    !reserve_pages_locked(arena.unused, size))
+	if (size > arena.unused_size / unit * unit && !add_segment_locked(size))
+		return NULL;
+	arena.unused += arena.unused_size % unit;
+	arena.unused_size -= arena.unused_size % unit;
+	if (!reserve_pages_locked(arena.unused, size))
 		return NULL;
 	arena.unused += size;
 	arena.unused_size -= size;
@@ -358,17 +387,23 @@ void *settle_shared_alloc(size_t size)
 	return block;
 }
 
+static bool release_pages_locked(const struct settle_segment *segment,
+				 void *memory, size_t size)
+{
+	bool in_file = segment->offset < arena.file_size;
+
+	return !madvise(memory, size, in_file ? MADV_REMOVE : MADV_DONTNEED);
+}
+
 /* Whole pages go back to the kernel, which zeroes them. */
 static void wipe_locked(const struct settle_segment *segment, char *memory,
 			size_t size)
 {
-	int advice =
-		segment->offset < arena.file_size ? MADV_REMOVE : MADV_DONTNEED;
 	size_t page = page_size();
 	size_t head = round_up((uintptr_t)memory, page) - (uintptr_t)memory;
 	size_t pages = size > head ? (size - head) / page * page : 0;
 
-	if (!pages || madvise(memory + head, pages, advice)) {
+	if (!pages || !release_pages_locked(segment, memory + head, pages)) {
 		memset(memory, 0, size);
 		return;
 	}
@@ -393,6 +428,28 @@ void settle_shared_free(void *memory, size_t size)
 		ASAN_POISON_MEMORY_REGION(block, size);
 	}
 	settle_unlock(&arena.lock);
+}
+
+void settle_shared_release(void *memory, size_t size)
+{
+	const struct settle_segment *segment;
+
+	settle_lock(&arena.lock);
+	segment = segment_of_locked(memory);
+	if (segment && !((uintptr_t)memory % page_size()))
+		release_pages_locked(segment, memory,
+				     size / page_size() * page_size());
+	settle_unlock(&arena.lock);
+}
+
+bool settle_shared_reserve(void *memory, size_t size)
+{
+	bool reserved;
+
+	settle_lock(&arena.lock);
+	reserved = reserve_pages_locked(memory, size);
+	settle_unlock(&arena.lock);
+	return reserved;
 }
 
 struct settle_board *settle_board_lock(void)

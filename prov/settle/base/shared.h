@@ -10,6 +10,13 @@
 void *settle_shared_alloc(size_t size);
 void settle_shared_free(void *memory, size_t size);
 
+/*
+ * Gives a block's pages back to the kernel. It can still be read, and each word
+ * is zero or as it was. Reserve it before writing again: false for no memory.
+ */
+void settle_shared_release(void *memory, size_t size);
+bool settle_shared_reserve(void *memory, size_t size);
+
 /* After an allocation has succeeded, there is a board. */
 struct settle_board *settle_board_lock(void);
 void settle_board_unlock(void);

@@ -25,6 +25,13 @@ struct settle_pool {
 	_Alignas(SETTLE_CACHE_LINE) struct settle_lock lock;
 	_Atomic uint32_t slab_count;
 	struct settle_op *free_batches;
+	/* One for each slab, released or not. */
+	struct settle_slab *records;
+	size_t record_capacity;
+	/* The slab that was released last, or 0: the first one never is. */
+	uint32_t released;
+	/* How many more may be released before the next trim. */
+	uint32_t releases_left;
 };
 
 int settle_pool_init(struct settle_pool *pool, size_t entry_size);
@@ -34,6 +41,11 @@ void settle_pool_destroy(struct settle_pool *pool);
 struct settle_op *settle_pool_borrow(struct settle_pool *pool);
 /* Takes back a chain of entries. */
 void settle_pool_return(struct settle_pool *pool, struct settle_op *chain);
+/*
+ * Releases the memory of unused slabs, now and as they come back. A lookup that
+ * races with this may find an entry whose wr_id is 0.
+ */
+void settle_pool_trim(struct settle_pool *pool);
 
 /* The entry so many places on from `op`, within its slab. */
 static inline struct settle_op *
@@ -64,7 +76,7 @@ static inline struct settle_op *settle_pool_find(const struct settle_pool *pool,
 }
 
 /* Could this pool have issued the value, now or earlier? */
-bool settle_pool_issued(const struct settle_pool *pool, uint64_t value);
+bool settle_pool_issued(struct settle_pool *pool, uint64_t value);
 
 static inline size_t settle_pool_size(const struct settle_pool *pool)
 {

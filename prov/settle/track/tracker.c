@@ -31,6 +31,7 @@ void settle_tracker_destroy(struct settle_tracker *tracker)
 	settle_claim_forget_all(tracker);
 	settle_queue_destroy(&tracker->sq_list);
 	settle_queue_destroy(&tracker->rq_list);
+	settle_pool_trim(tracker->rq_list.pool);
 }
 
 struct settle_tally *settle_tracker_counter(struct settle_tracker *tracker,

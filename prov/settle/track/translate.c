@@ -105,6 +105,9 @@ size_t settle_translate(struct settle_stream *stream, void *entries,
 		struct fi_cq_msg_entry *entry = (void *)at;
 		uint64_t wr_id = (uintptr_t)entry->op_context;
 
+		/* The entries of a queue that has just closed may read as 0. */
+		if (settle_unlikely(!wr_id))
+			break;
 		if (wr_id == settle_peek(&receive->wr_id) &&
 		    settle_likely(!(entry->flags & SETTLE_MESSAGE_LOST))) {
 			receive = finish_oldest(receive, entry, wr_id);
