@@ -23,14 +23,19 @@ static void capture_log(void)
 	FT_EQ(dup2(log_file, STDERR_FILENO), STDERR_FILENO);
 }
 
+static void read_log(char *text, size_t size)
+{
+	FT_EQ(dup2(real_stderr, STDERR_FILENO), STDERR_FILENO);
+	FT_CHECK(pread(log_file, text, size - 1, 0) >= 0);
+	close(log_file);
+	close(real_stderr);
+}
+
 static void check_refusal(const char *call, ssize_t ret)
 {
 	char text[4096] = "";
 
-	FT_EQ(dup2(real_stderr, STDERR_FILENO), STDERR_FILENO);
-	FT_CHECK(pread(log_file, text, sizeof(text) - 1, 0) >= 0);
-	close(log_file);
-	close(real_stderr);
+	read_log(text, sizeof(text));
 	if (ret != -FI_ENOSYS || !strstr(text, "settle"))
 		FT_FAIL("%s returned %zd and logged \"%s\"", call, ret, text);
 }
@@ -150,7 +155,29 @@ static void refused_with_a_reason(void)
 	settle_pair(pair);
 }
 
+static void escape_codes_stay_text(void)
+{
+	struct fid_fabric *fabric;
+	struct fi_info *info;
+	char text[4096] = "";
+	int ret;
+
+	FT_OK(setenv("FI_LOG_LEVEL", "warn", 1));
+	FT_OK(ft_getinfo(NULL, &info));
+	free(info->fabric_attr->prov_name);
+	info->fabric_attr->prov_name = strdup("\033[2J;ofi_settle");
+	capture_log();
+	ret = fi_fabric(info->fabric_attr, &fabric, NULL);
+	read_log(text, sizeof(text));
+	FT_EQ(ret, -FI_ENODEV);
+	FT_CHECK(strstr(text, "\\x1b[2J;ofi_settle"));
+	fi_freeinfo(info);
+}
+
 static const struct ft_case cases[] = {
+	{ .name = "escape_codes_stay_text",
+	  .run = escape_codes_stay_text,
+	  .fresh = true },
 	{ .name = "refused_with_a_reason",
 	  .run = refused_with_a_reason,
 	  .fresh = true },

@@ -76,6 +76,14 @@ for words in '' frob run 'run -x' 'env -x' 'doctor x' 'pending x' 'pending 0' \
 	expect_like "bad usage: $words" $'fi_settle: *; see fi_settle --help\nstatus 2' \
 		"$(outcome "$tool" $words)"
 done
+codes=$'\033[2J\n\xc2\x9b'
+shown='*\\x1b\[2J\\x0a\\xc2\\x9b*'
+expect_like 'escape codes in a command' "$shown" "$(outcome "$tool" "$codes")"
+for command in run env pending metrics; do
+	expect_like "escape codes after $command" "$shown" "$(outcome "$tool" "$command" "$codes")"
+done
+expect_like 'env refuses escape codes' "fi_settle: ${shown}status 1" \
+	"$(FI_HOOK=$codes outcome "$tool" env)"
 "$tool" env >/dev/full 2>/dev/null
 expect 'output that cannot be written' 1 $?
 

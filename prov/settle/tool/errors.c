@@ -5,12 +5,19 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/escape.h"
+
+/* Fixed, since running out of memory is one of the messages. */
+#define LONGEST_MESSAGE 8192
+
 static void say(const char *format, va_list arguments, const char *ending)
 {
+	char raw[LONGEST_MESSAGE] = "", text[SETTLE_ESCAPED(LONGEST_MESSAGE)];
+
+	vsnprintf(raw, sizeof(raw), format, arguments);
 	fflush(stdout);
-	fputs("fi_settle: ", stderr);
-	vfprintf(stderr, format, arguments);
-	fputs(ending, stderr);
+	fprintf(stderr, "fi_settle: %s%s",
+		settle_escape(text, raw, strlen(raw)), ending);
 }
 
 void complain(const char *format, ...)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "tool/environment.h"
+#include "tool/text.h"
 #include "tool/tool.h"
 
 struct settings {
@@ -79,10 +80,20 @@ static void print_for_service(const char *name, const char *value)
 	puts("\"");
 }
 
+/* The values must be exact, and neither form has an escape for these. */
+static bool can_print(const char *name, const char *value)
+{
+	if (!has_control_codes(value))
+		return true;
+	complain("%s would hold control codes: \"%s\"", name, value);
+	return false;
+}
+
 int command_env(int argc, char **argv)
 {
 	void (*print)(const char *name, const char *value) = print_for_shell;
 	struct settings settings;
+	bool printable;
 
 	for (int i = 1; i < argc; i++) {
 		if (strcmp(argv[i], "--service") != 0)
@@ -91,8 +102,12 @@ int command_env(int argc, char **argv)
 	}
 	if (!work_out(&settings, NULL))
 		return TOOL_PROBLEM;
-	print("FI_HOOK", settings.hooks);
-	print("FI_PROVIDER_PATH", settings.path);
+	printable = can_print("FI_HOOK", settings.hooks) &&
+		    can_print("FI_PROVIDER_PATH", settings.path);
+	if (printable) {
+		print("FI_HOOK", settings.hooks);
+		print("FI_PROVIDER_PATH", settings.path);
+	}
 	release(&settings);
-	return TOOL_OK;
+	return printable ? TOOL_OK : TOOL_PROBLEM;
 }

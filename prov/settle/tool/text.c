@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/escape.h"
+
 /* The length of the well-formed UTF-8 sequence here, or 0. */
 static size_t sequence_length(const unsigned char *at)
 {
@@ -27,22 +29,18 @@ static size_t sequence_length(const unsigned char *at)
 
 static void print_unprintable(unsigned char byte, enum audience audience)
 {
-	if (audience == FOR_TERMINAL)
-		printf("\\x%02x", byte);
-	else if (audience == FOR_JSON)
+	if (audience == FOR_JSON)
 		printf("\\u%04x", byte < 0x80 ? byte : 0xfffd);
 	else
 		fputs(byte == '\n' ? "\\n" : "?", stdout);
 }
 
-void print_escaped(const char *text, enum audience audience)
+static void print_for_program(const char *text, enum audience audience)
 {
 	const unsigned char *at = (const unsigned char *)text;
 
 	while (*at) {
-		/* A terminal would obey marks that reorder or hide text. */
-		size_t length =
-			audience == FOR_TERMINAL ? 0 : sequence_length(at);
+		size_t length = sequence_length(at);
 
 		if (length) {
 			fwrite(at, 1, length, stdout);
@@ -51,13 +49,34 @@ void print_escaped(const char *text, enum audience audience)
 		}
 		if (*at < ' ' || *at > '~')
 			print_unprintable(*at, audience);
-		else if (*at == '\\' ||
-			 (*at == '"' && audience != FOR_TERMINAL))
+		else if (*at == '\\' || *at == '"')
 			printf("\\%c", *at);
 		else
 			putchar(*at);
 		at++;
 	}
+}
+
+void print_escaped(const char *text, enum audience audience)
+{
+	char escaped[SETTLE_ESCAPED(1)];
+
+	if (audience != FOR_TERMINAL) {
+		print_for_program(text, audience);
+		return;
+	}
+	for (; *text; text++)
+		fputs(settle_escape(escaped, text, 1), stdout);
+}
+
+bool has_control_codes(const char *text)
+{
+	for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+		if ((*at < ' ' && *at != '\t' && *at != '\n') || *at == 0x7f ||
+		    (*at == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0))
+			return true;
+	}
+	return false;
 }
 
 void set_colour(enum colour colour)

@@ -13,6 +13,8 @@ enum audience {
 
 /* To stdout, without the surrounding quotes. */
 void print_escaped(const char *text, enum audience audience);
+/* C0 or C1, other than tab and newline. */
+bool has_control_codes(const char *text);
 
 enum colour {
 	PLAIN = 0,
