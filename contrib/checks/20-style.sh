@@ -15,7 +15,7 @@ check_scripts() {
 # Each directory includes only from itself and from those before it.
 check_includes() {
 	local part allowed='' status=0
-	for part in base compat track tap peer report objects transfer entry tool; do
+	for part in base compat track rdm peer report objects transfer entry tool; do
 		allowed+="|$part"
 		! grep -rE '^#include "[a-z]+/' --include='*.[ch]' "prov/settle/$part" |
 			grep -vE "\"(${allowed#|})/" || status=1

@@ -6,7 +6,7 @@
 #include <netinet/in.h>
 #include <string.h>
 
-#include "compat/compat.h"
+#include "rdm/wire.h"
 #include "stuck.h"
 
 #define NO_FLOW_CONTROL 2
@@ -16,7 +16,7 @@ struct scene {
 	struct ft_node *actor;
 	struct ft_name actor_name;
 	struct ft_transfer send;
-	struct settle_rxm_connect heard;
+	struct settle_connect_data heard;
 	struct ft_ep *first;
 };
 
@@ -51,7 +51,7 @@ static struct ft_ep *open_actor_ep(struct ft_node *actor, struct fi_info *info)
 /* Connects to the actor, and returns a send that it will never answer. */
 static const struct ft_op *open_scene(struct scene *s)
 {
-	const uint8_t answer[sizeof(struct settle_rxm_accept)] = {
+	const uint8_t answer[sizeof(struct settle_accept_data)] = {
 		[4] = 1, /* the process id */
 		[12] = NO_FLOW_CONTROL,
 	};
@@ -93,8 +93,8 @@ static void restart_while_connected(void)
 /* Returns the process id in the request. */
 static uint64_t answer_already_connected(struct scene *s)
 {
-	const uint8_t answer[8] = { SETTLE_RXM_CM_VERSION,
-				    SETTLE_RXM_REJECT_ALREADY };
+	const uint8_t answer[8] = { SETTLE_CM_VERSION,
+				    SETTLE_REJECT_ALREADY };
 	struct fi_info *request = next_request(s);
 
 	FT_OK(fi_reject(s->actor->pep, request->handle, answer,

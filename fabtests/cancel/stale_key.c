@@ -6,7 +6,7 @@
  */
 #include <string.h>
 
-#include "compat/compat.h"
+#include "rdm/wire.h"
 #include "source.h"
 
 #define PROBE_SIZE 64
@@ -38,14 +38,15 @@ static struct connection connect_by_sending(struct ft_ep *sender,
 					    struct ft_buf *source,
 					    struct ft_node *listener)
 {
-	const uint8_t answer[sizeof(struct settle_rxm_accept)] = {
+	const uint8_t answer[sizeof(struct settle_accept_data)] = {
 		[12] = NO_FLOW_CONTROL
 	};
 	const struct ft_transfer send = { .kind = FT_TSEND,
 					  .buf = source,
 					  .size = SOURCE_SIZE };
 	struct ft_buf *inbox = ft_buf_open(listener, FT_EAGER);
-	const struct settle_rxm_packet *packet = (void *)inbox->data;
+	const struct settle_header *header = (void *)inbox->data;
+	const struct settle_remote_iov *remote = settle_payload(header);
 	struct connection made = { .ep = ft_ep_open(listener) };
 	const struct ft_op *request;
 
@@ -66,9 +67,9 @@ static struct connection connect_by_sending(struct ft_ep *sender,
 
 	made.send = ft_post(sender, &send);
 	ft_await(request, 0);
-	FT_EQ(packet->header.type, SETTLE_RXM_REQUEST);
-	made.offered = (struct ft_remote){ packet->request.regions[0].addr,
-					   packet->request.regions[0].key };
+	FT_EQ(header->type, SETTLE_PACKET_RENDEZVOUS);
+	made.offered = (struct ft_remote){ remote->iov[0].addr,
+					   remote->iov[0].key };
 	return made;
 }
 

@@ -16,7 +16,7 @@
 #define SETTLE_BOARD_FILE "ofi_settle"
 #define SETTLE_BOARD_MAGIC "ofi_settle state"
 /* Raise it with any change to a struct that report/sheet.h reaches. */
-#define SETTLE_BOARD_VERSION 1
+#define SETTLE_BOARD_VERSION 2
 #define SETTLE_BOARD_SEGMENTS 512
 
 struct settle_segment {

@@ -9,6 +9,7 @@
 #include "base/escape.h"
 
 #define LONGEST_MESSAGE 512
+#define COMPLAINTS_SAID 8
 
 struct fi_provider settle_provider = {
 	.name = SETTLE_NAME,
@@ -57,6 +58,21 @@ void settle_say(const char *format, ...)
 	va_end(arguments);
 	/* One call, so that lines from several ranks do not interleave. */
 	fprintf(stderr, SETTLE_NAME ": %s\n", line);
+}
+
+void settle_complain(const char *format, ...)
+{
+	static atomic_uint count;
+	char text[LONGEST_MESSAGE];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	if (settle_peek(&count) < COMPLAINTS_SAID && count++ < COMPLAINTS_SAID)
+		settle_say("%s", text);
+	else
+		SETTLE_WARN(EP_CTRL, "%s\n", text);
 }
 
 int settle_refuse(const char *feature)

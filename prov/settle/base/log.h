@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Messages, through libfabric's log or straight to the user. All are escaped.
- */
+/* Messages, to libfabric's log or straight to the user. All are escaped. */
 #ifndef SETTLE_BASE_LOG_H
 #define SETTLE_BASE_LOG_H
 
@@ -29,6 +28,10 @@ void settle_log(enum fi_log_level level, enum fi_log_subsys subsystem,
 
 /* One line on stderr, for what a user must see at any log level. */
 void settle_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* A peer's fault: the first few are said, and the rest are only logged. */
+void settle_complain(const char *format, ...)
+	__attribute__((format(printf, 1, 2)));
 
 /* Logs that a feature would bypass the tracking. Returns -FI_ENOSYS. */
 int settle_refuse(const char *feature);

@@ -10,13 +10,16 @@ static const struct layout {
 	uint8_t port_offset;
 	uint8_t host_offset;
 	uint8_t host_size;
+	uint8_t size;
 } layouts[] = {
 	{ AF_INET, offsetof(struct sockaddr_in, sin_port),
-	  offsetof(struct sockaddr_in, sin_addr), 4 },
+	  offsetof(struct sockaddr_in, sin_addr), 4,
+	  sizeof(struct sockaddr_in) },
 	{ AF_INET6, offsetof(struct sockaddr_in6, sin6_port),
-	  offsetof(struct sockaddr_in6, sin6_addr), 16 },
+	  offsetof(struct sockaddr_in6, sin6_addr), 16,
+	  sizeof(struct sockaddr_in6) },
 	/* The port is the end of the service id, which follows the GID. */
-	{ AF_IB, 30, 8, 16 },
+	{ AF_IB, 30, 8, 16, 48 },
 };
 
 static const struct layout *layout_of(uint16_t family)
@@ -26,6 +29,37 @@ static const struct layout *layout_of(uint16_t family)
 			return &layouts[i];
 	}
 	return NULL;
+}
+
+size_t settle_sockaddr_size(const void *sockaddr)
+{
+	const struct layout *layout;
+	uint16_t family = 0;
+
+	if (sockaddr)
+		memcpy(&family, sockaddr, sizeof(family));
+	layout = layout_of(family);
+	return layout ? layout->size : 0;
+}
+
+bool settle_sockaddr_copy(union settle_sockaddr *to, const void *sockaddr)
+{
+	size_t size = settle_sockaddr_size(sockaddr);
+
+	memset(to, 0, sizeof(*to));
+	if (size)
+		memcpy(to, sockaddr, size);
+	return size;
+}
+
+void settle_sockaddr_set_port(union settle_sockaddr *sockaddr, uint16_t port)
+{
+	const struct layout *layout = layout_of(sockaddr->any.sa_family);
+
+	port = htons(port);
+	if (layout)
+		memcpy((char *)sockaddr + layout->port_offset, &port,
+		       sizeof(port));
 }
 
 bool settle_name_from(struct settle_name *name, const void *sockaddr)
@@ -66,6 +100,22 @@ uint64_t settle_name_hash(const struct settle_name *name)
 
 	memcpy(halves, name->host, sizeof(halves));
 	return (halves[0] * 31 + halves[1]) * 65537 + name->port;
+}
+
+bool settle_name_is_reachable(const struct settle_name *name)
+{
+	static const uint8_t wildcard[sizeof(name->host)];
+
+	return name->port &&
+	       memcmp(name->host, wildcard, sizeof(wildcard)) != 0;
+}
+
+int settle_name_compare(const struct settle_name *a,
+			const struct settle_name *b)
+{
+	int order = memcmp(a->host, b->host, sizeof(a->host));
+
+	return order ? order : a->port - b->port;
 }
 
 const char *settle_name_text(const struct settle_name *name,

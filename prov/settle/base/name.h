@@ -5,7 +5,21 @@
 
 #include "base/util.h"
 
+#include <netinet/in.h>
 #include <sys/socket.h>
+
+union settle_sockaddr {
+	struct sockaddr any;
+	struct sockaddr_in ipv4;
+	struct sockaddr_in6 ipv6;
+	/* AF_IB is the longest. */
+	uint64_t room[6];
+};
+
+/* Zero for anything but an IPv4, IPv6 or InfiniBand socket address. */
+size_t settle_sockaddr_size(const void *sockaddr);
+bool settle_sockaddr_copy(union settle_sockaddr *to, const void *sockaddr);
+void settle_sockaddr_set_port(union settle_sockaddr *sockaddr, uint16_t port);
 
 struct settle_name {
 	uint16_t family;
@@ -30,6 +44,11 @@ bool settle_name_from(struct settle_name *name, const void *sockaddr);
 void settle_name_to(const struct settle_name *name,
 		    struct sockaddr_storage *sockaddr);
 uint64_t settle_name_hash(const struct settle_name *name);
+/* It has a port, and is no wildcard. */
+bool settle_name_is_reachable(const struct settle_name *name);
+/* By host and then port, as rxm orders them. */
+int settle_name_compare(const struct settle_name *a,
+			const struct settle_name *b);
 
 static inline bool settle_name_equal(const struct settle_name *a,
 				     const struct settle_name *b)

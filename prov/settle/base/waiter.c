@@ -46,6 +46,12 @@ int settle_waiter_add(struct settle_waiter *waiter, int fd)
 	return -errno;
 }
 
+void settle_waiter_remove(struct settle_waiter *waiter, int fd)
+{
+	if (settle_waiter_has_fd(waiter))
+		epoll_ctl(waiter->epoll_fd, EPOLL_CTL_DEL, fd, NULL);
+}
+
 void settle_waiter_add_edges(struct settle_waiter *waiter, int fd)
 {
 	struct epoll_event event = { .events = EPOLLIN | EPOLLET,
@@ -84,7 +90,7 @@ static int open_descriptors(struct settle_waiter *waiter, int inner_fd)
 			    strerror(errno));
 		return -errno;
 	}
-	if (waiter->owns_epoll && !waiter->partial)
+	if (waiter->owns_epoll && inner_fd >= 0)
 		ret = settle_waiter_add(waiter, inner_fd);
 	if (!ret)
 		ret = settle_waiter_add(waiter, waiter->wake_fd);
@@ -98,12 +104,12 @@ int settle_waiter_open(struct settle_waiter *waiter, struct fid *inner,
 
 	if (!settle_waiter_has_fd(waiter))
 		return 0;
-	ret = fi_control(inner, FI_GETWAIT, &inner_fd);
+	ret = inner ? fi_control(inner, FI_GETWAIT, &inner_fd) : 0;
 	/* The utility counters keep their descriptors to themselves. */
 	waiter->partial = ret == -FI_ENOSYS && inner->fclass == FI_CLASS_CNTR;
 	if (ret && !waiter->partial)
 		return ret;
-	waiter->owns_epoll = !borrow_epoll || waiter->partial;
+	waiter->owns_epoll = !borrow_epoll || inner_fd < 0;
 	ret = open_descriptors(waiter, inner_fd);
 	if (ret)
 		settle_waiter_close(waiter);

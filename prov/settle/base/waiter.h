@@ -34,6 +34,7 @@ int settle_waiter_init(struct settle_waiter *waiter, enum fi_wait_obj *kind);
 /*
  * With borrow_epoll, our descriptors join the inner object's epoll set. The
  * kernel nests only five such sets, and rxm's stacks leave none to spare.
+ * `inner` may be NULL.
  */
 int settle_waiter_open(struct settle_waiter *waiter, struct fid *inner,
 		       bool borrow_epoll);
@@ -45,6 +46,7 @@ static inline bool settle_waiter_has_fd(const struct settle_waiter *waiter)
 }
 
 int settle_waiter_add(struct settle_waiter *waiter, int fd);
+void settle_waiter_remove(struct settle_waiter *waiter, int fd);
 
 /* For a descriptor that others read: it wakes us once for each new event. */
 void settle_waiter_add_edges(struct settle_waiter *waiter, int fd);

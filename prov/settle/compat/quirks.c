@@ -38,14 +38,12 @@ static void adjust_for_version(struct settle_quirks *quirks, uint32_t version)
 {
 	quirks->frees_half_read_twice =
 		!quirks->verbs && FI_VERSION_LT(version, FI_VERSION(1, 18));
+	quirks->headerless_tagged = quirks->frees_half_read_twice;
 	if (quirks->rxm) {
 		quirks->multi_recv_releases_early =
 			FI_VERSION_LT(version, FI_VERSION(2, 0));
 		quirks->close_needs_av =
 			FI_VERSION_LT(version, FI_VERSION(1, 22));
-		quirks->matches_early =
-			FI_VERSION_LT(version, FI_VERSION(1, 22));
-		quirks->buffers_known = version == FI_VERSION(1, 17);
 		quirks->directed_recv_cancel_crashes =
 			!quirks->multi_recv_releases_early;
 	} else if (!quirks->verbs) {
@@ -60,6 +58,7 @@ bool settle_quirks_init(struct settle_quirks *quirks, const char *core,
 		if (!strcasecmp(stacks[i].core, core) &&
 		    stacks[i].quirks.rxm == rxm) {
 			*quirks = stacks[i].quirks;
+			quirks->core = stacks[i].core;
 			adjust_for_version(quirks, fi_version());
 			return true;
 		}

@@ -8,6 +8,7 @@
 struct settle_quirks {
 	/* The stack beneath us, as in fi_info. */
 	const char *name;
+	const char *core;
 	bool rxm;
 	bool verbs;
 
@@ -28,11 +29,9 @@ struct settle_quirks {
 	bool close_needs_av;
 	/* It follows a wild pointer to cancel a directed untagged receive. */
 	bool directed_recv_cancel_crashes;
-	/* It can match a packet that is still arriving. */
-	bool matches_early;
-	/* Its receive buffers have the layout in compat/compat.c. */
-	bool buffers_known;
-	/* See compat/half_read.h. */
+	/* Its rxm sends small tagged messages as tcp's own, with no header. */
+	bool headerless_tagged;
+	/* See compat/socket.h. */
 	bool frees_half_read_twice;
 };
 

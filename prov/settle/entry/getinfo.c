@@ -8,19 +8,25 @@
 #include "base/log.h"
 #include "compat/compat.h"
 #include "objects/pep.h"
+#include "rdm/domain.h"
 
 #define WITHHELD_CAPS \
 	(FI_COLLECTIVE | FI_MULTICAST | FI_TRIGGER | SETTLE_PEER_OBJECT)
 
+/* In the order of the answers. A name's first row is what its fabric wraps. */
 static const struct stack {
 	const char *full_name;
 	const char *core;
+	/* Its entries are rxm's: they describe our own RDM endpoint too. */
 	bool rxm;
+	bool hides_rxm;
 } stacks[] = {
-	{ "verbs;" SETTLE_NAME, "verbs", false },
-	{ "verbs;ofi_rxm;" SETTLE_NAME, "verbs", true },
-	{ "tcp;ofi_rxm;" SETTLE_NAME, "tcp", true },
-	{ "tcp;" SETTLE_NAME, "tcp", false },
+	{ "verbs;" SETTLE_NAME, "verbs", false, false },
+	{ "verbs;ofi_rxm;" SETTLE_NAME, "verbs", true, false },
+	{ "verbs;" SETTLE_NAME, "verbs", true, true },
+	{ "tcp;ofi_rxm;" SETTLE_NAME, "tcp", true, false },
+	{ "tcp;" SETTLE_NAME, "tcp", false, false },
+	{ "tcp;" SETTLE_NAME, "tcp", true, true },
 };
 
 bool settle_stack_named(const char *name, struct settle_quirks *quirks)
@@ -109,11 +115,34 @@ static void withhold(struct fi_info *info)
 	info->domain_attr->max_ep_rx_ctx = 1;
 }
 
+/* Without rxm's name, there is no rxm to leave device memory to. */
+static bool adopt(struct fi_info *info, const struct stack *stack,
+		  const struct fi_info *hints)
+{
+	uint64_t wanted = hints ? hints->caps : 0;
+
+	if (stack->hides_rxm && !(wanted & FI_HMEM)) {
+		info->caps &= ~FI_HMEM;
+		info->tx_attr->caps &= ~FI_HMEM;
+		info->rx_attr->caps &= ~FI_HMEM;
+	}
+	if (!settle_rdm_serves(info))
+		return !stack->hides_rxm &&
+		       !(stack->rxm && wanted & FI_SOURCE_ERR);
+	info->caps |= wanted & FI_SOURCE_ERR;
+	info->rx_attr->caps |= wanted & FI_SOURCE_ERR;
+	if (stack->hides_rxm)
+		info->fabric_attr->prov_name[strlen(stack->core)] = '\0';
+	return true;
+}
+
 /*
  * Appends the entries that we offer, frees the rest, and returns the new end.
  */
 static struct fi_info **keep_offered(struct fi_info *found,
 				     const struct settle_quirks *quirks,
+				     const struct stack *stack,
+				     const struct fi_info *hints,
 				     struct fi_info **end)
 {
 	struct fi_info *info;
@@ -121,7 +150,7 @@ static struct fi_info **keep_offered(struct fi_info *found,
 	while ((info = found)) {
 		found = info->next;
 		info->next = NULL;
-		if (!is_offered(info, quirks)) {
+		if (!is_offered(info, quirks) || !adopt(info, stack, hints)) {
 			fi_freeinfo(info);
 			continue;
 		}
@@ -143,10 +172,19 @@ static struct fi_info *query(const struct settle_quirks *quirks,
 {
 	struct fi_fabric_attr fabric = { 0 };
 	struct fi_info inner_hints, *found;
+	struct fi_rx_attr rx;
 
 	if (hints) {
 		inner_hints = *hints;
 		inner_hints.mode &= ~SETTLE_BUFFERED_RECV;
+		/* We offer this, though rxm does not. */
+		if (quirks->rxm)
+			inner_hints.caps &= ~FI_SOURCE_ERR;
+		if (quirks->rxm && hints->rx_attr) {
+			rx = *hints->rx_attr;
+			rx.caps &= ~FI_SOURCE_ERR;
+			inner_hints.rx_attr = &rx;
+		}
 		inner_hints.handle = settle_pep_unwrap(hints->handle);
 		if (hints->fabric_attr)
 			fabric = *hints->fabric_attr;
@@ -187,7 +225,7 @@ int settle_getinfo(uint32_t version, const char *node, const char *service,
 		settle_quirks_init(&quirks, stacks[i].core, stacks[i].rxm);
 		end = keep_offered(
 			query(&quirks, version, node, service, flags, hints),
-			&quirks, end);
+			&quirks, &stacks[i], hints, end);
 	}
 	return *info ? 0 : -FI_ENODATA;
 }

@@ -4,38 +4,15 @@
  * whether another will follow. So it wraps a core fabric, and takes that back
  * if the next call is for a provider on top of it.
  */
-#include "entry/hook.h"
+#include "entry/entry.h"
 
 #include <stdlib.h>
 #include <strings.h>
 
-#include "entry/entry.h"
 #include "objects/fabric.h"
 
-struct core_layer {
-	/* NULL if the last core provider is not on the allow-list. */
-	struct fid_fabric *fabric;
-	const char *name;
-	struct settle_fabric *wrapper;
-};
-
-static _Thread_local struct core_layer last_core;
-static _Thread_local bool suspended;
-
-void settle_hook_suspend(void)
-{
-	last_core = (struct core_layer){ 0 };
-	suspended = true;
-}
-
-struct fid_fabric *settle_hook_resume(void)
-{
-	struct fid_fabric *core = last_core.fabric;
-
-	last_core = (struct core_layer){ 0 };
-	suspended = false;
-	return core;
-}
+/* NULL if the last core provider is not on the allow-list. */
+static _Thread_local struct settle_fabric *last_core;
 
 static int step_aside(const char *name)
 {
@@ -47,8 +24,7 @@ static int step_aside(const char *name)
 }
 
 static struct settle_fabric *wrap(struct fid_fabric *inner,
-				  const struct settle_quirks *quirks,
-				  struct fid_fabric *core)
+				  const struct settle_quirks *quirks)
 {
 	struct settle_fabric *fabric = calloc(1, sizeof(*fabric));
 
@@ -58,7 +34,7 @@ static struct settle_fabric *wrap(struct fid_fabric *inner,
 		return NULL;
 	}
 	fabric->quirks = *quirks;
-	settle_fabric_wrap(fabric, inner, core);
+	settle_fabric_wrap(fabric, inner);
 	return fabric;
 }
 
@@ -67,33 +43,29 @@ static int hook_core(const char *name, struct fid_fabric *inner,
 {
 	struct settle_quirks quirks;
 
-	last_core = (struct core_layer){ 0 };
+	last_core = NULL;
 	if (!settle_quirks_init(&quirks, name, false))
 		return step_aside(name);
-	last_core.fabric = inner;
-	last_core.name = name;
-	if (!suspended)
-		last_core.wrapper = wrap(inner, &quirks, NULL);
-	if (!last_core.wrapper)
-		return -FI_ENOSYS;
-	*fid = &last_core.wrapper->fid;
+	last_core = wrap(inner, &quirks);
+	if (!last_core)
+		return -FI_ENOMEM;
+	*fid = &last_core->fid;
 	return 0;
 }
 
 static int hook_utility(const char *name, struct fid_fabric *inner,
 			struct fid_fabric **fid)
 {
-	struct core_layer core = last_core;
-	struct settle_fabric *fabric;
+	struct settle_fabric *core = last_core, *fabric;
 	struct settle_quirks quirks;
 
-	last_core = (struct core_layer){ 0 };
-	if (core.wrapper)
-		settle_fabric_step_aside(core.wrapper);
-	if (!core.fabric || strcasecmp(name, "ofi_rxm") != 0 ||
-	    !settle_quirks_init(&quirks, core.name, true))
+	last_core = NULL;
+	if (core)
+		settle_fabric_step_aside(core);
+	if (!core || strcasecmp(name, "ofi_rxm") != 0 ||
+	    !settle_quirks_init(&quirks, core->quirks.core, true))
 		return step_aside(name);
-	fabric = wrap(inner, &quirks, core.fabric);
+	fabric = wrap(inner, &quirks);
 	if (!fabric)
 		return -FI_ENOMEM;
 	*fid = &fabric->fid;
@@ -105,7 +77,7 @@ static int hook_linker(const char *name, struct fid_fabric *inner,
 		       struct fid_fabric **fid)
 {
 	struct settle_fabric *fabric =
-		wrap(inner, &(struct settle_quirks){ .name = name }, NULL);
+		wrap(inner, &(struct settle_quirks){ .name = name });
 
 	step_aside(name);
 	if (!fabric)
@@ -131,7 +103,7 @@ static int hook_fabric(struct fi_fabric_attr *attr, struct fid_fabric **fid,
 	 */
 	if (layer == &settle_provider || !strncasecmp(layer->name, "off_", 4))
 		return -FI_ENOSYS;
-	if (settle_fabric_is_for_provider())
+	if (settle_fabric_is_hidden())
 		return -FI_ENOSYS;
 	if (!strcasecmp(layer->name, "lnx") ||
 	    !strcasecmp(layer->name, "ofi_lnx"))
@@ -141,7 +113,7 @@ static int hook_fabric(struct fi_fabric_attr *attr, struct fid_fabric **fid,
 	/*
 	 * mrail opens its rails later, so the last core fabric is not its own.
 	 */
-	if (suspended || !strcasecmp(layer->name, "ofi_mrail"))
+	if (!strcasecmp(layer->name, "ofi_mrail"))
 		return -FI_ENOSYS;
 	return hook_utility(layer->name, attr->fabric, fid);
 }

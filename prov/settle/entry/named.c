@@ -6,29 +6,22 @@
 
 #include "base/settings.h"
 #include "entry/getinfo.h"
-#include "entry/hook.h"
 #include "objects/fabric.h"
 
 static int open_inner(struct settle_fabric *fabric, struct fi_fabric_attr attr)
 {
-	struct fid_fabric *inner, *core;
+	struct fid_fabric *inner;
 	int ret;
 
 	attr.fabric = NULL;
 	attr.prov_name = (char *)fabric->quirks.name;
 	attr.prov_version = 0;
-	settle_hook_suspend();
-	/* Our own address as the context marks the core fabric beneath rxm. */
-	ret = fi_fabric(&attr, &inner, fabric);
-	core = settle_hook_resume();
-	if (ret)
-		return ret;
-	if (!fabric->quirks.rxm)
-		core = NULL;
-	else if (!core)
-		core = settle_compat_find_core(inner, fabric);
-	settle_fabric_wrap(fabric, inner, core);
-	return 0;
+	settle_fabric_hide();
+	ret = fi_fabric(&attr, &inner, NULL);
+	settle_fabric_reveal();
+	if (!ret)
+		settle_fabric_wrap(fabric, inner);
+	return ret;
 }
 
 static int named_fabric(struct fi_fabric_attr *attr, struct fid_fabric **fid,

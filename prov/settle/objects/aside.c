@@ -9,11 +9,21 @@ static struct fid_fabric *inner_of(struct fid_fabric *fid)
 	return ((struct settle_fabric *)fid)->inner;
 }
 
-static _Thread_local int domains_opening;
+static _Thread_local int hidden;
 
-bool settle_fabric_is_for_provider(void)
+void settle_fabric_hide(void)
 {
-	return domains_opening;
+	hidden++;
+}
+
+void settle_fabric_reveal(void)
+{
+	hidden--;
+}
+
+bool settle_fabric_is_hidden(void)
+{
+	return hidden;
 }
 
 static int plain_domain(struct fid_fabric *fid, struct fi_info *info,
@@ -21,9 +31,9 @@ static int plain_domain(struct fid_fabric *fid, struct fi_info *info,
 {
 	int ret;
 
-	domains_opening++;
+	settle_fabric_hide();
 	ret = fi_domain(inner_of(fid), info, domain, context);
-	domains_opening--;
+	settle_fabric_reveal();
 	return ret;
 }
 

@@ -1,153 +1,143 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "objects/av.h"
 
-#include <stdlib.h>
-
 #include "base/log.h"
-#include "base/patch.h"
-#include "objects/domain.h"
-#include "objects/eq.h"
+#include "objects/av_table.h"
 
-struct settle_av {
-	struct fi_ops fid_ops;
-	struct fi_ops *real_fid_ops;
-	struct settle_domain *domain;
-	struct settle_eq *eq;
-	struct settle_directory directory;
-	struct fi_ops_av *real_ops;
-	/* The table has grown since the oldest headers that we build with. */
-	union {
-		struct fi_ops_av ops;
-		void *room[32];
-	} copy;
-};
-
-static struct settle_av *to_av(struct fid *fid)
+static struct fid_av *inner_of(struct fid_av *fid)
 {
-	return settle_container(fid->ops, struct settle_av, fid_ops);
+	return settle_to_av(fid)->inner;
 }
 
 static int av_close(struct fid *fid)
 {
-	struct settle_av *av = to_av(fid);
-	int ret = av->real_fid_ops->close(fid);
+	struct settle_av *av = settle_to_av(fid);
+	int ret;
 
+	settle_lock(&av->lock);
+	ret = settle_list_empty(&av->endpoints) ? 0 : -FI_EBUSY;
+	settle_unlock(&av->lock);
+	if (!ret && av->inner)
+		ret = settle_eq_close_source(&av->events, &av->inner->fid);
 	if (ret)
 		return ret;
+	if (!av->inner)
+		settle_av_table_destroy(&av->table);
 	if (av->eq)
 		atomic_fetch_sub(&av->eq->users, 1);
 	atomic_fetch_sub(&av->domain->users, 1);
-	settle_directory_destroy(&av->directory);
 	free(av);
 	return 0;
 }
 
 static int av_bind(struct fid *fid, struct fid *other, uint64_t flags)
 {
-	struct settle_av *av = to_av(fid);
+	struct settle_av *av = settle_to_av(fid);
 	struct settle_eq *eq = settle_eq_from(other);
-	int ret;
 
-	if (!eq || av->eq)
+	if (!eq || av->eq || av->events.eq)
 		return -FI_EINVAL;
-	ret = av->real_fid_ops->bind(fid, &eq->inner->fid, flags);
-	if (ret)
-		return ret;
+	if (av->inner)
+		return settle_eq_bind_source(eq, &av->events, &av->inner->fid,
+					     flags);
 	av->eq = eq;
 	atomic_fetch_add(&eq->users, 1);
 	return 0;
 }
 
-/* rxm would follow the address of an entry that it had refused. */
-static void take_back(struct fid_av *fid, fi_addr_t *addrs, size_t count)
-{
-	while (count--) {
-		if (addrs[count] != FI_ADDR_NOTAVAIL)
-			fi_av_remove(fid, &addrs[count], 1, 0);
-		addrs[count] = FI_ADDR_NOTAVAIL;
-	}
-}
-
-/* Returns the inner result, unless memory runs out. */
-static int list_inserted(struct fid_av *fid, fi_addr_t *addrs, fi_addr_t *own,
-			 size_t count, int ret)
-{
-	struct settle_av *av = to_av(&fid->fid);
-
-	for (size_t i = 0; i < count && ret >= 0; i++) {
-		struct sockaddr_storage sockaddr = { 0 };
-		size_t size = sizeof(sockaddr);
-		struct settle_name name;
-
-		if (addrs[i] != FI_ADDR_NOTAVAIL &&
-		    !fi_av_lookup(fid, addrs[i], &sockaddr, &size) &&
-		    settle_name_from(&name, &sockaddr) &&
-		    settle_directory_set(&av->directory, addrs[i], &name)) {
-			take_back(fid, addrs, count);
-			ret = -FI_ENOMEM;
-		}
-	}
-	free(own);
-	return ret;
-}
-
-/* With FI_AV_TABLE, the caller need not ask for the addresses. */
-static bool find_room(fi_addr_t **addrs, fi_addr_t **own, size_t count)
-{
-	*own = *addrs ? NULL : calloc(count + 1, sizeof(**own));
-	if (*own)
-		*addrs = *own;
-	return *addrs;
-}
-
 static int av_insert(struct fid_av *fid, const void *names, size_t count,
 		     fi_addr_t *addrs, uint64_t flags, void *context)
 {
-	fi_addr_t *own;
-
-	if (!find_room(&addrs, &own, count))
-		return -FI_ENOMEM;
-	return list_inserted(fid, addrs, own, count,
-			     to_av(&fid->fid)->real_ops->insert(
-				     fid, names, count, addrs, flags, context));
-}
-
-static int av_insertsym(struct fid_av *fid, const char *node, size_t nodes,
-			const char *service, size_t services, fi_addr_t *addrs,
-			uint64_t flags, void *context)
-{
-	fi_addr_t *own;
-
-	if (!find_room(&addrs, &own, nodes * services))
-		return -FI_ENOMEM;
-	return list_inserted(fid, addrs, own, nodes * services,
-			     to_av(&fid->fid)->real_ops->insertsym(
-				     fid, node, nodes, service, services, addrs,
-				     flags, context));
+	return fi_av_insert(inner_of(fid), names, count, addrs, flags, context);
 }
 
 static int av_insertsvc(struct fid_av *fid, const char *node,
 			const char *service, fi_addr_t *addr, uint64_t flags,
 			void *context)
 {
-	return av_insertsym(fid, node, 1, service, 1, addr, flags, context);
+	return fi_av_insertsvc(inner_of(fid), node, service, addr, flags,
+			       context);
 }
 
-static void watch_inserts(struct settle_av *av, struct fid_av *fid)
+static int av_insertsym(struct fid_av *fid, const char *node, size_t nodes,
+			const char *service, size_t services, fi_addr_t *addrs,
+			uint64_t flags, void *context)
 {
-	av->real_ops = fid->ops;
-	settle_copy_ops(&av->copy, sizeof(av->copy), fid->ops);
-	av->copy.ops.insert = av_insert;
-	av->copy.ops.insertsvc = av_insertsvc;
-	av->copy.ops.insertsym = av_insertsym;
-	fid->ops = &av->copy.ops;
+	return fi_av_insertsym(inner_of(fid), node, nodes, service, services,
+			       addrs, flags, context);
 }
 
-struct settle_directory *settle_av_directory(struct fid *fid)
+static int av_remove(struct fid_av *fid, fi_addr_t *addrs, size_t count,
+		     uint64_t flags)
 {
-	return fid->ops->close == av_close && to_av(fid)->directory.names ?
-		       &to_av(fid)->directory :
-		       NULL;
+	return fi_av_remove(inner_of(fid), addrs, count, flags);
+}
+
+static int av_lookup(struct fid_av *fid, fi_addr_t addr, void *name,
+		     size_t *size)
+{
+	return fi_av_lookup(inner_of(fid), addr, name, size);
+}
+
+static const char *av_straddr(struct fid_av *fid, const void *name, char *buf,
+			      size_t *size)
+{
+	return fi_av_straddr(inner_of(fid), name, buf, size);
+}
+
+static int av_set_user_id(struct fid_av *fid, fi_addr_t addr, fi_addr_t user_id,
+			  uint64_t flags)
+{
+	const struct settle_ops_av *ops = (void *)inner_of(fid)->ops;
+
+	if (!FI_CHECK_OP(ops, struct settle_ops_av, set_user_id))
+		return -FI_ENOSYS;
+	return ops->set_user_id(inner_of(fid), addr, user_id, flags);
+}
+
+static struct fi_ops av_fid_ops = {
+	.size = sizeof(struct fi_ops),
+	.close = av_close,
+	.bind = av_bind,
+	.control = settle_no_control,
+	.ops_open = settle_no_ops_open,
+};
+
+static struct settle_ops_av forwarding_ops = {
+	.size = sizeof(struct settle_ops_av),
+	.insert = av_insert,
+	.insertsvc = av_insertsvc,
+	.insertsym = av_insertsym,
+	.remove = av_remove,
+	.lookup = av_lookup,
+	.straddr = av_straddr,
+	.av_set = settle_av_no_set,
+	.insert_auth_key = settle_av_no_insert_key,
+	.lookup_auth_key = settle_av_no_lookup_key,
+	.set_user_id = av_set_user_id,
+};
+
+struct settle_av *settle_av_from(struct fid *fid)
+{
+	return fid && fid->ops == &av_fid_ops ? settle_to_av(fid) : NULL;
+}
+
+static int open_table(struct settle_av *av, struct fi_av_attr *attr)
+{
+	if (attr->name) {
+		SETTLE_WARN(AV, "processes cannot share an address vector\n");
+		return -FI_ENOSYS;
+	}
+	if (attr->type > FI_AV_TABLE ||
+	    attr->flags & ~(SETTLE_AV_EVENT | FI_READ | FI_SYMMETRIC |
+			    FI_AV_USER_ID)) {
+		SETTLE_WARN(AV, "unknown type or flags of an address vector\n");
+		return -FI_EINVAL;
+	}
+	if (attr->type == FI_AV_UNSPEC)
+		attr->type = FI_AV_TABLE;
+	av->flags = attr->flags;
+	return settle_av_table_init(&av->table);
 }
 
 int settle_av_open(struct fid_domain *domain, struct fi_av_attr *attr,
@@ -164,21 +154,21 @@ int settle_av_open(struct fid_domain *domain, struct fi_av_attr *attr,
 	if (!av)
 		return -FI_ENOMEM;
 	av->domain = settle_to_domain(domain);
-	ret = av->domain->fabric->tapped ?
-		      settle_directory_init(&av->directory) :
-		      0;
-	if (!ret)
-		ret = fi_av_open(av->domain->inner, attr, fid, context);
+	ret = av->domain->rdm ?
+		      open_table(av, attr) :
+		      fi_av_open(av->domain->inner, attr, &av->inner, context);
 	if (ret) {
-		settle_directory_destroy(&av->directory);
 		free(av);
 		return ret;
 	}
-	settle_patch((*fid)->fid.ops, av->real_fid_ops, av->fid_ops);
-	av->fid_ops.close = av_close;
-	av->fid_ops.bind = av_bind;
-	if (av->domain->fabric->tapped)
-		watch_inserts(av, *fid);
+	settle_list_init(&av->endpoints);
+	av->events.outer = &av->fid.fid;
+	av->fid.fid.fclass = FI_CLASS_AV;
+	av->fid.fid.context = context;
+	av->fid.fid.ops = &av_fid_ops;
+	av->fid.ops =
+		(void *)(av->inner ? &forwarding_ops : &settle_av_table_ops);
 	atomic_fetch_add(&av->domain->users, 1);
+	*fid = &av->fid;
 	return 0;
 }

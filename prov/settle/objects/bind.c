@@ -66,6 +66,44 @@ void settle_srx_forget_locked(struct settle_group *group,
 	}
 }
 
+static int join_wait_locked(struct settle_ep *ep, struct settle_reader *reader)
+{
+	int fds[SETTLE_RDM_WAIT_FDS], ret;
+
+	if (!settle_waiter_has_fd(&reader->waiter))
+		return 0;
+	ret = settle_rdm_wait_fds(ep->guard.rdm, fds);
+	for (int i = 0; i < SETTLE_RDM_WAIT_FDS && !ret; i++)
+		ret = settle_waiter_add(&reader->waiter, fds[i]);
+	/* A thread that is asleep already has not armed these. */
+	settle_waiter_wake(&reader->waiter);
+	return ret;
+}
+
+int settle_ep_join_waits_locked(struct settle_ep *ep)
+{
+	int ret = 0;
+
+	for (int i = 0; i < SETTLE_EP_READERS && !ret; i++) {
+		if (ep->readers[i])
+			ret = join_wait_locked(ep, ep->readers[i]);
+	}
+	return ret;
+}
+
+/* Closing them is not enough, if a child has inherited them. */
+void settle_ep_leave_waits_locked(struct settle_ep *ep)
+{
+	int fds[SETTLE_RDM_WAIT_FDS];
+
+	if (!ep->enabled || settle_rdm_wait_fds(ep->guard.rdm, fds))
+		return;
+	for (int i = 0; i < SETTLE_EP_READERS; i++) {
+		for (int j = 0; ep->readers[i] && j < SETTLE_RDM_WAIT_FDS; j++)
+			settle_waiter_remove(&ep->readers[i]->waiter, fds[j]);
+	}
+}
+
 /*
  * rxm crashes if a queue or counter is read between an endpoint's bind and its
  * enable, and we read them unasked. So it hears of both at the enable.
@@ -74,10 +112,11 @@ static int bind_inner_locked(struct settle_ep *ep, struct settle_reader *reader,
 			     uint64_t flags)
 {
 	int first = reader->stream ? 0 : SETTLE_EP_FIRST_COUNTER;
-	int end = reader->stream ? SETTLE_EP_FIRST_COUNTER : SETTLE_EP_READERS;
+	int end = reader->stream ? SETTLE_EP_FIRST_COUNTER : SETTLE_EP_THREAD;
 	unsigned int slots = 0;
 
-	if (!ep->track.quirks->rxm || ep->type != FI_EP_RDM || ep->enabled)
+	if (!ep->guard.rdm &&
+	    (!ep->track.quirks->rxm || ep->type != FI_EP_RDM || ep->enabled))
 		return fi_ep_bind(ep->track.inner, reader->inner, flags);
 	for (int i = first; i < end; i++) {
 		if (!(flags & slot_flags[i]))
@@ -93,13 +132,13 @@ static int bind_inner_locked(struct settle_ep *ep, struct settle_reader *reader,
 	if (flags)
 		return -FI_EBADFLAGS;
 	ep->held_binds |= slots;
-	return 0;
+	return ep->guard.rdm && ep->enabled ? join_wait_locked(ep, reader) : 0;
 }
 
 int settle_ep_pass_binds_locked(struct settle_ep *ep)
 {
 	/* The enable will fail, and should leave the queues readable. */
-	if (!ep->has_av)
+	if (!ep->av)
 		return 0;
 	for (int i = 0; i < SETTLE_EP_READERS; i++) {
 		int ret = ep->held_binds & 1U << i ?
@@ -161,7 +200,7 @@ static int bind_srx_locked(struct settle_ep *ep, struct settle_ep *srx,
 {
 	int ret;
 
-	if (ep->srx || srx->type != FI_EP_UNSPEC)
+	if (ep->srx || ep->guard.rdm || srx->type != FI_EP_UNSPEC)
 		return -FI_EINVAL;
 	ret = fi_ep_bind(ep->track.inner, &srx->track.inner->fid, flags);
 	if (ret)
@@ -218,6 +257,9 @@ static int bind_eq(struct settle_ep *ep, struct settle_eq *eq, uint64_t flags)
 {
 	int ret;
 
+	/* Our own RDM endpoint has no events. */
+	if (ep->guard.rdm)
+		return 0;
 	settle_group_lock(&ep->member);
 	ret = settle_eq_bind_source(eq, &ep->events, &ep->track.inner->fid,
 				    flags);
@@ -227,16 +269,27 @@ static int bind_eq(struct settle_ep *ep, struct settle_eq *eq, uint64_t flags)
 	return ret;
 }
 
-static int bind_av(struct settle_ep *ep, struct fid *av, uint64_t flags)
+static int bind_av(struct settle_ep *ep, struct settle_av *av, uint64_t flags)
 {
-	int ret = fi_ep_bind(ep->track.inner, av, flags);
+	int ret = 0;
 
-	ep->has_av |= !ret;
-	if (!ret && ep->guard.tap)
-		ep->guard.directory = settle_av_directory(av);
-	if (ep->guard.directory)
-		ep->sheet.names = ep->guard.directory->names;
-	return ret;
+	if (ep->av || av->domain != ep->domain) {
+		SETTLE_WARN(EP_CTRL, "an endpoint takes one address vector, of "
+				     "its own domain\n");
+		return -FI_EINVAL;
+	}
+	if (av->inner)
+		ret = fi_ep_bind(ep->track.inner, &av->inner->fid, flags);
+	if (ret)
+		return ret;
+	settle_lock(&av->lock);
+	settle_list_append(&av->endpoints, &ep->av_link);
+	settle_group_lock(&ep->member);
+	ep->av = av;
+	ep->sheet.names = av->table.names;
+	settle_group_unlock(&ep->member);
+	settle_unlock(&av->lock);
+	return 0;
 }
 
 int settle_ep_bind(struct fid *fid, struct fid *other, uint64_t flags)
@@ -247,14 +300,14 @@ int settle_ep_bind(struct fid *fid, struct fid *other, uint64_t flags)
 		return -FI_EINVAL;
 	if (settle_eq_from(other))
 		return bind_eq(ep, settle_eq_from(other), flags);
-	if (other->fclass == FI_CLASS_AV)
-		return bind_av(ep, other, flags);
+	if (settle_av_from(other))
+		return bind_av(ep, settle_av_from(other), flags);
 	return bind_member(ep, other, flags);
 }
 
 void settle_ep_unbind_locked(struct settle_ep *ep)
 {
-	bool leaves_stale_wait = ep->track.quirks->rxm && !ep->guard.tap;
+	bool leaves_stale_wait = ep->track.quirks->rxm && !ep->domain->rdm;
 
 	for (int i = 0; i < SETTLE_EP_READERS; i++) {
 		if (ep->readers[i]) {

@@ -5,8 +5,10 @@
 #include <rdma/fi_cm.h>
 
 #include "base/settings.h"
-#include "compat/half_read.h"
+#include "compat/socket.h"
+#include "objects/av.h"
 #include "objects/service.h"
+#include "objects/thread.h"
 
 /*
  * Destroying a queue pair can purge its unread successes from the device's
@@ -30,7 +32,6 @@ static void collect_locked(struct settle_ep *ep)
 	}
 }
 
-/* On RDM endpoints the tap does this, for each connection. */
 static void end_half_read(struct settle_ep *ep)
 {
 	struct settle_queue *queue = &ep->track.sq_list;
@@ -41,7 +42,8 @@ static void end_half_read(struct settle_ep *ep)
 	while (op && op->kind != SETTLE_READ)
 		op = settle_queue_next(queue, op);
 	if (op && queue->stream)
-		settle_end_half_read(ep->track.inner, queue->stream->inner);
+		settle_socket_end_half_read(ep->track.inner,
+					    queue->stream->inner);
 }
 
 /* A program that gives up during its setup should not crash for it. */
@@ -51,7 +53,7 @@ static int close_inner(struct settle_ep *ep)
 	struct fid_av *av = NULL;
 	int ret = 0;
 
-	if (ep->track.quirks->close_needs_av && !ep->has_av) {
+	if (ep->track.quirks->close_needs_av && !ep->av) {
 		ret = fi_av_open(ep->domain->inner, &attr, &av, NULL);
 		if (ret)
 			return ret;
@@ -65,18 +67,31 @@ static int close_inner(struct settle_ep *ep)
 	return ret;
 }
 
+static int stop_inner_locked(struct settle_ep *ep)
+{
+	int ret;
+
+	collect_locked(ep);
+	ep->track.stopping = true;
+	end_half_read(ep);
+	ret = close_inner(ep);
+	ep->track.stopping = false;
+	return ret;
+}
+
+static int stop_rdm_locked(struct settle_ep *ep)
+{
+	settle_ep_leave_waits_locked(ep);
+	return settle_rdm_close(ep->guard.rdm);
+}
+
 static int close_locked(struct settle_ep *ep)
 {
 	int ret;
 
 	if (ep->users)
 		return -FI_EBUSY;
-	collect_locked(ep);
-	ep->track.stopping = true;
-	settle_guard_stop(&ep->guard);
-	end_half_read(ep);
-	ret = close_inner(ep);
-	ep->track.stopping = false;
+	ret = ep->guard.rdm ? stop_rdm_locked(ep) : stop_inner_locked(ep);
 	if (ret)
 		return ret;
 	settle_tracker_cancel_all(&ep->track,
@@ -110,10 +125,18 @@ int settle_ep_close(struct fid *fid)
 {
 	struct settle_ep *ep = settle_to_ep(fid);
 	struct settle_domain *domain = ep->domain;
+	struct settle_av *av = ep->av;
 	int ret;
 
+	settle_thread_stop(ep);
+	if (av)
+		settle_lock(&av->lock);
 	settle_group_lock(&ep->member);
 	ret = close_locked(ep);
+	if (!ret)
+		settle_list_remove(&ep->av_link);
+	if (av)
+		settle_unlock(&av->lock);
 	if (ret) {
 		settle_group_unlock(&ep->member);
 		return ret;

@@ -8,17 +8,18 @@
 
 static int cm_setname(struct fid *fid, void *addr, size_t len)
 {
-	return fi_setname(&settle_to_ep(fid)->track.inner->fid, addr, len);
+	return fi_setname(settle_ep_named(settle_to_ep(fid)), addr, len);
 }
 
 static int cm_getname(struct fid *fid, void *addr, size_t *len)
 {
-	return fi_getname(&settle_to_ep(fid)->track.inner->fid, addr, len);
+	return fi_getname(settle_ep_named(settle_to_ep(fid)), addr, len);
 }
 
 static int cm_getpeer(struct fid_ep *fid, void *addr, size_t *len)
 {
-	return fi_getpeer(settle_inner(fid), addr, len);
+	return settle_inner(fid) ? fi_getpeer(settle_inner(fid), addr, len) :
+				   -FI_ENOSYS;
 }
 
 /* The receives that we reported as cancelled may still be posted below. */
@@ -27,6 +28,8 @@ static int check_not_stopped(struct fid_ep *fid)
 	struct settle_ep *ep = settle_to_ep(fid);
 	bool stopped;
 
+	if (ep->guard.rdm)
+		return -FI_ENOSYS;
 	settle_group_lock(&ep->member);
 	stopped = ep->stopped;
 	settle_group_unlock(&ep->member);

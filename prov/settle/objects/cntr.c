@@ -23,33 +23,21 @@ static void unlock_cntr(struct settle_cntr *cntr)
 	settle_group_unlock(&cntr->reader.member);
 }
 
-/* Miscounts show in the completions, which the application may never read. */
-static void collect_corrections_locked(struct settle_cntr *cntr)
-{
-	struct settle_group *group = settle_group_of(&cntr->reader.member);
-	struct settle_ep *ep;
-
-	if (!cntr->reader.domain->fabric->tapped)
-		return;
-	settle_list_for_each(&group->endpoints, struct settle_ep, ep,
-			     member.link) {
-		if (ep->guard.tap && settle_tap_troubled(ep->guard.tap))
-			settle_tracker_drain(&ep->track);
-	}
-}
-
 static uint64_t read_locked(struct settle_cntr *cntr, bool errors)
 {
 	struct settle_tally *tally = &cntr->tally;
-	uint64_t value, excess;
+	uint64_t value;
 
 	if (settle_reader_count_poll(&cntr->reader))
 		settle_reader_tick_locked(&cntr->reader);
-	value = errors ? fi_cntr_readerr(tally->inner) :
-			 fi_cntr_read(tally->inner);
-	collect_corrections_locked(cntr);
-	excess = errors ? tally->false_errors : tally->false_successes;
-	return value - settle_min(value, excess);
+	if (!tally->inner) {
+		settle_reader_progress_locked(&cntr->reader);
+		return errors ? tally->errors : tally->successes;
+	}
+	if (!errors)
+		return fi_cntr_read(tally->inner);
+	value = fi_cntr_readerr(tally->inner);
+	return value - settle_min(value, tally->false_errors);
 }
 
 static uint64_t cntr_read(struct fid_cntr *fid)
@@ -79,25 +67,44 @@ uint64_t settle_cntr_peek_errors(struct fid_cntr *fid)
 	return value;
 }
 
+static int change_own(struct settle_cntr *cntr, uint64_t *value, uint64_t to)
+{
+	*value = to;
+	settle_waiter_wake(&cntr->reader.waiter);
+	return 0;
+}
+
 static int cntr_add(struct fid_cntr *fid, uint64_t value)
 {
-	return fi_cntr_add(((struct settle_cntr *)fid)->tally.inner, value);
+	struct settle_cntr *cntr = lock_cntr(fid);
+	struct settle_tally *tally = &cntr->tally;
+	int ret = tally->inner ? fi_cntr_add(tally->inner, value) :
+				 change_own(cntr, &tally->successes,
+					    tally->successes + value);
+
+	unlock_cntr(cntr);
+	return ret;
 }
 
 static int cntr_adderr(struct fid_cntr *fid, uint64_t value)
 {
-	return fi_cntr_adderr(((struct settle_cntr *)fid)->tally.inner, value);
+	struct settle_cntr *cntr = lock_cntr(fid);
+	struct settle_tally *tally = &cntr->tally;
+	int ret = tally->inner ? fi_cntr_adderr(tally->inner, value) :
+				 change_own(cntr, &tally->errors,
+					    tally->errors + value);
+
+	unlock_cntr(cntr);
+	return ret;
 }
 
 static int cntr_set(struct fid_cntr *fid, uint64_t value)
 {
 	struct settle_cntr *cntr = lock_cntr(fid);
-	int ret;
+	struct settle_tally *tally = &cntr->tally;
+	int ret = tally->inner ? fi_cntr_set(tally->inner, value) :
+				 change_own(cntr, &tally->successes, value);
 
-	collect_corrections_locked(cntr);
-	ret = fi_cntr_set(cntr->tally.inner, value);
-	if (!ret)
-		cntr->tally.false_successes = 0;
 	unlock_cntr(cntr);
 	return ret;
 }
@@ -105,10 +112,10 @@ static int cntr_set(struct fid_cntr *fid, uint64_t value)
 static int cntr_seterr(struct fid_cntr *fid, uint64_t value)
 {
 	struct settle_cntr *cntr = lock_cntr(fid);
-	int ret;
+	struct settle_tally *tally = &cntr->tally;
+	int ret = tally->inner ? fi_cntr_seterr(tally->inner, value) :
+				 change_own(cntr, &tally->errors, value);
 
-	collect_corrections_locked(cntr);
-	ret = fi_cntr_seterr(cntr->tally.inner, value);
 	if (!ret) {
 		cntr->tally.false_errors = 0;
 		cntr->errors_seen = value;
@@ -162,9 +169,7 @@ static int cntr_wait(struct fid_cntr *fid, uint64_t threshold, int timeout)
 		}
 		may_sleep = !settle_waiter_has_fd(waiter) ||
 			    (!settle_reader_trywait_locked(&cntr->reader) &&
-			     fi_cntr_read(cntr->tally.inner) <
-				     settle_after(threshold,
-						  cntr->tally.false_successes));
+			     read_locked(cntr, false) < threshold);
 		broken = cntr->reader.inner_wait_broken;
 		unlock_cntr(cntr);
 		if (broken) {
@@ -228,6 +233,11 @@ static int open_inner(struct settle_cntr *cntr, struct settle_domain *domain,
 
 	if (ret)
 		return ret;
+	cntr->tally.waiter = &cntr->reader.waiter;
+	if (domain->rdm && (attr.flags || attr.events != FI_CNTR_EVENTS_COMP))
+		return -FI_EINVAL;
+	if (domain->rdm)
+		return settle_reader_open(&cntr->reader, domain, NULL);
 	if (!FI_CHECK_OP(inner->ops, struct fi_ops_domain, cntr_open))
 		return -FI_ENOSYS;
 	ret = fi_cntr_open(inner, &attr, &cntr->tally.inner, context);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Counters. The lower provider counts; we add the errors that are ours. */
+/* Counters. Where a lower provider counts, we add the errors that are ours. */
 #ifndef SETTLE_OBJECTS_CNTR_H
 #define SETTLE_OBJECTS_CNTR_H
 

@@ -23,20 +23,38 @@ static bool inner_can_describe_locked(struct settle_cq *cq)
 	return cq->reader.users > 0;
 }
 
+static const char *describe_own_locked(struct settle_cq *cq, int prov_errno)
+{
+	struct settle_group *group = settle_group_of(&cq->reader.member);
+	const char *text = NULL;
+	struct settle_ep *ep;
+
+	settle_list_for_each(&group->endpoints, struct settle_ep, ep,
+			     member.link) {
+		if (!text)
+			text = settle_rdm_strerror(ep->guard.rdm, prov_errno);
+	}
+	return text;
+}
+
 static const char *cq_strerror(struct fid_cq *fid, int prov_errno,
 			       const void *err_data, char *buf, size_t len)
 {
 	struct settle_cq *cq = settle_to_cq(fid);
-	const char *text = "error reported by the transport";
+	const char *text = NULL;
 
 	settle_group_lock(&cq->reader.member);
 	/* Our own entries, like rxm's, carry a negated fabric error. */
 	if (prov_errno < 0 && prov_errno > -FI_ERRNO_MAX)
 		text = fi_strerror(-prov_errno);
+	else if (!cq->stream.inner)
+		text = describe_own_locked(cq, prov_errno);
 	else if (inner_can_describe_locked(cq))
 		text = fi_cq_strerror(cq->stream.inner, prov_errno, err_data,
 				      NULL, 0);
 	settle_group_unlock(&cq->reader.member);
+	if (!text)
+		text = "error reported by the transport";
 	if (buf && len)
 		snprintf(buf, len, "%s", text);
 	return text;
@@ -108,7 +126,9 @@ static int open_inner(struct settle_cq *cq, struct settle_domain *domain,
 	attr.format = inner_format(&domain->fabric->quirks, attr.format);
 	settle_stream_init(&cq->stream, &domain->pool, entry_size(attr.format),
 			   outer_size);
-	ret = fi_cq_open(domain->inner, &attr, &cq->stream.inner, context);
+	if (!domain->rdm)
+		ret = fi_cq_open(domain->inner, &attr, &cq->stream.inner,
+				 context);
 	if (ret)
 		return ret;
 	/* So that an operation can be reported when memory has run out. */
@@ -116,11 +136,11 @@ static int open_inner(struct settle_cq *cq, struct settle_domain *domain,
 		ret = -FI_ENOMEM;
 	else
 		ret = settle_reader_open(&cq->reader, domain,
-					 &cq->stream.inner->fid);
-	if (ret) {
+					 (struct fid *)cq->stream.inner);
+	if (ret)
 		settle_stream_destroy(&cq->stream);
+	if (ret && cq->stream.inner)
 		fi_close(&cq->stream.inner->fid);
-	}
 	return ret;
 }
 

@@ -12,6 +12,8 @@ struct settle_cq {
 	struct settle_reader reader;
 	struct fi_ops_cq ops;
 	bool locked;
+	/* Reads since our own RDM endpoints last made progress. */
+	unsigned int idle_reads;
 	bool waits_for_threshold;
 	/* It has been bound for receives, so it can take a shared context's. */
 	bool receives;

@@ -27,7 +27,8 @@ static int domain_close(struct fid *fid)
 
 	if (atomic_load(&domain->users))
 		return -FI_EBUSY;
-	ret = fi_close(&domain->inner->fid);
+	ret = domain->rdm ? settle_rdm_domain_close(domain->rdm) :
+			    fi_close(&domain->inner->fid);
 	if (ret)
 		return ret;
 	if (domain->eq)
@@ -47,7 +48,10 @@ static int domain_bind(struct fid *fid, struct fid *other, uint64_t flags)
 		SETTLE_WARN(DOMAIN, "a domain binds to one event queue\n");
 		return -FI_EINVAL;
 	}
-	ret = fi_domain_bind(domain->inner, &eq->inner->fid, flags);
+	/* As with rxm, registration is never asynchronous. */
+	ret = domain->rdm ?
+		      -FI_ENOSYS :
+		      fi_domain_bind(domain->inner, &eq->inner->fid, flags);
 	if (ret)
 		return ret;
 	domain->eq = eq;
@@ -100,6 +104,9 @@ static int domain_query_atomic(struct fid_domain *fid,
 {
 	struct fid_domain *inner = settle_to_domain(fid)->inner;
 
+	if (settle_to_domain(fid)->rdm)
+		return settle_rdm_query_atomic(settle_to_domain(fid)->rdm,
+					       datatype, op, attr, flags);
 	if (!FI_CHECK_OP(inner->ops, struct fi_ops_domain, query_atomic))
 		return -FI_ENOSYS;
 	return inner->ops->query_atomic(inner, datatype, op, attr, flags);
@@ -148,24 +155,69 @@ static struct fi_ops_domain domain_ops = {
 
 static void fit_threading(struct settle_domain *domain, enum fi_threading model)
 {
-	domain->locked = model != FI_THREAD_DOMAIN;
+	domain->locked = model != FI_THREAD_DOMAIN || domain->rdm;
 	domain->transfer = (struct settle_transfer_ops){
 		.msg = settle_msg_ops,
 		.tagged = settle_tagged_ops,
 		.rma = settle_rma_ops,
 		.atomic = settle_atomic_ops,
 	};
-	if (model == FI_THREAD_DOMAIN)
+	if (domain->rdm)
+		settle_transfer_use_rdm(&domain->transfer);
+	else if (model == FI_THREAD_DOMAIN)
 		settle_transfer_quicken_posts(&domain->transfer);
 	else if (model != FI_THREAD_SAFE)
 		settle_transfer_lock_injects(&domain->transfer);
+}
+
+/* Under the hook, plain tcp has an RDM endpoint of its own. */
+static bool has_own_rdm(const struct settle_fabric *fabric,
+			const struct fi_info *info)
+{
+	return (fabric->quirks.rxm || fabric->named) && settle_rdm_serves(info);
+}
+
+static int open_rdm(struct settle_domain *domain, const struct fi_info *info)
+{
+	struct settle_fabric *fabric = domain->fabric;
+	int ret = settle_pool_init(&domain->pool, settle_rdm_entry_size);
+
+	if (ret)
+		return ret;
+	settle_fabric_hide();
+	ret = settle_rdm_domain_open(&fabric->quirks, fabric->fid.api_version,
+				     info, &domain->rdm);
+	settle_fabric_reveal();
+	if (ret)
+		return ret;
+	domain->inner = domain->rdm->keys.core;
+	domain->progress_thread =
+		domain->rdm->config.progress_thread ||
+		(info->domain_attr &&
+		 info->domain_attr->data_progress == FI_PROGRESS_AUTO);
+	if (info->src_addr)
+		domain->address_family =
+			((struct sockaddr *)info->src_addr)->sa_family;
+	return 0;
+}
+
+static int open_inner(struct settle_domain *domain, const struct fi_info *info,
+		      void *context)
+{
+	struct settle_inner_info copy;
+	int ret = settle_pool_init(&domain->pool, sizeof(struct settle_op));
+
+	return ret ? ret :
+		     fi_domain(domain->fabric->inner,
+			       settle_fabric_inner_info(domain->fabric, info,
+							&copy),
+			       &domain->inner, context);
 }
 
 int settle_domain_open(struct fid_fabric *fabric, struct fi_info *info,
 		       struct fid_domain **fid, void *context)
 {
 	struct settle_domain *domain;
-	struct settle_inner_info copy;
 	int ret;
 
 	if (!info)
@@ -175,12 +227,9 @@ int settle_domain_open(struct fid_fabric *fabric, struct fi_info *info,
 		return -FI_ENOMEM;
 	domain->fabric = (struct settle_fabric *)fabric;
 	settle_groups_init(&domain->groups);
-	ret = settle_pool_init(&domain->pool, sizeof(struct settle_op));
-	if (!ret)
-		ret = fi_domain(
-			domain->fabric->inner,
-			settle_fabric_inner_info(domain->fabric, info, &copy),
-			&domain->inner, context);
+	ret = has_own_rdm(domain->fabric, info) ?
+		      open_rdm(domain, info) :
+		      open_inner(domain, info, context);
 	if (ret) {
 		destroy(domain);
 		return ret;

@@ -5,12 +5,17 @@
 
 #include "objects/fabric.h"
 #include "objects/group.h"
-#include "track/pool.h"
 #include "objects/transfer.h"
+#include "rdm/domain.h"
+#include "track/pool.h"
 
 struct settle_domain {
 	struct fid_domain fid;
+	/* With our own RDM endpoints, `inner` is the core provider's domain. */
+	struct settle_rdm_domain *rdm;
 	struct fid_domain *inner;
+	bool progress_thread;
+	int address_family;
 	struct settle_fabric *fabric;
 	struct settle_eq *eq;
 	/* False if the application serialises its own data transfer calls. */

@@ -44,7 +44,7 @@ struct settle_ep *settle_ep_from(struct fid *fid)
 	return fid && fid->ops == &ep_fid_ops ? settle_to_ep(fid) : NULL;
 }
 
-static void alert_from_tap(void *ep)
+static void alert_from_rdm(void *ep)
 {
 	settle_ep_alert(ep);
 }
@@ -70,6 +70,7 @@ static struct settle_ep *create(struct settle_domain *domain,
 
 	if (!ep)
 		return NULL;
+	settle_list_init(&ep->av_link);
 	if (settle_group_enter(&domain->groups, &ep->member, true)) {
 		settle_shared_free(ep, sizeof(*ep));
 		return NULL;
@@ -103,7 +104,6 @@ static struct settle_ep *create(struct settle_domain *domain,
 
 void settle_ep_free(struct settle_ep *ep)
 {
-	settle_tap_destroy(ep->guard.tap);
 	free(ep->events.farewell);
 	settle_shared_free(ep, sizeof(*ep));
 }
@@ -147,17 +147,36 @@ static int check_info(const struct fi_info *info)
 	return 0;
 }
 
-static void warn_of_no_tap(const struct settle_fabric *fabric)
+static void warn_of_close_only(const struct settle_fabric *fabric,
+			       const struct fi_info *info)
 {
 	static atomic_bool said;
+	const char *remedy = "select tcp;ofi_rxm";
 
+	if (fabric->quirks.rxm)
+		remedy = info->caps & FI_HMEM ?
+				 "do without FI_HMEM" :
+				 "unset FI_OFI_RXM_ENABLE_PASSTHRU";
 	if (!atomic_exchange(&said, true))
 		settle_say("peer loss, deadlines and the cancel of sends are "
-			   "not covered; close still is. %s",
-			   fabric->quirks.rxm ?
-				   "To cover them, put settle first in FI_HOOK "
-				   "(FI_HOOK=settle)" :
-				   "To cover them, select tcp;ofi_rxm");
+			   "not covered; close still is. To cover them, %s",
+			   remedy);
+}
+
+static int open_rdm(struct settle_ep *ep, const struct fi_info *info)
+{
+	const struct settle_rdm_owner owner = { alert_from_rdm, ep,
+						&ep->sheet.peers_lost };
+
+	if (ep->type != FI_EP_RDM) {
+		SETTLE_WARN(EP_CTRL,
+			    "this domain was opened for RDM endpoints\n");
+		return -FI_EINVAL;
+	}
+	ep->caps = info->caps;
+	ep->honours_multi_recv = true;
+	return settle_rdm_open(ep->domain->rdm, info, &ep->track, &owner,
+			       &ep->guard.rdm);
 }
 
 static int open_inner(struct settle_ep *ep, struct fi_info *info)
@@ -168,24 +187,11 @@ static int open_inner(struct settle_ep *ep, struct fi_info *info)
 
 	if (ep->type == FI_EP_MSG && settle_eq_prepare_shutdown(&ep->events))
 		return -FI_ENOMEM;
-	if (domain->fabric->tapped) {
-		ep->guard.tap = settle_tap_create(info, ep->track.quirks,
-						  alert_from_tap, ep,
-						  &ep->sheet.peers_lost);
-		if (!ep->guard.tap)
-			return -FI_ENOMEM;
-
-		ep->device_memory = info->caps & FI_HMEM;
-		ep->track.hooks = &settle_loss_hooks;
-		ep->track.hook_state = &ep->guard;
-	} else if (ep->type == FI_EP_RDM) {
-		warn_of_no_tap(domain->fabric);
-	}
-	settle_tap_expect(ep->guard.tap);
+	if (ep->type == FI_EP_RDM)
+		warn_of_close_only(domain->fabric, info);
 	ret = fi_endpoint(domain->inner,
 			  settle_fabric_inner_info(domain->fabric, info, &copy),
 			  &ep->track.inner, ep->fid.fid.context);
-	settle_tap_expect(NULL);
 
 	/* An endpoint starts out with its domain's event queue. */
 	if (!ret && domain->eq) {
@@ -213,7 +219,9 @@ int settle_ep_open(struct fid_domain *domain, struct fi_info *info,
 	ep->guard.directed_receives = info->caps & FI_DIRECTED_RECV;
 	ep->tx.default_flags = info->tx_attr ? info->tx_attr->op_flags : 0;
 	ep->rx.default_flags = info->rx_attr ? info->rx_attr->op_flags : 0;
-	return publish(ep, fid, open_inner(ep, info));
+	return publish(ep, fid,
+		       ep->domain->rdm ? open_rdm(ep, info) :
+					 open_inner(ep, info));
 }
 
 int settle_srx_open(struct fid_domain *domain, struct fi_rx_attr *attr,
@@ -225,6 +233,8 @@ int settle_srx_open(struct fid_domain *domain, struct fi_rx_attr *attr,
 		return -FI_EINVAL;
 	if (attr->op_flags & SETTLE_PEER_OBJECT)
 		return settle_refuse("a peer receive context");
+	if (settle_to_domain(domain)->rdm)
+		return -FI_ENOSYS;
 	srx = create(settle_to_domain(domain), FI_EP_UNSPEC, context);
 	if (!srx)
 		return -FI_ENOMEM;

@@ -12,7 +12,8 @@ enum {
 	SETTLE_EP_TX_CQ,
 	SETTLE_EP_RX_CQ,
 	SETTLE_EP_FIRST_COUNTER,
-	SETTLE_EP_READERS = SETTLE_EP_FIRST_COUNTER + SETTLE_COUNTERS
+	SETTLE_EP_THREAD = SETTLE_EP_FIRST_COUNTER + SETTLE_COUNTERS,
+	SETTLE_EP_READERS
 };
 
 struct settle_direction {
@@ -42,6 +43,10 @@ struct settle_ep {
 	unsigned int held_binds;
 	struct settle_eq_source events;
 	struct settle_ep *srx;
+	struct settle_av *av;
+	struct settle_list av_link;
+	struct settle_thread *thread;
+	uint64_t caps;
 	/* Of a shared context: how many endpoints are bound to it. */
 	int users;
 	struct settle_guard guard;
@@ -51,10 +56,7 @@ struct settle_ep {
 	enum fi_ep_type type;
 
 	bool enabled;
-	bool has_av;
 	bool honours_multi_recv;
-	/* rxm sends some device memory by rendezvous, whatever its size. */
-	bool device_memory;
 	/* Its connection has been shut down. */
 	bool stopped;
 	/* The event queue has said that the connection is gone. */
@@ -74,6 +76,13 @@ static inline struct fid_ep *settle_inner(struct fid_ep *fid)
 /* NULL for anything but one of our endpoints or shared contexts. */
 struct settle_ep *settle_ep_from(struct fid *fid);
 
+/* The lower object that has its address. */
+static inline struct fid *settle_ep_named(struct settle_ep *ep)
+{
+	return ep->guard.rdm ? settle_rdm_listener(ep->guard.rdm) :
+			       &ep->track.inner->fid;
+}
+
 /* ep.c */
 int settle_ep_open(struct fid_domain *domain, struct fi_info *info,
 		   struct fid_ep **fid, void *context);
@@ -91,6 +100,9 @@ void settle_ep_learn_names(struct settle_ep *ep);
 int settle_ep_bind(struct fid *fid, struct fid *other, uint64_t flags);
 /* Just before the inner endpoint is enabled. */
 int settle_ep_pass_binds_locked(struct settle_ep *ep);
+/* Lets the sleepers of our own RDM endpoint hear its core provider. */
+int settle_ep_join_waits_locked(struct settle_ep *ep);
+void settle_ep_leave_waits_locked(struct settle_ep *ep);
 void settle_ep_unbind_locked(struct settle_ep *ep);
 bool settle_ep_uses(const struct settle_ep *ep,
 		    const struct settle_reader *reader);

@@ -128,6 +128,26 @@ static ssize_t eq_write(struct fid_eq *fid, uint32_t type, const void *buf,
 	return (ssize_t)len;
 }
 
+void settle_eq_raise(struct settle_eq *eq, uint32_t type,
+		     const struct fi_eq_entry *entry, int err)
+{
+	struct settle_event *event =
+		settle_event_create(type, entry, err ? 0 : sizeof(*entry));
+
+	if (!event) {
+		SETTLE_WARN(EQ, "no memory for an event\n");
+		return;
+	}
+	event->failed = err;
+	event->error = (struct fi_eq_err_entry){ .fid = entry->fid,
+						 .context = entry->context,
+						 .data = entry->data,
+						 .err = err };
+	settle_lock(&eq->lock);
+	settle_list_append(&eq->events, &event->link);
+	settle_eq_unlock(eq);
+}
+
 int settle_eq_trywait(struct settle_eq *eq)
 {
 	struct fid *inner = &eq->inner->fid;

@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/settings.h"
+#include "objects/av.h"
 #include "objects/service.h"
 
 #define SELF "ofi_settle_self"
@@ -80,7 +81,6 @@ static int copy_out(void *to, void *from, size_t size)
 static uint64_t promises(const struct settle_ep *ep)
 {
 	const struct settle_settings *settings = settle_settings();
-	bool tapped = settle_guard_covers_peers(&ep->guard);
 	uint64_t in_force = settings->cancel_on_close ? FI_SETTLE_CLOSE : 0;
 
 	if (!settle_guard_can_cut(&ep->guard))
@@ -88,7 +88,7 @@ static uint64_t promises(const struct settle_ep *ep)
 	in_force |= FI_SETTLE_PEER_LOSS;
 	if (settings->cancel_grace != SETTLE_NEVER)
 		in_force |= FI_SETTLE_CANCEL;
-	if (tapped && settings->keepalive != SETTLE_NEVER)
+	if (ep->guard.rdm && settings->keepalive != SETTLE_NEVER)
 		in_force |= FI_SETTLE_KEEPALIVE;
 	if (ep->guard.deadline != SETTLE_NEVER)
 		in_force |= FI_SETTLE_DEADLINE;
@@ -153,12 +153,12 @@ static int ext_read_lost_peer(struct fid_ep *fid,
 	ep = begin(fid);
 	if (!ep)
 		return -FI_EINVAL;
-	if (!settle_guard_covers_peers(&ep->guard))
+	if (!ep->guard.rdm)
 		return end(ep, -FI_ENOSYS);
-	lost.err = settle_tap_read_loss(ep->guard.tap, &name);
+	lost.err = settle_rdm_read_loss(ep->guard.rdm, &name);
 	if (!lost.err)
 		return end(ep, -FI_EAGAIN);
-	lost.addr = settle_directory_addr(ep->guard.directory, &name);
+	lost.addr = settle_av_table_find(&ep->av->table, &name).addr;
 	settle_name_to(&name, &lost.name);
 	return end(ep, copy_out(out, &lost, sizeof(lost)));
 }

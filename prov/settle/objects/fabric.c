@@ -10,7 +10,6 @@
 #include "objects/domain.h"
 #include "objects/eq.h"
 #include "objects/pep.h"
-#include "tap/tap.h"
 
 static struct settle_fabric *to_fabric(void *fid)
 {
@@ -127,8 +126,7 @@ bool settle_is_fabric(const struct fid_fabric *fid)
 	return fid->fid.ops == &fabric_fid_ops;
 }
 
-void settle_fabric_wrap(struct settle_fabric *fabric, struct fid_fabric *inner,
-			struct fid_fabric *core)
+void settle_fabric_wrap(struct settle_fabric *fabric, struct fid_fabric *inner)
 {
 	settle_settings();
 	fabric->inner = inner;
@@ -137,5 +135,4 @@ void settle_fabric_wrap(struct settle_fabric *fabric, struct fid_fabric *inner,
 	fabric->fid.fid.ops = &fabric_fid_ops;
 	fabric->fid.ops = &fabric_ops;
 	fabric->fid.api_version = inner->api_version;
-	fabric->tapped = core && !settle_tap_install(core, &fabric->quirks);
 }

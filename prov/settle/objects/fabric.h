@@ -12,21 +12,23 @@ struct settle_fabric {
 	struct settle_quirks quirks;
 	/* The application sees our suffix in provider names. */
 	bool named;
-	/* The tap is beneath this fabric's rxm. */
-	bool tapped;
 	atomic_int users;
 };
 
-/* Takes over `inner`. With rxm, `core` is its own inner fabric, if known. */
-void settle_fabric_wrap(struct settle_fabric *fabric, struct fid_fabric *inner,
-			struct fid_fabric *core);
+/* Takes over `inner`. */
+void settle_fabric_wrap(struct settle_fabric *fabric, struct fid_fabric *inner);
 
 bool settle_is_fabric(const struct fid_fabric *fid);
 
 /* For a fabric that turned out to lie beneath another provider. */
 void settle_fabric_step_aside(struct settle_fabric *fabric);
-/* This thread is opening a domain of a fabric that has stepped aside. */
-bool settle_fabric_is_for_provider(void);
+/*
+ * Between these two, a fabric that this thread opens is for a provider's own
+ * use, and the hook leaves it alone.
+ */
+void settle_fabric_hide(void);
+void settle_fabric_reveal(void);
+bool settle_fabric_is_hidden(void);
 
 /*
  * A shallow copy of the application's info, fit for the inner provider.

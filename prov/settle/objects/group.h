@@ -4,12 +4,13 @@
  * a group, and one lock covers all of their operations and backlogs. Groups
  * never split, but objects that have never been connected share no lock.
  *
- * The lock order is: poll set, domain, group, event queue, rxm, tap, keys, the
- * core provider, directory or pool, memory file. The group's lock is held
- * across calls into the lower provider, and never across a sleep.
+ * The lock order is: poll set, address vector, domain, group, event queue,
+ * keys, the lower provider, address table or pool, memory file. The group's
+ * lock is held across calls into the lower provider, and never across a sleep.
  *
- * Under FI_THREAD_DOMAIN, posting and reading skip the lock. Everything else
- * takes it in every model. Other threads reach an endpoint only by alerting it.
+ * Under FI_THREAD_DOMAIN, posting and reading on endpoints that are passed
+ * through skip the lock. Everything else takes it in every model. Other threads
+ * reach an endpoint only by alerting it.
  */
 #ifndef SETTLE_OBJECTS_GROUP_H
 #define SETTLE_OBJECTS_GROUP_H

@@ -13,6 +13,8 @@ struct settle_mr {
 	struct fid_mr *inner;
 	struct settle_domain *domain;
 	struct settle_eq_source events;
+	/* In a domain of our own RDM endpoints. */
+	struct settle_region region;
 };
 
 static struct settle_mr *to_mr(void *fid)
@@ -23,8 +25,14 @@ static struct settle_mr *to_mr(void *fid)
 static int mr_close(struct fid *fid)
 {
 	struct settle_mr *mr = to_mr(fid);
-	int ret = settle_eq_close_source(&mr->events, &mr->inner->fid);
+	struct settle_rdm_domain *rdm = mr->domain->rdm;
+	int ret;
 
+	if (rdm)
+		settle_region_remove(&rdm->keys, &mr->region);
+	ret = settle_eq_close_source(&mr->events, &mr->inner->fid);
+	if (ret && rdm)
+		settle_region_add(&rdm->keys, &mr->region);
 	if (ret)
 		return ret;
 	atomic_fetch_sub(&mr->domain->users, 1);
@@ -34,6 +42,8 @@ static int mr_close(struct fid *fid)
 
 static int mr_bind(struct fid *fid, struct fid *other, uint64_t flags)
 {
+	if (to_mr(fid)->domain->rdm)
+		return -FI_ENOSYS;
 	if (settle_ep_from(other))
 		other = &settle_ep_from(other)->track.inner->fid;
 	else if (settle_cntr_from(other))
@@ -62,13 +72,21 @@ static struct fi_ops mr_fid_ops = {
 };
 
 /* The event queue stays locked until it knows whom a new event names. */
-static struct settle_mr *begin(struct fid *domain)
+static struct settle_mr *begin(struct fid *domain, const struct iovec *iov,
+			       size_t count, uint64_t *access, uint64_t *flags)
 {
 	struct settle_mr *mr = calloc(1, sizeof(*mr));
 
 	if (!mr)
 		return NULL;
 	mr->domain = settle_to_domain(domain);
+	if (mr->domain->rdm) {
+		*access = settle_rdm_region_access(mr->domain->rdm, *access);
+		*flags |= settle_keys_flags(&mr->domain->rdm->keys);
+		mr->region.access = *access;
+		mr->region.base = count ? iov->iov_base : NULL;
+		mr->region.size = count ? iov->iov_len : 0;
+	}
 	if (mr->domain->eq)
 		settle_lock(&mr->domain->eq->lock);
 	return mr;
@@ -83,6 +101,11 @@ static int end(struct settle_mr *mr, struct fid_mr **fid, void *context,
 		mr->fid = *mr->inner;
 		mr->fid.fid.context = context;
 		mr->fid.fid.ops = &mr_fid_ops;
+		if (mr->domain->rdm) {
+			mr->fid.mem_desc = &mr->region;
+			mr->region.core = mr->inner;
+			settle_region_add(&mr->domain->rdm->keys, &mr->region);
+		}
 		mr->events.outer = &mr->fid.fid;
 		if (eq)
 			settle_eq_add_source_locked(eq, &mr->events,
@@ -101,7 +124,9 @@ static int mr_reg(struct fid *domain, const void *buf, size_t len,
 		  uint64_t access, uint64_t offset, uint64_t key,
 		  uint64_t flags, struct fid_mr **fid, void *context)
 {
-	struct settle_mr *mr = begin(domain);
+	struct settle_mr *mr =
+		begin(domain, &(struct iovec){ (void *)buf, len }, 1, &access,
+		      &flags);
 
 	if (!mr)
 		return -FI_ENOMEM;
@@ -114,7 +139,7 @@ static int mr_regv(struct fid *domain, const struct iovec *iov, size_t count,
 		   uint64_t access, uint64_t offset, uint64_t key,
 		   uint64_t flags, struct fid_mr **fid, void *context)
 {
-	struct settle_mr *mr = begin(domain);
+	struct settle_mr *mr = begin(domain, iov, count, &access, &flags);
 
 	if (!mr)
 		return -FI_ENOMEM;
@@ -130,7 +155,15 @@ static int mr_regattr(struct fid *domain, const struct fi_mr_attr *attr,
 
 	if (!attr)
 		return -FI_EINVAL;
-	mr = begin(domain);
+	/* Such a domain has only host memory, and the rest is not for it. */
+	if (settle_to_domain(domain)->rdm)
+		return flags & SETTLE_MR_DMABUF ?
+			       -FI_EINVAL :
+			       mr_regv(domain, attr->mr_iov, attr->iov_count,
+				       attr->access, attr->offset,
+				       attr->requested_key, flags, fid,
+				       attr->context);
+	mr = begin(domain, NULL, 0, NULL, NULL);
 	if (!mr)
 		return -FI_ENOMEM;
 	return end(mr, fid, attr->context,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Memory regions. Descriptors and keys are the lower provider's own. */
+/* Memory regions. Keys are the lower provider's own. */
 #ifndef SETTLE_OBJECTS_MR_H
 #define SETTLE_OBJECTS_MR_H
 

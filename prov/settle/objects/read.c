@@ -6,11 +6,27 @@
 
 #include "track/translate.h"
 
+/* A reader with entries to spare makes progress this often. */
+#define READS_PER_PROGRESS 16
+
 /* The quick read looks at nothing but the countdown. */
 static void bar_quick_reads_if_needed(struct settle_cq *cq)
 {
-	if (cq->stream.backlog.first)
+	if (cq->stream.inner && cq->stream.backlog.first)
 		settle_poke(&cq->reader.countdown, 0);
+}
+
+static inline ssize_t read_own_locked(struct settle_cq *cq, void *buf,
+				      size_t count, fi_addr_t *sources)
+{
+	const struct settle_op *first = cq->stream.backlog.first;
+
+	if (!first || first->err || !count ||
+	    ++cq->idle_reads >= READS_PER_PROGRESS) {
+		cq->idle_reads = 0;
+		settle_reader_progress_locked(&cq->reader);
+	}
+	return settle_stream_take(&cq->stream, buf, count, sources);
 }
 
 static ssize_t read_entries(struct settle_cq *cq, void *buf, size_t count,
@@ -23,7 +39,9 @@ static ssize_t read_entries(struct settle_cq *cq, void *buf, size_t count,
 		settle_group_lock(&cq->reader.member);
 	if (settle_reader_count_poll(&cq->reader) && lock)
 		settle_reader_tick_locked(&cq->reader);
-	ret = settle_stream_read(&cq->stream, buf, count, sources);
+	ret = cq->stream.inner ?
+		      settle_stream_read(&cq->stream, buf, count, sources) :
+		      read_own_locked(cq, buf, count, sources);
 	bar_quick_reads_if_needed(cq);
 	if (lock)
 		settle_group_unlock(&cq->reader.member);
@@ -214,7 +232,8 @@ static void stream_filled(struct settle_stream *stream)
 	struct settle_cq *cq =
 		settle_container(stream, struct settle_cq, stream);
 
-	settle_poke(&cq->reader.countdown, 0);
+	if (stream->inner)
+		settle_poke(&cq->reader.countdown, 0);
 	settle_waiter_wake(&cq->reader.waiter);
 }
 
@@ -222,7 +241,7 @@ void settle_cq_init_reads(struct settle_cq *cq)
 {
 	cq->stream.filled = stream_filled;
 	cq->ops.read = cq_read;
-	if (cq->stream.inner_size == cq->stream.outer_size)
+	if (cq->stream.inner && cq->stream.inner_size == cq->stream.outer_size)
 		cq->ops.read =
 			cq->locked ? cq_lock_and_read_quickly : cq_read_quickly;
 	cq->ops.readfrom = cq_readfrom;

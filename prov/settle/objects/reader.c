@@ -32,9 +32,10 @@ int settle_reader_open(struct settle_reader *reader,
 int settle_reader_close(struct settle_reader *reader)
 {
 	struct settle_group *group = settle_group_lock(&reader->member);
-	int ret = reader->users || reader->pollers ? -FI_EBUSY :
-						     fi_close(reader->inner);
+	int ret = reader->users || reader->pollers ? -FI_EBUSY : 0;
 
+	if (!ret && reader->inner)
+		ret = fi_close(reader->inner);
 	if (ret) {
 		settle_unlock(&group->lock);
 		return ret;
@@ -74,7 +75,8 @@ void settle_reader_tick_locked(struct settle_reader *reader)
 		reader->stride = reader->stride * 2 + 1;
 	reader->last_look = now;
 	settle_poke(&reader->countdown,
-		    reader->stream && reader->stream->backlog.first ?
+		    reader->inner && reader->stream &&
+				    reader->stream->backlog.first ?
 			    0 :
 			    reader->stride);
 
@@ -82,25 +84,32 @@ void settle_reader_tick_locked(struct settle_reader *reader)
 		settle_group_service_locked(group);
 }
 
-/* The tap, not rxm, put the core provider's queues in the wait set. */
-static int trywait_with_taps_locked(struct settle_reader *reader)
+void settle_reader_progress_locked(struct settle_reader *reader)
 {
 	struct settle_group *group = settle_group_of(&reader->member);
 	struct settle_ep *ep;
-	int ret;
+
+	settle_list_for_each(&group->endpoints, struct settle_ep, ep,
+			     member.link)
+		settle_rdm_progress(ep->guard.rdm);
+}
+
+static int trywait_own_locked(struct settle_reader *reader)
+{
+	struct settle_group *group = settle_group_of(&reader->member);
+	struct settle_ep *ep;
+	int ret = 0;
 
 	settle_list_for_each(&group->endpoints, struct settle_ep, ep,
 			     member.link) {
-		if (ep->guard.tap && settle_ep_uses(ep, reader))
-			settle_tap_prepare_wait(ep->guard.tap);
+		if (!ret && settle_ep_uses(ep, reader))
+			ret = settle_rdm_trywait(ep->guard.rdm);
 	}
-	ret = fi_trywait(reader->domain->fabric->inner, &reader->inner, 1);
-	settle_list_for_each(&group->endpoints, struct settle_ep, ep,
-			     member.link) {
-		if (!ret && ep->guard.tap && settle_ep_uses(ep, reader))
-			ret = settle_tap_trywait(ep->guard.tap);
-	}
-	return ret;
+	/* Timers that this has started must not count as news. */
+	if (!ret && atomic_load(&reader->alerted))
+		settle_reader_tick_locked(reader);
+	return reader->stream && reader->stream->backlog.first ? -FI_EAGAIN :
+								 ret;
 }
 
 static int may_sleep_locked(struct settle_reader *reader)
@@ -111,8 +120,8 @@ static int may_sleep_locked(struct settle_reader *reader)
 	if ((reader->stream && reader->stream->backlog.first) ||
 	    reader->inner_wait_broken)
 		return -FI_EAGAIN;
-	ret = fabric->tapped ? trywait_with_taps_locked(reader) :
-			       fi_trywait(fabric->inner, &reader->inner, 1);
+	ret = reader->inner ? fi_trywait(fabric->inner, &reader->inner, 1) :
+			      trywait_own_locked(reader);
 	if (ret == SETTLE_TCP_SOCKET_GONE)
 		return -FI_EAGAIN;
 	return !ret && atomic_load(&reader->alerted) ? -FI_EAGAIN : ret;

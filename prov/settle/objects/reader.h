@@ -18,6 +18,7 @@ struct settle_reader {
 
 	struct settle_member member;
 	struct settle_domain *domain;
+	/* NULL in a domain of our own RDM endpoints. */
 	struct fid *inner;
 	/* NULL for a counter. */
 	struct settle_stream *stream;
@@ -25,9 +26,7 @@ struct settle_reader {
 	/* Endpoints bound to it, each time they are. */
 	int users;
 	int pollers;
-	/*
-	 * Without the tap, rxm crashes in a wait once an endpoint has closed.
-	 */
+	/* rxm crashes in a wait once one of its endpoints has closed. */
 	bool inner_wait_broken;
 };
 
@@ -50,6 +49,9 @@ static inline bool settle_reader_count_poll(struct settle_reader *reader)
 }
 
 void settle_reader_tick_locked(struct settle_reader *reader);
+
+/* Runs our own RDM endpoints in its group. */
+void settle_reader_progress_locked(struct settle_reader *reader);
 
 /* As fi_trywait. */
 int settle_reader_trywait_locked(struct settle_reader *reader);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "objects/service.h"
 
+#include "objects/av.h"
 #include "report/stall.h"
 
 /* verbs tells of a peer's death only in the event queue, read or not. */
@@ -125,7 +126,9 @@ static void service_locked(struct settle_ep *ep)
 	ep->alarm = settle_guard_service(&ep->guard, now);
 	ep->alarm = settle_earlier(
 		ep->alarm,
-		settle_stall_report(&ep->sheet, ep->guard.directory, now));
+		settle_stall_report(
+			&ep->sheet,
+			ep->guard.rdm && ep->av ? &ep->av->table : NULL, now));
 	stop_if_due_locked(ep);
 	/* A connection that is not up yet cannot be shut down. */
 	if (ep->guard.wants_shutdown && !ep->stopped)

@@ -23,5 +23,6 @@ struct settle_transfer_ops {
 
 void settle_transfer_quicken_posts(struct settle_transfer_ops *ops);
 void settle_transfer_lock_injects(struct settle_transfer_ops *ops);
+void settle_transfer_use_rdm(struct settle_transfer_ops *ops);
 
 #endif

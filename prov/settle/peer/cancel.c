@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/*
- * fi_cancel. No provider can take back a send, so one that does not finish by
- * itself is ended by cutting its connection.
- */
+/* fi_cancel. A send has a grace period in which to finish by itself. */
 #include "peer/guard.h"
 
 #include "base/log.h"
@@ -32,7 +29,8 @@ static bool withdrawal_would_crash(const struct settle_guard *guard,
 	return true;
 }
 
-int settle_cancel_withdraw(struct settle_guard *guard, struct settle_op *op)
+/* Asks the lower provider to give a receive back. */
+static int withdraw(struct settle_guard *guard, struct settle_op *op)
 {
 	void *context = op->kind == SETTLE_CLAIM ? &op->claim->context :
 						   (void *)settle_op_wr_id(op);
@@ -56,15 +54,17 @@ static int cancel_op(struct settle_guard *guard, struct settle_op *op)
 	bool wait = settle_guard_can_cut(guard);
 	int ret;
 
-	if (receives) {
-		ret = settle_cancel_withdraw(guard, op);
+	if (receives && !guard->rdm) {
+		ret = withdraw(guard, op);
 		if (ret && ret != -FI_EAGAIN && !guard->connected)
 			return ret;
 		wait = ret || op->kind == SETTLE_MULTI_RECV;
 	}
 	settle_index_remove(op->queue, op);
 	settle_op_mark(op, SETTLE_OP_CANCELED);
-	if (wait)
+	if (receives && guard->rdm)
+		settle_rdm_withdraw(guard->rdm, op);
+	else if (wait)
 		settle_queue_list_canceled(op->queue, op, settle_now());
 	return 0;
 }
@@ -101,10 +101,11 @@ static int cancel_queue(struct settle_guard *guard, struct settle_queue *queue)
 {
 	int first_error = 0;
 
-	for (struct settle_op *op = queue->aged_first; op; op = op->next) {
-		int ret = op->state & SETTLE_OP_CANCELED ? 0 :
-							   cancel_op(guard, op);
+	for (struct settle_op *op = queue->aged_first, *next; op; op = next) {
+		int ret;
 
+		next = op->next;
+		ret = op->state & SETTLE_OP_CANCELED ? 0 : cancel_op(guard, op);
 		if (!first_error)
 			first_error = ret;
 	}
@@ -119,26 +120,16 @@ int settle_cancel_everything(struct settle_guard *guard)
 
 int settle_cancel_cut(struct settle_guard *guard, fi_addr_t addr)
 {
-	struct settle_name name;
-
-	if (!settle_guard_can_cut(guard))
-		return -FI_ENOSYS;
-	if (guard->connected) {
-		guard->wants_shutdown = true;
-		return 0;
-	}
-	if (!settle_directory_name(guard->directory, addr, &name))
-		return -FI_EINVAL;
-	settle_tap_cut(guard->tap, &name);
-	return 0;
+	if (guard->rdm)
+		return settle_rdm_disconnect(guard->rdm, addr);
+	guard->wants_shutdown = guard->connected;
+	return guard->connected ? 0 : -FI_ENOSYS;
 }
 
 void settle_cancel_force(struct settle_guard *guard, struct settle_op *op)
 {
-	if (op->state & SETTLE_OP_WATCHED &&
-	    !settle_send_worth_cutting(op->send))
-		SETTLE_INFO(EP_DATA,
-			    "a send stays pending until its key is revoked\n");
+	if (guard->rdm)
+		settle_rdm_doom(op);
 	else
 		settle_cancel_cut(guard, op->addr);
 }
@@ -163,7 +154,7 @@ static uint64_t end_grace(struct settle_guard *guard,
 			  struct settle_queue *queue, uint64_t now)
 {
 	if (grace_end(queue, now) <= now)
-		settle_tracker_drain(guard->track);
+		settle_guard_collect(guard);
 	while (grace_end(queue, now) <= now) {
 		struct settle_op *op = first_canceled(queue);
 
@@ -178,7 +169,7 @@ static void follow_up_multi(struct settle_guard *guard, struct settle_op *op)
 	struct settle_queue *queue = op->queue;
 	uint64_t wr_id = settle_op_wr_id(op);
 
-	settle_cancel_withdraw(guard, op);
+	withdraw(guard, op);
 	settle_stream_drain(queue->stream, NULL);
 	if (!settle_pool_find(queue->pool, wr_id) ||
 	    op->kind != SETTLE_MULTI_RECV || !settle_multi_can_release(op))

@@ -28,7 +28,7 @@ uint64_t settle_deadline_service(struct settle_guard *guard, uint64_t now)
 	if (guard->deadline == SETTLE_NEVER || !settle_guard_can_cut(guard))
 		return SETTLE_NEVER;
 	if (expiry(guard, first_unexpired(queue), now) <= now)
-		settle_tracker_drain(guard->track);
+		settle_guard_collect(guard);
 	for (op = first_unexpired(queue); expiry(guard, op, now) <= now;
 	     op = op->next) {
 		settle_op_mark(op, SETTLE_OP_EXPIRED);

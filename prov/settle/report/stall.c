@@ -15,15 +15,16 @@ struct stall {
 	size_t count;
 };
 
-static void say(const struct settle_sheet *sheet,
-		struct settle_directory *directory, const struct stall *stall,
-		uint64_t now)
+static void say(const struct settle_sheet *sheet, struct settle_av_table *av,
+		const struct stall *stall, uint64_t now)
 {
 	const struct settle_op *op = stall->oldest;
 	struct settle_name name = sheet->peer_name;
+	union settle_sockaddr address;
 	char text[SETTLE_NAME_TEXT];
 
-	settle_directory_name(directory, op->addr, &name);
+	if (av && settle_av_table_lookup(av, op->addr, &address))
+		settle_name_from(&name, &address);
 	settle_say("stall: pid=%d endpoint=%u peer=%s waiting=%zu oldest=%s "
 		   "size=%" PRIu64 " tag=0x%" PRIx64 " age=%.1fs",
 		   getpid(), sheet->serial, settle_name_text(&name, text),
@@ -40,7 +41,7 @@ static uint64_t stall_time(const struct settle_op *op, uint64_t now)
 }
 
 uint64_t settle_stall_report(const struct settle_sheet *sheet,
-			     struct settle_directory *directory, uint64_t now)
+			     struct settle_av_table *av, uint64_t now)
 {
 	struct stall stalls[MOST_LINES] = { 0 };
 	struct settle_op *op = sheet->sends->aged_first;
@@ -53,7 +54,7 @@ uint64_t settle_stall_report(const struct settle_sheet *sheet,
 	for (; op && stall_time(op, now) <= now; op = op->next) {
 		int i = 0;
 
-		while (i < MOST_LINES && stalls[i].oldest && directory &&
+		while (i < MOST_LINES && stalls[i].oldest && av &&
 		       stalls[i].oldest->addr != op->addr)
 			i++;
 		op->state |= SETTLE_OP_REPORTED;
@@ -63,7 +64,7 @@ uint64_t settle_stall_report(const struct settle_sheet *sheet,
 			stalls[i].oldest = op;
 	}
 	for (int i = 0; i < MOST_LINES && stalls[i].oldest; i++)
-		say(sheet, directory, &stalls[i], now);
+		say(sheet, av, &stalls[i], now);
 	if (others)
 		settle_say("stall: %zu more wait for other peers; see "
 			   "fi_settle pending %d",

@@ -3,13 +3,13 @@
 #ifndef SETTLE_REPORT_STALL_H
 #define SETTLE_REPORT_STALL_H
 
-#include "peer/directory.h"
+#include "rdm/av.h"
 #include "report/sheet.h"
 
 /*
  * Reports the aged sends that have newly stalled. Returns when to call again.
  */
 uint64_t settle_stall_report(const struct settle_sheet *sheet,
-			     struct settle_directory *directory, uint64_t now);
+			     struct settle_av_table *av, uint64_t now);
 
 #endif

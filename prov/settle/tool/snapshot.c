@@ -300,8 +300,8 @@ const char *operation_state(const struct operation *operation)
 		return "peer_lost";
 	if (settle_kind_receives(operation->kind))
 		return "awaiting_message";
-	return operation->state & SETTLE_OP_WATCHED ? "awaiting_peer" :
-						      "in_flight";
+	return operation->state & SETTLE_OP_AWAITS_PEER ? "awaiting_peer" :
+							  "in_flight";
 }
 
 bool operation_is_tagged(const struct operation *operation)

@@ -33,6 +33,32 @@ unsigned int settle_backlog_reserve(struct settle_backlog *backlog,
 	return wanted;
 }
 
+static struct settle_op *pop_spare(struct settle_backlog *backlog)
+{
+	struct settle_op *entry = backlog->spares;
+
+	backlog->spares = entry->next;
+	backlog->spare_count--;
+	return entry;
+}
+
+struct settle_op *settle_backlog_take(struct settle_backlog *backlog)
+{
+	return settle_backlog_reserve(backlog, 2) == 2 ? pop_spare(backlog) :
+							 NULL;
+}
+
+void settle_backlog_give(struct settle_backlog *backlog,
+			 struct settle_op *entry)
+{
+	if (backlog->spare_count < SPARES_KEPT) {
+		add_spare(backlog, entry);
+	} else {
+		entry->next = NULL;
+		settle_pool_return(backlog->pool, entry);
+	}
+}
+
 /* With no memory for it, the error itself still gets through. */
 static struct settle_error_detail *
 copy_detail(const struct settle_err_entry *error)
@@ -58,11 +84,8 @@ void settle_backlog_append(struct settle_backlog *backlog,
 			   const struct settle_err_entry *result,
 			   uint64_t owner)
 {
-	if (!entry) {
-		entry = backlog->spares;
-		backlog->spares = entry->next;
-		backlog->spare_count--;
-	}
+	if (!entry)
+		entry = pop_spare(backlog);
 	entry->context = result->entry.op_context;
 	entry->tag = result->entry.tag;
 	entry->result.flags = result->entry.flags;
@@ -96,12 +119,7 @@ void settle_backlog_drop_after(struct settle_backlog *backlog,
 		backlog->last = before;
 	backlog->failures -= is_failure(entry);
 	free(entry->result.detail);
-	if (backlog->spare_count < SPARES_KEPT) {
-		add_spare(backlog, entry);
-	} else {
-		entry->next = NULL;
-		settle_pool_return(backlog->pool, entry);
-	}
+	settle_backlog_give(backlog, entry);
 }
 
 const struct settle_op *settle_backlog_cancel(struct settle_backlog *backlog,

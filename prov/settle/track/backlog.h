@@ -35,6 +35,11 @@ void settle_backlog_destroy(struct settle_backlog *backlog);
 unsigned int settle_backlog_reserve(struct settle_backlog *backlog,
 				    unsigned int wanted);
 
+/* An entry for a later append, or NULL without memory. */
+struct settle_op *settle_backlog_take(struct settle_backlog *backlog);
+void settle_backlog_give(struct settle_backlog *backlog,
+			 struct settle_op *entry);
+
 /* With a NULL entry, a spare one that the caller has reserved is used. */
 void settle_backlog_append(struct settle_backlog *backlog,
 			   struct settle_op *entry,

@@ -18,15 +18,11 @@ static void count_outcome(struct settle_queue *queue, int err)
 
 static void account_and_detach(struct settle_op *op, int err)
 {
-	const struct settle_tracker_hooks *hooks = op->queue->tracker->hooks;
-
 	count_outcome(op->queue, err);
 	if (op->kind == SETTLE_MULTI_RECV)
 		settle_multi_end(op);
-	else if (op->kind == SETTLE_CLAIM)
+	else if (op->kind == SETTLE_CLAIM && op->claim)
 		settle_claim_end(op, !err);
-	else if (hooks && op->state & SETTLE_OP_WATCHED)
-		hooks->forget(op);
 }
 
 static void finish_unseen(struct settle_op *op, int err)
@@ -62,7 +58,7 @@ static void describe_failure(const struct settle_op *op,
 		(result->entry.flags & kept) | settle_kind_flags(op->kind);
 	if (op->kind != SETTLE_MULTI_RECV)
 		result->entry.flags &= ~FI_MULTI_RECV;
-	if (result->err != FI_ETRUNC)
+	if (result->err != FI_ETRUNC && result->err != FI_EADDRNOTAVAIL)
 		result->entry.tag = op->tag;
 	if (op->state & SETTLE_OP_CANCELED)
 		result->err = FI_ECANCELED;
@@ -70,14 +66,28 @@ static void describe_failure(const struct settle_op *op,
 		result->err = FI_ETIMEDOUT;
 }
 
-void settle_count_error(struct settle_op *op)
+static void count_once(struct settle_op *op, int err)
 {
-	struct settle_tally *counter =
-		settle_tracker_counter(op->queue->tracker, op->kind);
-
-	if (counter && !(op->state & SETTLE_OP_COUNTED))
-		fi_cntr_adderr(counter->inner, 1);
+	if (!(op->state & SETTLE_OP_COUNTED))
+		settle_tracker_count(op->queue->tracker, op->kind, err);
 	op->state |= SETTLE_OP_COUNTED;
+}
+
+void settle_finish(struct settle_op *op, struct settle_err_entry *result)
+{
+	struct settle_stream *stream = op->queue->stream;
+
+	count_once(op, result->err);
+	if (!result->err && op->state & SETTLE_OP_SILENT &&
+	    op->kind != SETTLE_MULTI_RECV) {
+		finish_unseen(op, 0);
+		return;
+	}
+	result->entry.op_context = op->context;
+	if (result->err)
+		describe_failure(op, result);
+	finish(op, stream, result, true);
+	stream->filled(stream);
 }
 
 void settle_fail(struct settle_op *op, int err)
@@ -88,8 +98,8 @@ void settle_fail(struct settle_op *op, int err)
 					   .prov_errno = -err,
 					   .src_addr = FI_ADDR_NOTAVAIL };
 
-	settle_count_error(op);
-	if (op->kind == SETTLE_MULTI_RECV)
+	count_once(op, err);
+	if (op->kind == SETTLE_MULTI_RECV && op->multi)
 		settle_multi_flush(op, stream);
 	describe_failure(op, &result);
 	finish(op, stream, &result, false);
@@ -115,13 +125,13 @@ static void correct_counters(struct settle_op *op,
 		return;
 	if (tracker->quirks->rxm && receives) {
 		if (result->prov_errno == -FI_ECANCELED)
-			settle_count_error(op);
+			count_once(op, result->err);
 	} else if (tracker->quirks->rxm &&
 		   !(settle_kind_flags(op->kind) & FI_SEND) &&
 		   result->prov_errno >= 0) {
 		if (sends)
 			sends->false_errors++;
-		settle_count_error(op);
+		count_once(op, result->err);
 	}
 	op->state |= SETTLE_OP_COUNTED;
 }
@@ -135,13 +145,8 @@ static bool is_answer(int err)
 static void complete_op(struct settle_op *op, struct settle_stream *stream,
 			struct settle_err_entry *result)
 {
-	const struct settle_tracker_hooks *hooks = op->queue->tracker->hooks;
-
-	if (result->err)
-		correct_counters(op, result);
-	if (hooks && !hooks->review(op, result))
-		return;
 	if (result->err) {
+		correct_counters(op, result);
 		if (op->queue->tracker->stopping && !is_answer(result->err)) {
 			settle_op_mark(op, 0);
 			return;

@@ -18,7 +18,7 @@ void settle_fail(struct settle_op *op, int err);
 /* Ends an operation as cancelled, with no entry. */
 void settle_abandon(struct settle_op *op);
 
-/* Raises the error counter for an operation, unless that has been done. */
-void settle_count_error(struct settle_op *op);
+/* Ends an operation of our own RDM endpoint with that result, and counts it. */
+void settle_finish(struct settle_op *op, struct settle_err_entry *result);
 
 #endif

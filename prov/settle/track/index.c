@@ -16,8 +16,7 @@ static uint32_t *bucket(struct settle_queue *queue, const void *context)
 static void link_in(struct settle_queue *queue, struct settle_op *op)
 {
 	op->state |= SETTLE_OP_INDEXED;
-	settle_chain_append(queue->pool, bucket(queue, op->context), op,
-			    SETTLE_SAME_CONTEXT);
+	settle_chain_append(queue->pool, bucket(queue, op->context), op);
 }
 
 static void fill(struct settle_queue *queue)
@@ -59,8 +58,7 @@ void settle_index_remove(struct settle_queue *queue, struct settle_op *op)
 	if (!(op->state & SETTLE_OP_INDEXED))
 		return;
 	op->state &= ~SETTLE_OP_INDEXED;
-	settle_chain_remove(queue->pool, bucket(queue, op->context), op,
-			    SETTLE_SAME_CONTEXT);
+	settle_chain_remove(queue->pool, bucket(queue, op->context), op);
 }
 
 struct settle_op *settle_index_find(struct settle_queue *queue,

@@ -20,15 +20,10 @@ void settle_multi_end(struct settle_op *op)
 	free(op->multi);
 }
 
-static bool is_lost(const struct settle_err_entry *slice)
-{
-	return slice->entry.flags & SETTLE_MESSAGE_LOST;
-}
-
 static void pass_slice(struct settle_op *op, struct settle_stream *stream,
 		       struct settle_err_entry *slice)
 {
-	if (is_lost(slice) || (!slice->err && op->state & SETTLE_OP_SILENT))
+	if (!slice->err && op->state & SETTLE_OP_SILENT)
 		return;
 	slice->entry.flags &= ~FI_MULTI_RECV;
 	if (slice->err)
@@ -52,7 +47,7 @@ static void add_up(struct settle_multi *multi,
 		multi->inexact |= result->err && !was_withdrawn(result);
 		return;
 	}
-	if (result->err && !is_lost(result))
+	if (result->err)
 		len -= settle_min(len, result->olen);
 	end = (size_t)((char *)result->entry.buf - multi->start) + len;
 	multi->bytes_done += len;
@@ -60,16 +55,9 @@ static void add_up(struct settle_multi *multi,
 		multi->furthest_end = end;
 }
 
-static bool is_being_written(struct settle_op *op)
-{
-	const struct settle_tracker_hooks *hooks = op->queue->tracker->hooks;
-
-	return hooks && hooks->writes_to(op, op->multi->start, op->multi->size);
-}
-
 bool settle_multi_can_release(struct settle_op *op)
 {
-	return op->multi->holding && !is_being_written(op);
+	return op->multi->holding;
 }
 
 static bool slices_are_done(struct settle_op *op)
@@ -77,10 +65,6 @@ static bool slices_are_done(struct settle_op *op)
 	const struct settle_multi *multi = op->multi;
 	const struct settle_err_entry *release = &multi->held;
 
-	/* Nothing says where its last slice ends: the cancel is followed up. */
-	if (was_withdrawn(release) && op->state & SETTLE_OP_IN_GRACE &&
-	    op->queue->tracker->hooks)
-		return false;
 	if (multi->inexact)
 		return true;
 	if (multi->bytes_done != multi->furthest_end)
@@ -101,11 +85,7 @@ static bool is_last_when_early(struct settle_op *op,
 
 	add_up(multi, result);
 	/* An error entry never has the flag, though the buffer is used up. */
-	if (result->err == FI_ETRUNC)
-		releases = !is_lost(result) ||
-			   multi->furthest_end +
-					   op->queue->tracker->min_multi_recv >
-				   multi->size;
+	releases |= result->err == FI_ETRUNC;
 	if (releases && !multi->holding) {
 		multi->holding = true;
 		multi->held = *result;
@@ -117,12 +97,6 @@ static bool is_last_when_early(struct settle_op *op,
 	if (!multi->holding || !slices_are_done(op))
 		return false;
 	*result = multi->held;
-	if (is_lost(result))
-		*result = (struct settle_err_entry){
-			.entry = { .op_context = op->context,
-				   .flags = FI_MULTI_RECV },
-			.src_addr = FI_ADDR_NOTAVAIL
-		};
 	return true;
 }
 
@@ -142,7 +116,7 @@ bool settle_multi_is_last(struct settle_op *op, struct settle_stream *stream,
 	/*
 	 * rxm leaves an overrun buffer posted, with a length that has wrapped.
 	 */
-	if (result->err == FI_ETRUNC && !is_lost(result) && !tracker->stopping)
+	if (result->err == FI_ETRUNC && !tracker->stopping)
 		fi_cancel(&tracker->inner->fid, (void *)settle_op_wr_id(op));
 	pass_slice(op, stream, result);
 	return false;

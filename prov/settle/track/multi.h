@@ -34,7 +34,7 @@ bool settle_multi_is_last(struct settle_op *op, struct settle_stream *stream,
 /* Before a forced end: delivers the message that is being held, if any. */
 void settle_multi_flush(struct settle_op *op, struct settle_stream *stream);
 
-/* True once a withdrawn buffer has no message still landing in it. */
+/* True once the lower provider has let go of a withdrawn buffer. */
 bool settle_multi_can_release(struct settle_op *op);
 
 #endif

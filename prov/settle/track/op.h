@@ -52,10 +52,8 @@ enum settle_op_state {
 	SETTLE_OP_COUNTED = 1 << 4,
 	/* len is in KiB. */
 	SETTLE_OP_HUGE = 1 << 5,
-	/* It has a record in the tap. */
-	SETTLE_OP_WATCHED = 1 << 6,
-	/* On its peer's list. */
-	SETTLE_OP_LISTED = 1 << 7,
+	/* A transmit that takes more than the core provider to finish. */
+	SETTLE_OP_AWAITS_PEER = 1 << 6,
 	/* On the list of cancels that need following up, by same_context. */
 	SETTLE_OP_IN_GRACE = 1 << 8,
 	/* A directed receive whose peer is gone. */
@@ -83,18 +81,15 @@ struct settle_op {
 			struct settle_queue *queue;
 			union {
 				uint64_t ignore;
+				/* These two stay NULL on our own RDM endpoint.
+				 */
 				struct settle_multi *multi;
 				struct settle_claim *claim;
-				struct settle_send *send;
 			};
 			uint32_t len;
 			uint32_t addr;
 			struct settle_links same_context;
-			union {
-				struct settle_links same_peer;
-				/* Of operations that are on no peer's list. */
-				uint32_t cancel_stamp;
-			};
+			uint32_t cancel_stamp;
 		};
 		/* While on a backlog. */
 		struct {

@@ -32,7 +32,6 @@ void settle_queue_destroy(struct settle_queue *queue)
 	}
 	settle_pool_return(queue->pool, queue->freelist);
 	settle_index_destroy(queue);
-	free(queue->by_peer);
 }
 
 static void ring_add_free(struct settle_queue *queue, struct settle_op *op)
@@ -88,47 +87,24 @@ bool settle_queue_grow(struct settle_queue *queue)
 	return settle_queue_has_room(queue);
 }
 
-bool settle_queue_list_by_peer(struct settle_queue *queue, struct settle_op *op)
-{
-	if (!settle_grow_array(&queue->by_peer, &queue->peer_capacity, op->addr,
-			       sizeof(*queue->by_peer)))
-		return false;
-	op->state |= SETTLE_OP_LISTED;
-	settle_chain_append(queue->pool, &queue->by_peer[op->addr], op,
-			    SETTLE_SAME_PEER);
-	return true;
-}
-
-static void unlist_by_peer(struct settle_queue *queue, struct settle_op *op)
-{
-	if (op->state & SETTLE_OP_LISTED)
-		settle_chain_remove(queue->pool, &queue->by_peer[op->addr], op,
-				    SETTLE_SAME_PEER);
-	op->state &= ~SETTLE_OP_LISTED;
-}
-
 void settle_queue_list_canceled(struct settle_queue *queue,
 				struct settle_op *op, uint64_t now)
 {
-	unlist_by_peer(queue, op);
 	op->state |= SETTLE_OP_IN_GRACE;
 	op->cancel_stamp = (uint32_t)now;
-	settle_chain_append(queue->pool, &queue->canceled, op,
-			    SETTLE_SAME_CONTEXT);
+	settle_chain_append(queue->pool, &queue->canceled, op);
 }
 
 void settle_queue_unlist_canceled(struct settle_queue *queue,
 				  struct settle_op *op)
 {
 	if (op->state & SETTLE_OP_IN_GRACE)
-		settle_chain_remove(queue->pool, &queue->canceled, op,
-				    SETTLE_SAME_CONTEXT);
+		settle_chain_remove(queue->pool, &queue->canceled, op);
 	op->state &= ~SETTLE_OP_IN_GRACE;
 }
 
 static void aged_remove(struct settle_queue *queue, struct settle_op *op)
 {
-	unlist_by_peer(queue, op);
 	settle_queue_unlist_canceled(queue, op);
 	settle_index_remove(queue, op);
 	*(op->prev ? &op->prev->next : &queue->aged_first) = op->next;

@@ -44,9 +44,7 @@ struct settle_queue {
 	uint32_t *buckets;
 	uint32_t bucket_mask;
 	uint32_t only_bucket;
-	/* Aged directed receives by address, and cancels in order of time. */
-	uint32_t *by_peer;
-	size_t peer_capacity;
+	/* Cancels in order of time. */
 	uint32_t canceled;
 	uint32_t freelist_size;
 
@@ -114,9 +112,7 @@ void settle_queue_take(struct settle_queue *queue, struct settle_op *op);
 struct settle_op *settle_queue_age_one(struct settle_queue *queue,
 				       uint64_t stamp);
 
-/* For aged operations. Ending one takes it off these lists. */
-bool settle_queue_list_by_peer(struct settle_queue *queue,
-			       struct settle_op *op);
+/* For aged operations. Ending one takes it off this list. */
 void settle_queue_list_canceled(struct settle_queue *queue,
 				struct settle_op *op, uint64_t now);
 void settle_queue_unlist_canceled(struct settle_queue *queue,

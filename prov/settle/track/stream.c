@@ -89,10 +89,13 @@ static ssize_t fetch(struct settle_stream *stream, size_t wanted)
 	struct fi_cq_tagged_entry entries[READ_BATCH];
 	fi_addr_t sources[READ_BATCH] = { 0 };
 	struct settle_err_entry result = { 0 };
-	size_t room = settle_backlog_reserve(
-		&stream->backlog, settle_min(wanted, (size_t)READ_BATCH));
 	ssize_t count;
+	size_t room;
 
+	if (!stream->inner)
+		return -FI_EAGAIN;
+	room = settle_backlog_reserve(&stream->backlog,
+				      settle_min(wanted, (size_t)READ_BATCH));
 	if (!room)
 		return -FI_ENOMEM;
 	/* verbs leaves the fields that it has no use for unwritten. */
@@ -170,8 +173,6 @@ static ssize_t read_directly(struct settle_stream *stream, void *buf,
 ssize_t settle_stream_read(struct settle_stream *stream, void *buf,
 			   size_t count, fi_addr_t *sources)
 {
-	struct settle_op *parked;
-	size_t done = 0;
 	ssize_t ret;
 
 	if (count && !stream->backlog.first) {
@@ -183,8 +184,24 @@ ssize_t settle_stream_read(struct settle_stream *stream, void *buf,
 	if (!count && stream->backlog.first)
 		fi_cq_read(stream->inner, NULL, 0);
 	ret = fill_backlog(stream, count ? count : 1);
-	if (ret)
-		return ret;
+	return ret ? ret : settle_stream_take(stream, buf, count, sources);
+}
+
+void settle_stream_write(struct settle_stream *stream, struct settle_op *entry,
+			 const struct settle_err_entry *result)
+{
+	settle_backlog_append(&stream->backlog, entry, result, 0);
+	stream->filled(stream);
+}
+
+ssize_t settle_stream_take(struct settle_stream *stream, void *buf,
+			   size_t count, fi_addr_t *sources)
+{
+	struct settle_op *parked;
+	size_t done = 0;
+
+	if (!stream->backlog.first)
+		return -FI_EAGAIN;
 	if (stream->backlog.first->err)
 		return -FI_EAVAIL;
 	while (done < count && (parked = stream->backlog.first) &&

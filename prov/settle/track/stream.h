@@ -10,6 +10,7 @@
 struct settle_tracker;
 
 struct settle_stream {
+	/* NULL where all the completions are our own. */
 	struct fid_cq *inner;
 	/*
 	 * Whose completions probably come next; no_queue until we have seen
@@ -40,6 +41,12 @@ void settle_stream_forget_queues(struct settle_stream *stream);
 /* As fi_cq_readfrom; sources may be NULL. */
 ssize_t settle_stream_read(struct settle_stream *stream, void *buf,
 			   size_t count, fi_addr_t *sources);
+/* The same from the backlog alone. */
+ssize_t settle_stream_take(struct settle_stream *stream, void *buf,
+			   size_t count, fi_addr_t *sources);
+/* A completion that ends no operation, in an entry from the backlog. */
+void settle_stream_write(struct settle_stream *stream, struct settle_op *entry,
+			 const struct settle_err_entry *result);
 /* As fi_cq_readerr. */
 ssize_t settle_stream_readerr(struct settle_stream *stream, void *buf,
 			      uint32_t api_version);

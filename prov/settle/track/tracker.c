@@ -34,19 +34,6 @@ void settle_tracker_destroy(struct settle_tracker *tracker)
 	settle_pool_trim(tracker->rq_list.pool);
 }
 
-struct settle_tally *settle_tracker_counter(struct settle_tracker *tracker,
-					    enum settle_kind kind)
-{
-	uint64_t flags = settle_kind_flags(kind);
-
-	if (flags & FI_SEND)
-		return tracker->counters[SETTLE_COUNT_SEND];
-	if (flags & FI_RECV)
-		return tracker->counters[SETTLE_COUNT_RECV];
-	return tracker->counters[flags & FI_READ ? SETTLE_COUNT_READ :
-						   SETTLE_COUNT_WRITE];
-}
-
 void settle_tracker_drain(struct settle_tracker *tracker)
 {
 	struct settle_stream *tx = tracker->sq_list.stream;

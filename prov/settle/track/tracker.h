@@ -4,6 +4,7 @@
 #define SETTLE_TRACK_TRACKER_H
 
 #include "base/table.h"
+#include "base/waiter.h"
 #include "compat/quirks.h"
 #include "track/queue.h"
 #include "track/stream.h"
@@ -20,21 +21,28 @@ enum settle_counter_slot {
 	SETTLE_COUNTERS
 };
 
-/* An inner counter, and what it has counted that it should not have. */
+/* A counter's values: an inner counter's, or else our own. */
 struct settle_tally {
 	struct fid_cntr *inner;
-	uint64_t false_successes;
+	/* What the inner one has counted that it should not have. */
 	uint64_t false_errors;
+	uint64_t successes;
+	uint64_t errors;
+	struct settle_waiter *waiter;
 };
 
-/* For whoever knows more about the transport than the completions say. */
-struct settle_tracker_hooks {
-	/* May alter the result. False keeps the operation pending. */
-	bool (*review)(struct settle_op *op, struct settle_err_entry *result);
-	/* A watched operation is ending. */
-	void (*forget)(struct settle_op *op);
-	bool (*writes_to)(struct settle_op *op, const void *buf, size_t size);
-};
+/* Counts one end; an inner counter needs only errors. The tally may be NULL. */
+static inline void settle_tally_add(struct settle_tally *tally, int err)
+{
+	if (!tally)
+		return;
+	if (tally->inner) {
+		fi_cntr_adderr(tally->inner, 1);
+		return;
+	}
+	++*(err ? &tally->errors : &tally->successes);
+	settle_waiter_wake(tally->waiter);
+}
 
 struct settle_tracker {
 	struct settle_queue sq_list;
@@ -42,14 +50,13 @@ struct settle_tracker {
 
 	/* Names it in entries that may outlive it: its address gets reused. */
 	uint64_t serial;
+	/* NULL on our own RDM endpoint. */
 	struct fid_ep *inner;
 	const struct settle_quirks *quirks;
 	struct settle_tally *counters[SETTLE_COUNTERS];
 	/* Messages that a peek has claimed, by the user's context. */
 	struct settle_table claimed;
 	struct settle_list claims;
-	const struct settle_tracker_hooks *hooks;
-	void *hook_state;
 	size_t min_multi_recv;
 	/*
 	 * Failures from below are kept back, to be reported in posting order.
@@ -68,8 +75,23 @@ static inline bool settle_tracker_idle(const struct settle_tracker *tracker)
 	       !settle_queue_first(&tracker->rq_list);
 }
 
-struct settle_tally *settle_tracker_counter(struct settle_tracker *tracker,
-					    enum settle_kind kind);
+static inline void settle_tracker_count(struct settle_tracker *tracker,
+					enum settle_kind kind, int err)
+{
+	static const uint8_t slots[] = {
+		[SETTLE_SEND] = SETTLE_COUNT_SEND,
+		[SETTLE_TSEND] = SETTLE_COUNT_SEND,
+		[SETTLE_WRITE] = SETTLE_COUNT_WRITE,
+		[SETTLE_READ] = SETTLE_COUNT_READ,
+		[SETTLE_ATOMIC] = SETTLE_COUNT_WRITE,
+		[SETTLE_FETCH] = SETTLE_COUNT_READ,
+	};
+
+	settle_tally_add(tracker->counters[settle_kind_receives(kind) ?
+						   SETTLE_COUNT_RECV :
+						   slots[kind]],
+			 err);
+}
 
 /* Collects what has finished already. */
 void settle_tracker_drain(struct settle_tracker *tracker);

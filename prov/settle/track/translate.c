@@ -19,7 +19,7 @@ static bool translate_plain(struct settle_stream *stream,
 	struct settle_queue *queue;
 
 	if (!op || settle_peek(&op->wr_id) != wr_id ||
-	    wr_id & SETTLE_WR_ID_SPECIAL || entry->flags & SETTLE_MESSAGE_LOST)
+	    wr_id & SETTLE_WR_ID_SPECIAL)
 		return false;
 	queue = op->queue;
 	if (queue->stream == stream)
@@ -108,8 +108,7 @@ size_t settle_translate(struct settle_stream *stream, void *entries,
 		/* The entries of a queue that has just closed may read as 0. */
 		if (settle_unlikely(!wr_id))
 			break;
-		if (wr_id == settle_peek(&receive->wr_id) &&
-		    settle_likely(!(entry->flags & SETTLE_MESSAGE_LOST))) {
+		if (wr_id == settle_peek(&receive->wr_id)) {
 			receive = finish_oldest(receive, entry, wr_id);
 		} else if (settle_likely(wr_id == settle_peek(&send->wr_id))) {
 			send = finish_oldest(send, entry, wr_id);

@@ -1,18 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Atomics. Every form goes down as fi_*atomicmsg, whose flags we control. */
+#include "rdm/datatype.h"
 #include "transfer/post.h"
-
-/* The vectors of a fetch or compare; a plain atomic has neither. */
-struct operands {
-	bool fetches;
-	bool compares;
-	const struct fi_ioc *compare;
-	void **compare_desc;
-	size_t compare_count;
-	struct fi_ioc *result;
-	void **result_desc;
-	size_t result_count;
-};
+#include "transfer/rdm.h"
 
 /* What the plain and vector forms say about the target. */
 struct target {
@@ -32,33 +22,8 @@ static size_t element_count(const struct fi_ioc *iov, size_t count)
 	return total;
 }
 
-static size_t element_size(enum fi_datatype datatype)
-{
-	/* In the order of enum fi_datatype, up to the 128-bit integers. */
-	static const uint8_t sizes[] = {
-		1,
-		1,
-		2,
-		2,
-		4,
-		4,
-		8,
-		8,
-		4,
-		8,
-		8,
-		16,
-		sizeof(long double),
-		2 * sizeof(long double),
-		16,
-		16,
-	};
-
-	return (size_t)datatype < settle_count_of(sizes) ? sizes[datatype] : 0;
-}
-
 static ssize_t call_inner(struct fid_ep *inner, const struct fi_msg_atomic *msg,
-			  const struct operands *with, uint64_t flags)
+			  const struct settle_operands *with, uint64_t flags)
 {
 	if (with->compares)
 		return fi_compare_atomicmsg(
@@ -73,7 +38,7 @@ static ssize_t call_inner(struct fid_ep *inner, const struct fi_msg_atomic *msg,
 }
 
 static ssize_t post_msg(struct fid_ep *fid, const struct fi_msg_atomic *msg,
-			const struct operands *with, uint64_t flags)
+			const struct settle_operands *with, uint64_t flags)
 {
 	size_t count = with->fetches ?
 			       element_count(with->result, with->result_count) :
@@ -81,14 +46,24 @@ static ssize_t post_msg(struct fid_ep *fid, const struct fi_msg_atomic *msg,
 	struct settle_post post = {
 		.kind = with->fetches ? SETTLE_FETCH : SETTLE_ATOMIC,
 		.context = msg->context,
-		.len = count * element_size(msg->datatype),
+		.len = count * settle_datatype_size(msg->datatype),
 		.addr = msg->addr,
 		.has_flags = true,
 		.flags = flags,
 	};
 	struct fi_msg_atomic inner = *msg;
-	ssize_t ret = settle_post_begin(fid, &post);
+	ssize_t ret;
 
+	if (settle_to_ep(fid)->guard.rdm)
+		return settle_transfer_rdm(
+			fid, &(struct settle_request){ .kind = post.kind,
+						       .flags = flags,
+						       .context = msg->context,
+						       .addr = msg->addr,
+						       .len = post.len,
+						       .atomic = msg,
+						       .operands = with });
+	ret = settle_post_begin(fid, &post);
 	if (ret)
 		return ret;
 	if (settle_to_ep(fid)->track.quirks->injected_atomics_vanish)
@@ -100,7 +75,7 @@ static ssize_t post_msg(struct fid_ep *fid, const struct fi_msg_atomic *msg,
 
 static ssize_t post_vector(struct fid_ep *fid, const struct fi_ioc *iov,
 			   void **desc, size_t count, struct target target,
-			   const struct operands *with, void *context)
+			   const struct settle_operands *with, void *context)
 {
 	struct fi_rma_ioc remote = {
 		.addr = target.addr,
@@ -128,7 +103,7 @@ static ssize_t post_vector(struct fid_ep *fid, const struct fi_ioc *iov,
 static ssize_t atomic_writemsg(struct fid_ep *fid,
 			       const struct fi_msg_atomic *msg, uint64_t flags)
 {
-	return post_msg(fid, msg, &(struct operands){ 0 }, flags);
+	return post_msg(fid, msg, &(struct settle_operands){ 0 }, flags);
 }
 
 static ssize_t atomic_writev(struct fid_ep *fid, const struct fi_ioc *iov,
@@ -139,7 +114,7 @@ static ssize_t atomic_writev(struct fid_ep *fid, const struct fi_ioc *iov,
 {
 	return post_vector(fid, iov, desc, count,
 			   (struct target){ peer, addr, key, datatype, op },
-			   &(struct operands){ 0 }, context);
+			   &(struct settle_operands){ 0 }, context);
 }
 
 static ssize_t atomic_write(struct fid_ep *fid, const void *buf, size_t count,
@@ -155,23 +130,25 @@ static ssize_t atomic_inject(struct fid_ep *fid, const void *buf, size_t count,
 			     fi_addr_t peer, uint64_t addr, uint64_t key,
 			     enum fi_datatype datatype, enum fi_op op)
 {
-	struct settle_guard *guard = &settle_to_ep(fid)->guard;
-	struct settle_send *send = NULL;
-	ssize_t ret;
+	const struct fi_msg_atomic msg = {
+		.msg_iov = &(struct fi_ioc){ (void *)buf, count },
+		.iov_count = 1,
+		.rma_iov = &(struct fi_rma_ioc){ addr, count, key },
+		.rma_iov_count = 1,
+		.datatype = datatype,
+		.op = op,
+	};
 
-	/*
-	 * It waits for a reply too, and holds one of rxm's credits meanwhile.
-	 */
-	if (settle_guard_covers_peers(guard)) {
-		send = settle_send_begin(guard->tap, 0, 0);
-		if (!send)
-			return -FI_EAGAIN;
-	}
-	ret = fi_inject_atomic(settle_inner(fid), buf, count, peer, addr, key,
-			       datatype, op);
-	if (send)
-		settle_send_end(send, !ret);
-	return ret;
+	if (!settle_to_ep(fid)->guard.rdm)
+		return fi_inject_atomic(settle_inner(fid), buf, count, peer,
+					addr, key, datatype, op);
+	return settle_transfer_rdm(
+		fid, &(struct settle_request){
+			     .kind = SETTLE_ATOMIC,
+			     .inject = true,
+			     .addr = peer,
+			     .atomic = &msg,
+			     .operands = &(struct settle_operands){ 0 } });
 }
 
 static ssize_t atomic_readwritemsg(struct fid_ep *fid,
@@ -179,10 +156,10 @@ static ssize_t atomic_readwritemsg(struct fid_ep *fid,
 				   struct fi_ioc *result, void **result_desc,
 				   size_t result_count, uint64_t flags)
 {
-	struct operands with = { .fetches = true,
-				 .result = result,
-				 .result_desc = result_desc,
-				 .result_count = result_count };
+	struct settle_operands with = { .fetches = true,
+					.result = result,
+					.result_desc = result_desc,
+					.result_count = result_count };
 
 	return post_msg(fid, msg, &with, flags);
 }
@@ -195,10 +172,10 @@ static ssize_t atomic_readwritev(struct fid_ep *fid, const struct fi_ioc *iov,
 				 enum fi_datatype datatype, enum fi_op op,
 				 void *context)
 {
-	struct operands with = { .fetches = true,
-				 .result = result,
-				 .result_desc = result_desc,
-				 .result_count = result_count };
+	struct settle_operands with = { .fetches = true,
+					.result = result,
+					.result_desc = result_desc,
+					.result_count = result_count };
 
 	return post_vector(fid, iov, desc, count,
 			   (struct target){ peer, addr, key, datatype, op },
@@ -225,9 +202,9 @@ static ssize_t atomic_compwritemsg(struct fid_ep *fid,
 				   struct fi_ioc *result, void **result_desc,
 				   size_t result_count, uint64_t flags)
 {
-	struct operands with = { true,	       true,	      compare,
-				 compare_desc, compare_count, result,
-				 result_desc,  result_count };
+	struct settle_operands with = { true,	      true,	     compare,
+					compare_desc, compare_count, result,
+					result_desc,  result_count };
 
 	return post_msg(fid, msg, &with, flags);
 }
@@ -239,9 +216,9 @@ static ssize_t atomic_compwritev(
 	fi_addr_t peer, uint64_t addr, uint64_t key, enum fi_datatype datatype,
 	enum fi_op op, void *context)
 {
-	struct operands with = { true,	       true,	      compare,
-				 compare_desc, compare_count, result,
-				 result_desc,  result_count };
+	struct settle_operands with = { true,	      true,	     compare,
+					compare_desc, compare_count, result,
+					result_desc,  result_count };
 
 	return post_vector(fid, iov, desc, count,
 			   (struct target){ peer, addr, key, datatype, op },
@@ -261,21 +238,39 @@ atomic_compwrite(struct fid_ep *fid, const void *buf, size_t count, void *desc,
 		key, datatype, op, context);
 }
 
+static int own_limit(struct fid_ep *fid, enum fi_datatype datatype,
+		     enum fi_op op, uint64_t flags, size_t *count)
+{
+	struct fi_atomic_attr attr;
+	int ret = settle_rdm_query_atomic(settle_to_ep(fid)->domain->rdm,
+					  datatype, op, &attr, flags);
+
+	if (!ret)
+		*count = attr.count;
+	return ret;
+}
+
 static int atomic_writevalid(struct fid_ep *fid, enum fi_datatype datatype,
 			     enum fi_op op, size_t *count)
 {
+	if (!settle_inner(fid))
+		return own_limit(fid, datatype, op, 0, count);
 	return fi_atomicvalid(settle_inner(fid), datatype, op, count);
 }
 
 static int atomic_readwritevalid(struct fid_ep *fid, enum fi_datatype datatype,
 				 enum fi_op op, size_t *count)
 {
+	if (!settle_inner(fid))
+		return own_limit(fid, datatype, op, FI_FETCH_ATOMIC, count);
 	return fi_fetch_atomicvalid(settle_inner(fid), datatype, op, count);
 }
 
 static int atomic_compwritevalid(struct fid_ep *fid, enum fi_datatype datatype,
 				 enum fi_op op, size_t *count)
 {
+	if (!settle_inner(fid))
+		return own_limit(fid, datatype, op, FI_COMPARE_ATOMIC, count);
 	return fi_compare_atomicvalid(settle_inner(fid), datatype, op, count);
 }
 

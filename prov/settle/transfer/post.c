@@ -77,7 +77,7 @@ static int fill(struct settle_op *op, struct settle_post *post,
 	return ret;
 }
 
-static void attend(struct settle_ep *ep)
+void settle_post_attend(struct settle_ep *ep)
 {
 	if (!ep->locked)
 		settle_group_lock(&ep->member);
@@ -89,46 +89,17 @@ static void attend(struct settle_ep *ep)
 		settle_group_unlock(&ep->member);
 }
 
-static bool rxm_can_lose(struct settle_ep *ep, const struct settle_post *post)
-{
-	if (!settle_guard_covers_peers(&ep->guard))
-		return false;
-	if (post->kind == SETTLE_SEND || post->kind == SETTLE_TSEND)
-		return ep->device_memory ||
-		       post->len > settle_tap_eager_limit(ep->guard.tap);
-	return post->kind == SETTLE_ATOMIC || post->kind == SETTLE_FETCH;
-}
-
-static int watch(struct settle_ep *ep, struct settle_post *post)
-{
-	struct settle_op *op = ep->track.sq_list.next_free;
-
-	op->send =
-		settle_send_begin(ep->guard.tap, settle_op_wr_id(op),
-				  post->kind == SETTLE_FETCH ? post->len : 0);
-	if (!op->send) {
-		settle_op_invalidate(op);
-		return -FI_EAGAIN;
-	}
-	settle_op_mark(op, SETTLE_OP_WATCHED);
-	return 0;
-}
-
 static size_t plain_limit(struct settle_ep *ep,
 			  const struct settle_direction *direction)
 {
 	bool sends = direction == &ep->tx;
-	size_t eager;
 
 	if (ep->stopped ||
 	    (direction->selective &&
 	     !(direction->default_flags & FI_COMPLETION)) ||
 	    (!sends && direction->default_flags & FI_MULTI_RECV))
 		return 0;
-	if (!sends || !settle_guard_covers_peers(&ep->guard))
-		return UINT32_MAX;
-	eager = ep->device_memory ? 0 : settle_tap_eager_limit(ep->guard.tap);
-	return eager ? settle_min(eager, (size_t)UINT32_MAX - 1) + 1 : 0;
+	return UINT32_MAX;
 }
 
 /* An alert from another thread closes the gate after raising its flag. */
@@ -155,7 +126,7 @@ static int prepare(struct settle_ep *ep, struct settle_post *post)
 	else if (post->flags & FI_TRIGGER)
 		return settle_refuse("FI_TRIGGER");
 	if (settle_unlikely(ep->dormant || settle_peek(&ep->alerted)))
-		attend(ep);
+		settle_post_attend(ep);
 	open_gate(ep, queue, plain_limit(ep, direction));
 	/* Nothing will complete it but our next look at the endpoint. */
 	if (ep->stopped)
@@ -166,8 +137,6 @@ static int prepare(struct settle_ep *ep, struct settle_post *post)
 	ret = fill(queue->next_free, post, exact_kind(ep, post));
 	if (!ret && silent)
 		settle_op_mark(queue->next_free, SETTLE_OP_SILENT);
-	if (!ret && rxm_can_lose(ep, post))
-		ret = watch(ep, post);
 	return ret;
 }
 
@@ -192,8 +161,6 @@ static void undo(struct settle_op *op, uint64_t flags)
 
 ssize_t settle_post_conclude(struct settle_op *op, uint64_t flags, ssize_t ret)
 {
-	if (op->state & SETTLE_OP_WATCHED)
-		settle_send_end(op->send, !ret);
 	if (ret) {
 		undo(op, flags);
 		/* verbs' shared receive queue fails with a positive code. */

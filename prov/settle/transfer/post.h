@@ -23,6 +23,9 @@ struct settle_post {
 	void *wr_id;
 };
 
+/* For the first post since the endpoint was serviced, or alerted. */
+void settle_post_attend(struct settle_ep *ep);
+
 /* The halves of the pair below that are out of line. */
 int settle_post_prepare(struct settle_ep *ep, struct settle_post *post);
 ssize_t settle_post_conclude(struct settle_op *op, uint64_t flags, ssize_t ret);

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The core provider's completions: packets that have come, work that is done.
+ */
+#ifndef SETTLE_RDM_COMPLETION_H
+#define SETTLE_RDM_COMPLETION_H
+
+#include "rdm/state.h"
+
+/* Handles one batch. False if there was none, or memory has run out. */
+bool settle_completions_read(struct settle_rdm *rdm);
+/* Handles all that the queue holds, though peers may keep adding to it. */
+void settle_completions_drain(struct settle_rdm *rdm);
+
+/* One could not be handled for lack of memory, and those behind it wait. */
+static inline bool settle_completions_stalled(const struct settle_rdm *rdm)
+{
+	return rdm->batch_done < rdm->batch_size;
+}
+
+#endif

@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "rdm/domain.h"
+
+#include "base/log.h"
+#include "compat/compat.h"
+#include "rdm/datatype.h"
+#include "rdm/wire.h"
+
+/* Only rxm can copy to and from a device's memory. */
+bool settle_rdm_serves(const struct fi_info *info)
+{
+	const struct fi_ep_attr *ep = info->ep_attr;
+
+	return ep && ep->type == FI_EP_RDM && !(info->caps & FI_HMEM) &&
+	       (!ep->protocol || ep->protocol == FI_PROTO_RXM);
+}
+
+static bool is_rma_target(uint64_t caps)
+{
+	const uint64_t sides =
+		FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE;
+
+	return caps & (FI_RMA | FI_ATOMIC) &&
+	       (caps & (FI_REMOTE_READ | FI_REMOTE_WRITE) || !(caps & sides));
+}
+
+/* Keys and addresses that the application hands out are the core's own. */
+static int core_mr_mode(uint32_t api_version, const struct fi_info *info)
+{
+	int mode = info->domain_attr ? info->domain_attr->mr_mode : 0;
+
+	if (mode & (SETTLE_MR_BASIC | SETTLE_MR_SCALABLE) ||
+	    FI_VERSION_LT(api_version, FI_VERSION(1, 5)))
+		return mode;
+	if (!info->domain_attr || !is_rma_target(info->caps))
+		mode = FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY;
+	return mode | FI_MR_LOCAL;
+}
+
+int settle_rdm_core_info(const struct settle_rdm_domain *domain,
+			 const struct fi_info *info, struct fi_info **core_info)
+{
+	const struct settle_rdm_config *config = &domain->config;
+	struct fi_tx_attr tx = {
+		.size = config->core_tx_size,
+		.msg_order = info->tx_attr ? info->tx_attr->msg_order : 0,
+	};
+	struct fi_rx_attr rx = { .size = config->core_rx_size };
+	struct fi_ep_attr ep = {
+		.type = FI_EP_MSG,
+		.rx_ctx_cnt = config->shared_receives ? FI_SHARED_CONTEXT : 0,
+	};
+	struct fi_domain_attr domain_attr = {
+		.name = info->domain_attr ? info->domain_attr->name : NULL,
+		.threading = FI_THREAD_SAFE,
+		.mr_mode = core_mr_mode(domain->api_version, info),
+	};
+	struct fi_fabric_attr fabric = {
+		.name = info->fabric_attr ? info->fabric_attr->name : NULL,
+		.prov_name = (char *)domain->quirks->core,
+	};
+	struct fi_info hints = {
+		.caps = FI_MSG | FI_RMA,
+		.mode = FI_RX_CQ_DATA | SETTLE_LOCAL_MR,
+		.addr_format = info->addr_format,
+		.src_addr = info->src_addr,
+		.src_addrlen = info->src_addrlen,
+		.dest_addr = info->dest_addr,
+		.dest_addrlen = info->dest_addrlen,
+		.tx_attr = &tx,
+		.rx_attr = &rx,
+		.ep_attr = &ep,
+		.domain_attr = &domain_attr,
+		.fabric_attr = &fabric,
+	};
+	int ret = fi_getinfo(domain->api_version, NULL, NULL,
+			     SETTLE_GETINFO_CORE_ONLY, &hints, core_info);
+
+	if (ret)
+		SETTLE_WARN(
+			DOMAIN,
+			"%s has no connected endpoint for this address, with "
+			"queues of %zu sends (FI_OFI_RXM_MSG_TX_SIZE) and %zu "
+			"receives (FI_OFI_RXM_MSG_RX_SIZE): %s\n",
+			fabric.prov_name, tx.size, rx.size, fi_strerror(-ret));
+	return ret;
+}
+
+static int open_core(struct settle_rdm_domain *domain,
+		     struct fi_info *core_info)
+{
+	struct fid_domain *core;
+	int ret = fi_fabric(core_info->fabric_attr, &domain->core_fabric, NULL);
+
+	if (ret)
+		return ret;
+	ret = fi_domain(domain->core_fabric, core_info, &core, NULL);
+	if (ret) {
+		fi_close(&domain->core_fabric->fid);
+		return ret;
+	}
+	settle_keys_init(&domain->keys, core, core_info, domain->quirks->verbs);
+	return 0;
+}
+
+int settle_rdm_domain_open(const struct settle_quirks *quirks,
+			   uint32_t api_version, const struct fi_info *info,
+			   struct settle_rdm_domain **result)
+{
+	struct settle_rdm_domain *domain = calloc(1, sizeof(*domain));
+	struct fi_info *core_info;
+	int ret;
+
+	if (!domain)
+		return -FI_ENOMEM;
+	domain->quirks = quirks;
+	domain->api_version = api_version;
+	domain->atomics = info->caps & FI_ATOMIC;
+	settle_rdm_config_read(&domain->config, quirks);
+	ret = settle_rdm_core_info(domain, info, &core_info);
+	if (!ret) {
+		ret = open_core(domain, core_info);
+		fi_freeinfo(core_info);
+	}
+	if (ret)
+		free(domain);
+	else
+		*result = domain;
+	return ret;
+}
+
+int settle_rdm_domain_close(struct settle_rdm_domain *domain)
+{
+	int ret;
+
+	settle_keys_drop_idle(&domain->keys);
+	ret = fi_close(&domain->keys.core->fid);
+	if (ret)
+		return ret;
+	fi_close(&domain->core_fabric->fid);
+	settle_keys_destroy(&domain->keys);
+	free(domain);
+	return 0;
+}
+
+uint64_t settle_rdm_region_access(const struct settle_rdm_domain *domain,
+				  uint64_t access)
+{
+	bool by_write = domain->config.rendezvous_by_write;
+
+	if (access & FI_SEND)
+		access |= by_write ? FI_WRITE : FI_REMOTE_READ;
+	if (access & FI_RECV)
+		access |= by_write ? FI_REMOTE_WRITE : FI_READ;
+	return access;
+}
+
+int settle_rdm_query_atomic(const struct settle_rdm_domain *domain,
+			    enum fi_datatype datatype, enum fi_op op,
+			    struct fi_atomic_attr *attr, uint64_t flags)
+{
+	size_t size = settle_datatype_size(datatype);
+	size_t room = domain->config.buffer_size -
+		      sizeof(struct settle_atomic_request);
+
+	if (flags & FI_TAGGED)
+		return -FI_EINVAL;
+	if (flags && flags != FI_FETCH_ATOMIC && flags != FI_COMPARE_ATOMIC)
+		return -FI_EBADFLAGS;
+	if (flags == FI_COMPARE_ATOMIC)
+		room /= 2;
+	if (!settle_datatype_supports(datatype, op, flags) || room < size)
+		return -FI_EOPNOTSUPP;
+	if (attr) {
+		attr->size = size;
+		attr->count = room / size;
+	}
+	return 0;
+}

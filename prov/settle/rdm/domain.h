@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What the RDM endpoints of one domain share: the core provider's domain. */
+#ifndef SETTLE_RDM_DOMAIN_H
+#define SETTLE_RDM_DOMAIN_H
+
+#include "rdm/config.h"
+#include "rdm/keys.h"
+
+struct settle_rdm_domain {
+	const struct settle_quirks *quirks;
+	uint32_t api_version;
+	struct settle_rdm_config config;
+	struct fid_fabric *core_fabric;
+	struct settle_keys keys;
+	/* Without FI_ATOMIC, no peer's request may touch a region. */
+	bool atomics;
+};
+
+/* Whether that describes an endpoint that we can be. */
+bool settle_rdm_serves(const struct fi_info *info);
+
+/* It opens a fabric, which the hook must leave alone. */
+int settle_rdm_domain_open(const struct settle_quirks *quirks,
+			   uint32_t api_version, const struct fi_info *info,
+			   struct settle_rdm_domain **domain);
+int settle_rdm_domain_close(struct settle_rdm_domain *domain);
+
+/* The connected endpoints that can carry an RDM endpoint like `info`. */
+int settle_rdm_core_info(const struct settle_rdm_domain *domain,
+			 const struct fi_info *info,
+			 struct fi_info **core_info);
+
+/* What a region needs, for messages to go straight into or out of it. */
+uint64_t settle_rdm_region_access(const struct settle_rdm_domain *domain,
+				  uint64_t access);
+
+int settle_rdm_query_atomic(const struct settle_rdm_domain *domain,
+			    enum fi_datatype datatype, enum fi_op op,
+			    struct fi_atomic_attr *attr, uint64_t flags);
+
+#endif

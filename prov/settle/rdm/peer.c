@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "rdm/peer.h"
+
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "base/settings.h"
+
+#define LOSSES_KEPT 65536
+
+static struct settle_peer *find(struct settle_rdm *rdm,
+				const struct settle_name *name)
+{
+	struct settle_table_link *link =
+		settle_table_find(&rdm->peers, settle_name_hash(name));
+
+	for (; link; link = settle_table_next(link)) {
+		struct settle_peer *peer =
+			settle_container(link, struct settle_peer, by_name);
+
+		if (settle_name_equal(&peer->name, name))
+			return peer;
+	}
+	return NULL;
+}
+
+struct settle_peer *settle_peer_get(struct settle_rdm *rdm,
+				    const union settle_sockaddr *address)
+{
+	struct settle_peer *peer;
+	struct settle_name name;
+
+	settle_name_from(&name, address);
+	peer = find(rdm, &name);
+	if (peer)
+		return settle_peer_hold(peer);
+	peer = calloc(1, sizeof(*peer));
+	if (!peer)
+		return NULL;
+	peer->name = name;
+	peer->address = *address;
+	settle_list_init(&peer->receives);
+	settle_list_init(&peer->doubt_link);
+	settle_list_init(&peer->loss_link);
+	settle_list_append(&rdm->all_peers, &peer->link);
+	settle_table_insert(&rdm->peers, &peer->by_name,
+			    settle_name_hash(&name));
+	return settle_peer_hold(peer);
+}
+
+void settle_peer_put(struct settle_rdm *rdm, struct settle_peer *peer)
+{
+	if (--peer->references)
+		return;
+	settle_table_remove(&rdm->peers, &peer->by_name);
+	settle_list_remove(&peer->link);
+	free(peer);
+}
+
+void settle_peers_destroy(struct settle_rdm *rdm)
+{
+	struct settle_peer *peer;
+
+	settle_list_for_each_safe(&rdm->all_peers, struct settle_peer, peer,
+				  link)
+		free(peer);
+	settle_table_destroy(&rdm->peers);
+	free(rdm->by_addr);
+}
+
+int settle_peer_resolve(struct settle_rdm *rdm, fi_addr_t addr,
+			struct settle_peer **peer)
+{
+	union settle_sockaddr address;
+
+	if (!settle_av_table_lookup(rdm->av, addr, &address)) {
+		SETTLE_WARN(EP_DATA,
+			    "address %" PRIu64
+			    " is not in the address vector\n",
+			    addr);
+		return -FI_EINVAL;
+	}
+	if (!settle_grow_array(&rdm->by_addr, &rdm->addr_capacity, addr,
+			       sizeof(struct settle_peer *)))
+		return -FI_EAGAIN;
+	*peer = rdm->by_addr[addr] = settle_peer_get(rdm, &address);
+	return *peer ? 0 : -FI_EAGAIN;
+}
+
+int settle_peer_take_loss(struct settle_rdm *rdm, struct settle_name *name)
+{
+	struct settle_peer *peer;
+	int err;
+
+	if (settle_list_empty(&rdm->losses))
+		return 0;
+	peer = settle_list_first(&rdm->losses, struct settle_peer, loss_link);
+	*name = peer->name;
+	err = peer->unread_loss;
+	settle_list_remove(&peer->loss_link);
+	rdm->loss_count--;
+	settle_peer_put(rdm, peer);
+	return err;
+}
+
+void settle_peer_report_loss(struct settle_rdm *rdm, struct settle_peer *peer,
+			     int err)
+{
+	struct settle_name forgotten;
+
+	atomic_fetch_add(rdm->owner.peers_lost, 1);
+	peer->unread_loss = err;
+	peer->loss_counted = true;
+	if (!settle_list_empty(&peer->loss_link))
+		return;
+	settle_list_append(&rdm->losses, &settle_peer_hold(peer)->loss_link);
+	if (++rdm->loss_count > LOSSES_KEPT)
+		settle_peer_take_loss(rdm, &forgotten);
+}
+
+void settle_peer_doubt(struct settle_rdm *rdm, struct settle_peer *peer)
+{
+	if (!settle_list_empty(&peer->doubt_link) ||
+	    settle_list_empty(&peer->receives) ||
+	    settle_settings()->keep_receives)
+		return;
+	peer->doubt_time = settle_now() + SETTLE_DOUBT_DELAY;
+	peer->doubt_order = rdm->receives_posted;
+	settle_list_append(&rdm->doubted, &settle_peer_hold(peer)->doubt_link);
+	settle_rdm_alert(rdm);
+}
+
+void settle_peer_end_doubt(struct settle_rdm *rdm, struct settle_peer *peer)
+{
+	if (settle_list_empty(&peer->doubt_link))
+		return;
+	peer->on_trial = false;
+	settle_list_remove(&peer->doubt_link);
+	settle_peer_put(rdm, peer);
+}

@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The way in for every data transfer call. */
+#include "base/log.h"
+#include "rdm/atomic.h"
+#include "rdm/cm.h"
+#include "rdm/receive.h"
+#include "rdm/rma.h"
+#include "rdm/send.h"
+
+static int refuse(int ret, const char *reason)
+{
+	SETTLE_WARN(EP_DATA, "cannot post: %s\n", reason);
+	return ret;
+}
+
+static bool is_rma(enum settle_kind kind)
+{
+	return kind == SETTLE_READ || kind == SETTLE_WRITE;
+}
+
+static bool is_atomic(enum settle_kind kind)
+{
+	return kind == SETTLE_ATOMIC || kind == SETTLE_FETCH;
+}
+
+static int check_transmit(const struct settle_rdm *rdm,
+			  const struct settle_request *request)
+{
+	if (is_atomic(request->kind))
+		return settle_atomic_check(rdm, request);
+	if (request->len > rdm->max_size)
+		return refuse(-FI_EMSGSIZE, "it is longer than max_msg_size");
+	if (request->len > rdm->config->eager_limit &&
+	    request->kind != SETTLE_READ &&
+	    (request->inject || request->flags & FI_INJECT))
+		return refuse(-FI_EMSGSIZE, "it is longer than inject_size");
+	if (is_rma(request->kind) &&
+	    (request->remote_count > rdm->core_info->tx_attr->rma_iov_limit ||
+	     !request->remote_count))
+		return refuse(
+			-FI_EINVAL,
+			"it has no remote region, or more than rma_iov_limit");
+	return 0;
+}
+
+static int check(const struct settle_rdm *rdm,
+		 const struct settle_request *request,
+		 const struct settle_queue *queue)
+{
+	if (!rdm->enabled)
+		return refuse(-FI_EOPBADSTATE, "the endpoint is not enabled");
+	if (!queue->stream && !request->inject)
+		return refuse(-FI_ENOCQ,
+			      "that direction has no completion queue");
+	if (request->count > SETTLE_IOV_LIMIT)
+		return refuse(-FI_EINVAL, "it has more buffers than iov_limit");
+	if (request->kind == SETTLE_MULTI_RECV && request->count != 1)
+		return refuse(-FI_EINVAL, "FI_MULTI_RECV takes one buffer");
+	return settle_kind_receives(request->kind) ?
+		       0 :
+		       check_transmit(rdm, request);
+}
+
+/* A peer may start late, so only a long refusal is an error. */
+static ssize_t reach(struct settle_rdm *rdm, struct settle_peer *peer)
+{
+	int ret;
+
+	peer->last_post = settle_now();
+	if (peer->conn) {
+		peer->conn->wanted = true;
+		return -FI_EAGAIN;
+	}
+	if (peer->refused) {
+		peer->refused = false;
+		return -FI_ECONNREFUSED;
+	}
+	ret = settle_cm_connect(rdm, peer, true);
+	return ret ? ret : -FI_EAGAIN;
+}
+
+static ssize_t transmit(struct settle_rdm *rdm,
+			const struct settle_request *request)
+{
+	struct settle_peer *peer;
+	struct settle_conn *conn;
+	int ret = settle_peer_at(rdm, request->addr, &peer);
+
+	if (ret)
+		return ret;
+	conn = peer->conn;
+	if (settle_unlikely(!conn || conn->state != SETTLE_CONN_UP))
+		return reach(rdm, peer);
+	if (!settle_conn_is_ready(conn))
+		return -FI_EAGAIN;
+	if (is_rma(request->kind))
+		return settle_rma_post(conn, request);
+	if (is_atomic(request->kind))
+		return settle_atomic_post(conn, request);
+	return settle_send_post(conn, request);
+}
+
+ssize_t settle_rdm_post(struct settle_rdm *rdm,
+			const struct settle_request *request)
+{
+	bool receives = settle_kind_receives(request->kind);
+	struct settle_queue *queue =
+		receives ? &rdm->tracker->rq_list : &rdm->tracker->sq_list;
+	ssize_t ret = check(rdm, request, queue);
+
+	if (settle_unlikely(ret))
+		return ret;
+	/* A program may probe, or retry a post, without ever reading a queue.
+	 */
+	if (request->kind == SETTLE_TRECV && request->flags & FI_PEEK)
+		settle_rdm_progress(rdm);
+	if (!request->inject && !settle_queue_has_room(queue) &&
+	    !settle_queue_grow(queue))
+		ret = -FI_EAGAIN;
+	else if (receives)
+		ret = settle_receive_post(rdm, request);
+	else
+		ret = transmit(rdm, request);
+	if (ret == -FI_EAGAIN)
+		settle_rdm_progress(rdm);
+	else if (settle_unlikely(!settle_list_empty(&rdm->broken)))
+		settle_rdm_alert(rdm);
+	return ret;
+}

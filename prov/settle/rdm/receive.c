@@ -1,0 +1,263 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "rdm/receive.h"
+
+#include "base/log.h"
+#include "rdm/arrival.h"
+#include "rdm/op.h"
+
+static struct settle_message *message_of(struct settle_unexpected *unexpected)
+{
+	return unexpected ? settle_container(unexpected, struct settle_message,
+					     match) :
+			    NULL;
+}
+
+static void land(struct settle_rdm *rdm, const struct settle_target *target,
+		 const struct settle_message *message, const void *payload)
+{
+	if (!message->err)
+		settle_scatter(target->vector.iov, target->vector.count, 0,
+			       payload, target->vector.len);
+	settle_target_finish(rdm, target, message, message->err);
+}
+
+/* With no operation, discards it. True if the receive is still posted. */
+static bool deliver(struct settle_rdm *rdm, struct settle_message *message,
+		    struct settle_rdm_op *op)
+{
+	struct settle_target target = { 0 };
+	bool stays = op && settle_target_aim(rdm, op, message->size, &target);
+
+	if (message->arriving) {
+		settle_arrival_of(message)->target = target;
+		settle_arrival_start(settle_arrival_of(message));
+	} else {
+		land(rdm, &target, message, message->payload);
+		settle_message_free(rdm, message);
+	}
+	return stays;
+}
+
+static bool keep_eager(struct settle_conn *conn, struct settle_matcher *matcher,
+		       const struct settle_header *header, const void *payload)
+{
+	struct settle_message *message =
+		malloc(sizeof(*message) + header->size);
+
+	if (!message)
+		return false;
+	settle_message_init(message, settle_peer_hold(conn->peer), header);
+	message->payload = memcpy(message + 1, payload, header->size);
+	settle_match_keep(matcher, &message->match);
+	return true;
+}
+
+bool settle_receive_on_message(struct settle_conn *conn,
+			       const struct settle_header *header,
+			       const void *payload)
+{
+	struct settle_rdm *rdm = conn->rdm;
+	struct settle_matcher *matcher = &rdm->matchers[header->op];
+	struct settle_arrival *arrival;
+	struct settle_message message;
+	struct settle_target target;
+	struct settle_posted *posted;
+
+	if (header->type == SETTLE_PACKET_SEGMENT && conn->segmented) {
+		settle_conn_condemn(conn,
+				    "a segmented message began within another");
+		return true;
+	}
+	settle_message_init(&message, conn->peer, header);
+	posted = settle_match_find_posted(matcher, conn->peer,
+					  message.match.tag);
+	if (header->type == SETTLE_PACKET_EAGER) {
+		if (!posted)
+			return keep_eager(conn, matcher, header, payload);
+		settle_target_aim(rdm, settle_posted_op(posted), message.size,
+				  &target);
+		land(rdm, &target, &message, payload);
+		return true;
+	}
+	arrival = settle_arrival_create(conn, header, posted);
+	if (!arrival)
+		return false;
+	if (posted)
+		deliver(rdm, &arrival->message, settle_posted_op(posted));
+	else
+		settle_match_keep(matcher, &arrival->message.match);
+	return header->type != SETTLE_PACKET_SEGMENT ||
+	       settle_arrival_on_segment(conn, header);
+}
+
+/* Fills in the entry that the post will have. False without memory. */
+static bool note_buffers(struct settle_rdm_op *op,
+			 const struct settle_request *request)
+{
+	memset(&op->rx, 0, sizeof(op->rx));
+	if (request->count) {
+		op->rx.buffer = *request->iov;
+		op->rx.desc = settle_request_desc(request, 0);
+	}
+	if (request->count <= 1)
+		return true;
+	op->rx.vector = malloc(sizeof(*op->rx.vector));
+	if (op->rx.vector)
+		settle_vector_init(op->rx.vector, request->iov, request->desc,
+				   request->count, SIZE_MAX);
+	return op->rx.vector;
+}
+
+/* A peek or a discard moves no data, so no counter counts it. */
+static void answer(struct settle_rdm *rdm, const struct settle_request *request,
+		   const struct settle_message *message)
+{
+	struct settle_rdm_op *op = settle_op_accept(
+		&rdm->tracker->rq_list, request,
+		request->flags & (FI_CLAIM | FI_DISCARD) ? SETTLE_CLAIM :
+							   SETTLE_TRECV);
+	struct settle_err_entry result = {
+		.entry = { .flags = FI_TAGGED | FI_RECV, .tag = request->tag },
+		.err = FI_ENOMSG,
+		.prov_errno = -FI_ENOMSG,
+		.src_addr = FI_ADDR_NOTAVAIL,
+	};
+
+	if (message)
+		result = settle_message_entry(rdm, message, SETTLE_TRECV);
+	if (request->flags & FI_PEEK)
+		op->op.state &= ~SETTLE_OP_SILENT;
+	op->op.state |= SETTLE_OP_COUNTED;
+	settle_finish(&op->op, &result);
+}
+
+static void peek(struct settle_rdm *rdm, const struct settle_request *request,
+		 struct settle_message *message)
+{
+	answer(rdm, request, message);
+	if (!message || !(request->flags & (FI_CLAIM | FI_DISCARD)))
+		return;
+	settle_match_take(&rdm->matchers[SETTLE_WIRE_TAGGED], &message->match);
+	if (request->flags & FI_DISCARD) {
+		deliver(rdm, message, NULL);
+		return;
+	}
+	settle_list_append(&rdm->claims, &message->match.link);
+	settle_table_insert(&rdm->claimed, &message->claim,
+			    (uintptr_t)request->context);
+}
+
+static ssize_t claim(struct settle_rdm *rdm,
+		     const struct settle_request *request)
+{
+	struct settle_queue *queue = &rdm->tracker->rq_list;
+	struct settle_table_link *link =
+		settle_table_find(&rdm->claimed, (uintptr_t)request->context);
+	struct settle_rdm_op *op = NULL;
+	struct settle_message *message;
+
+	if (!link || !(request->flags & FI_CLAIM)) {
+		SETTLE_WARN(EP_DATA, "no completed FI_PEEK | FI_CLAIM has this "
+				     "claim's context\n");
+		return -FI_EINVAL;
+	}
+	message = settle_container(link, struct settle_message, claim);
+	if (request->flags & FI_DISCARD)
+		answer(rdm, request, message);
+	else if (note_buffers(settle_op_next(queue), request))
+		op = settle_op_accept(queue, request, SETTLE_CLAIM);
+	else
+		return -FI_EAGAIN;
+	settle_table_remove(&rdm->claimed, link);
+	settle_list_remove(&message->match.link);
+	deliver(rdm, message, op);
+	return 0;
+}
+
+static void await_peer(struct settle_rdm *rdm, struct settle_rdm_op *op,
+		       struct settle_peer *peer)
+{
+	settle_list_append(&settle_peer_hold(peer)->receives, &op->link);
+	if (!peer->lost)
+		return;
+	op->op.state |= SETTLE_OP_LOST;
+	settle_peer_doubt(rdm, peer);
+}
+
+static ssize_t receive(struct settle_rdm *rdm,
+		       const struct settle_request *request,
+		       const struct settle_selector *selector,
+		       struct settle_message *message)
+{
+	struct settle_matcher *matcher = settle_matcher_of(rdm, request->kind);
+	struct settle_queue *queue = &rdm->tracker->rq_list;
+	struct settle_rdm_op *op = settle_op_next(queue);
+	bool posts = !message || request->kind == SETTLE_MULTI_RECV;
+
+	if (!note_buffers(op, request))
+		return -FI_EAGAIN;
+	if (posts && !settle_match_post(matcher, &op->rx.posted, selector,
+					++rdm->receives_posted)) {
+		free(op->rx.vector);
+		return -FI_EAGAIN;
+	}
+	settle_op_accept(queue, request, request->kind);
+	if (posts && selector->peer)
+		await_peer(rdm, op, selector->peer);
+	while (message) {
+		settle_match_take(matcher, &message->match);
+		if (!deliver(rdm, message, op))
+			break;
+		message = message_of(
+			settle_match_find_unexpected(matcher, selector));
+	}
+	return 0;
+}
+
+ssize_t settle_receive_post(struct settle_rdm *rdm,
+			    const struct settle_request *request)
+{
+	uint64_t flags = request->kind == SETTLE_TRECV ? request->flags : 0;
+	struct settle_selector selector = { request->tag, request->ignore,
+					    NULL };
+	struct settle_message *message;
+
+	if (flags & (FI_CLAIM | FI_DISCARD) && !(flags & FI_PEEK))
+		return claim(rdm, request);
+	if (rdm->caps & FI_DIRECTED_RECV && request->addr != FI_ADDR_UNSPEC) {
+		int ret = settle_peer_at(rdm, request->addr, &selector.peer);
+
+		if (ret)
+			return ret;
+	}
+	message = message_of(settle_match_find_unexpected(
+		settle_matcher_of(rdm, request->kind), &selector));
+	if (!(flags & FI_PEEK))
+		return receive(rdm, request, &selector, message);
+	peek(rdm, request, message);
+	return 0;
+}
+
+static void drop_messages(struct settle_rdm *rdm, struct settle_list *messages)
+{
+	struct settle_message *message;
+
+	settle_list_for_each_safe(messages, struct settle_message, message,
+				  match.link)
+		settle_message_free(rdm, message);
+}
+
+void settle_receive_drop_all(struct settle_rdm *rdm)
+{
+	struct settle_queue *queue = &rdm->tracker->rq_list;
+
+	for (struct settle_op *op = settle_queue_first(queue); op;
+	     op = settle_queue_next(queue, op))
+		settle_receive_strip(rdm, settle_rdm_op(op));
+	drop_messages(rdm, &rdm->claims);
+	settle_table_destroy(&rdm->claimed);
+	for (size_t i = 0; i < settle_count_of(rdm->matchers); i++) {
+		drop_messages(rdm, &rdm->matchers[i].unexpected);
+		settle_match_destroy(&rdm->matchers[i]);
+	}
+}

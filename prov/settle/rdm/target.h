@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A receive, from when it is posted until a message has landed in it. */
+#ifndef SETTLE_RDM_TARGET_H
+#define SETTLE_RDM_TARGET_H
+
+#include "rdm/peer.h"
+#include "rdm/vector.h"
+
+/* A message, whole or not. Only one that has to wait is allocated. */
+struct settle_message {
+	/* This has its peer, which it holds, and its tag. */
+	struct settle_unexpected match;
+	struct settle_table_link claim;
+	uint64_t size;
+	uint64_t data;
+	/* FI_REMOTE_CQ_DATA or nothing. */
+	uint32_t flags;
+	/* It will never be whole. */
+	int err;
+	/* It is the start of a struct settle_arrival that has more to come. */
+	bool arriving;
+	char *payload;
+};
+
+/* Where one message goes. All zeros discards it. */
+struct settle_target {
+	struct settle_rdm_op *op;
+	void *buf;
+	struct settle_vector vector;
+};
+
+static inline struct settle_matcher *settle_matcher_of(struct settle_rdm *rdm,
+						       enum settle_kind kind)
+{
+	return &rdm->matchers[kind != SETTLE_RECV && kind != SETTLE_MULTI_RECV];
+}
+
+static inline struct settle_rdm_op *
+settle_posted_op(struct settle_posted *posted)
+{
+	return settle_container(posted, struct settle_rdm_op, rx.posted);
+}
+
+/* Gives a message room in a receive. True if that stays posted, for more. */
+bool settle_target_aim(struct settle_rdm *rdm, struct settle_rdm_op *op,
+		       size_t size, struct settle_target *target);
+/* Reports the message, once nothing can write to the target any more. */
+void settle_target_finish(struct settle_rdm *rdm,
+			  const struct settle_target *target,
+			  const struct settle_message *message, int err);
+/* What a completion says of a message. */
+struct settle_err_entry
+settle_message_entry(struct settle_rdm *rdm,
+		     const struct settle_message *message,
+		     enum settle_kind kind);
+
+/* Ends a posted receive, after the messages that are landing in it. */
+void settle_receive_fail(struct settle_rdm *rdm, struct settle_rdm_op *op,
+			 int err);
+/* The same for a peer's receives, up to that order. False if there are none. */
+bool settle_receives_fail(struct settle_rdm *rdm, struct settle_peer *peer,
+			  uint64_t last_order, int err);
+/* At a close: frees what the entry holds, and leaves it in the tracker. */
+void settle_receive_strip(struct settle_rdm *rdm, struct settle_rdm_op *op);
+
+#endif

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Work requests: what an RDM endpoint posts to the core provider, each with a
+ * packet buffer. The core gets a wr_id as the context, so a completion that
+ * outlives its connection is recognised and dropped.
+ */
+#ifndef SETTLE_RDM_WORK_H
+#define SETTLE_RDM_WORK_H
+
+#include "rdm/keys.h"
+#include "rdm/wire.h"
+
+struct settle_conn;
+
+/* Something that waits its turn to post on a connection. */
+struct settle_task {
+	struct settle_list link;
+	/* False if it has more to post, but cannot yet. It must not be freed.
+	 */
+	bool (*run)(struct settle_conn *conn, struct settle_task *task);
+};
+
+enum settle_work_type {
+	SETTLE_WORK_RECEIVE,
+	/* The whole of an operation; `op` is NULL if that has been cancelled.
+	 */
+	SETTLE_WORK_OPERATION,
+	SETTLE_WORK_INJECT,
+	/* A step of `send`, or of `arrival`. */
+	SETTLE_WORK_SEND,
+	SETTLE_WORK_ARRIVAL,
+	/* Credits and atomic replies. */
+	SETTLE_WORK_CONTROL,
+	/* An empty write. */
+	SETTLE_WORK_PROBE,
+};
+
+struct settle_work {
+	uint64_t wr_id;
+	/* On its connection's list, or on the freelist. */
+	struct settle_list link;
+	/* NULL for a shared receive. */
+	struct settle_conn *conn;
+	struct settle_header *packet;
+	void *desc;
+	union {
+		struct settle_rdm_op *op;
+		struct settle_send *send;
+		struct settle_arrival *arrival;
+	};
+	/* Where it ends in the connection's outgoing stream. */
+	uint64_t end;
+	/* Of RMA, and of a packet that waits its turn. */
+	size_t size;
+	enum settle_work_type type;
+	/* Of an inject: its enum settle_kind, for the counters. */
+	uint8_t kind;
+	bool awaits_ack;
+	/* It is RMA to or from the application's own buffers. */
+	bool direct;
+	bool reads;
+	uint8_t key_count;
+	struct settle_task task;
+	struct settle_key keys[SETTLE_IOV_LIMIT];
+};
+
+struct settle_works {
+	struct settle_keys *keys;
+	size_t packet_size;
+	struct settle_list free;
+	struct settle_work_slab **slabs;
+	size_t slab_count;
+	size_t slab_capacity;
+	unsigned int slab_bits;
+};
+
+void settle_works_init(struct settle_works *works, struct settle_keys *keys,
+		       size_t packet_size);
+/* Once the core provider has none of them. */
+void settle_works_destroy(struct settle_works *works);
+
+static inline size_t settle_works_size(const struct settle_works *works)
+{
+	return works->slab_count << works->slab_bits;
+}
+
+/* NULL without memory. */
+struct settle_work *settle_work_take(struct settle_works *works,
+				     enum settle_work_type type);
+/* Closes its keys, and makes its wr_id stale. */
+void settle_work_release(struct settle_works *works, struct settle_work *work);
+/* NULL for a stale or foreign context. */
+struct settle_work *settle_work_find(const struct settle_works *works,
+				     const void *context);
+
+static inline void *settle_work_context(const struct settle_work *work)
+{
+	return (void *)(uintptr_t)work->wr_id;
+}
+
+#endif
