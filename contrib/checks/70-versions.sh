@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # shellcheck shell=bash
-summary='the same binaries on libfabric 1.22 and 2.6: tcp, and verbs with --full'
+summary='the same binaries on libfabric 1.22 and 2.6 over tcp; with --full, more, and verbs'
 ! $full || mapfile -t packages < <(verbs_packages)
 packages+=(jq)
 other_versions=(1.22.0 2.6.0)
+# conda-forge has no 1.18 or 1.20.
+! $full || other_versions=(1.19.1 1.22.0 2.0.0 2.1.0 2.6.0)
 
 have_runtime() {
 	[[ -e $cache_dir/libfabric-$1/lib/libfabric.so.1 ]]
@@ -55,7 +57,7 @@ run_on_version() {
 	local runtime=(--libfabric "$cache_dir/libfabric-$2")
 	say "libfabric $2"
 	"$1" release "${runtime[@]}" "${tier[@]}"
-	[[ -z $newest_build ]] || "$1" "$newest_build" "${runtime[@]}" --way both \
+	[[ -z $newest_build || $2 != @(1.22|2.6).* ]] || "$1" "$newest_build" "${runtime[@]}" --way both \
 		--plugins "$work/release/prov/settle/.libs" --suites "$source_dir/fabtests/versions"
 }
 
@@ -75,8 +77,10 @@ run_stage() {
 			fi
 			from_conda_forge create libfabric "$version" || return
 		fi
-		build_on_headers "$version"
+		[[ $version != @(1.22|2.6).* ]] || build_on_headers "$version"
 		run_on_version tcp_suite "$version"
-		! $full || run_on_version verbs_suite "$version"
+		if $full && [[ $version == @(1.22|2.0|2.6).* ]]; then
+			run_on_version verbs_suite "$version"
+		fi
 	done
 }

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* A bound counter sees each operation once, as a success or as an error. */
+#include <poll.h>
+
 #include "support.h"
 
 static const struct ft_config config = { .counters = true,
@@ -65,13 +67,17 @@ static void descriptor(void)
 	struct ft_pair pair = ft_pair_open(
 		&(struct ft_config){ .counters = true, .wait = FI_WAIT_FD });
 	struct ft_node *node = pair.b->node;
-	int fd;
+	struct pollfd waiter = { .events = POLLIN };
 
-	/* The counters of rxm keep their descriptors to themselves. */
-	FT_EQ(fi_control(&node->rx_cntr->fid, FI_GETWAIT, &fd), -FI_ENOSYS);
+	FT_OK(fi_control(&node->rx_cntr->fid, FI_GETWAIT, &waiter.fd));
 	ft_ping(pair.a, pair.b);
 	recv_small(pair.b);
 	FT_UNTIL(!try_wait(node));
+	node->paused = true;
+	ft_send(pair.a, ft_buf_open(pair.a->node, SMALL), SMALL);
+	FT_EQ(poll(&waiter, 1, ft_timeout_ms()), 1);
+	FT_UNTIL(fi_cntr_read(node->rx_cntr) == 2);
+	node->paused = false;
 	settle_pair(pair);
 }
 
@@ -122,8 +128,6 @@ static void without_a_queue(void)
 	struct fid_cntr *counter;
 	struct ft_op *op;
 
-	if (fi_version() >= FI_VERSION(2, 0))
-		ft_skip("from libfabric 2.1, rxm needs a receive queue");
 	target = open_target(&counter);
 	settle(write_to(target, counter));
 	writer = write_to(target, counter);

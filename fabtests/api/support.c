@@ -66,9 +66,9 @@ void post_trecvmsg(struct ft_ep *ep, struct ft_buf *buf, void *context,
 void check_truncated(const struct ft_op *op, size_t excess)
 {
 	FT_EQ(op->result.err, FI_ETRUNC);
-	/* Over tcp, libfabric 1.x itself leaves olen at zero. */
+	/* On MSG over tcp, libfabric 1.x itself leaves olen at zero. */
 	if (op->result.olen || FI_MAJOR(fi_version()) > 1 ||
-	    !ft_provider_has("tcp"))
+	    !ft_provider_has("tcp") || ft_opts.type == FI_EP_RDM)
 		FT_EQ(op->result.olen, excess);
 }
 

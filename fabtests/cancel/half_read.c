@@ -148,10 +148,9 @@ static void address_removed(void)
 	read_again(pair);
 }
 
-/* The read succeeds in the close, and rxm must not then acknowledge it. */
+/* The data is all in the socket, so the receive succeeds in the cut. */
 static void address_removed_when_answered(void)
 {
-	static void *volatile left_open[2] __attribute__((used));
 	const size_t size = 20000;
 	struct ft_pair pair;
 	const struct ft_op *recv;
@@ -168,12 +167,8 @@ static void address_removed_when_answered(void)
 	ft_progress_for(FT_GRACE_MS);
 	FT_OK(fi_av_remove(pair.a->node->av, &pair.a->dest, 1, 0));
 	pair.a->node->paused = false;
-	ft_await(recv, FI_ECONNRESET);
-	/* rxm keeps the receive's registration, so these cannot close. */
-	left_open[0] = pair.a->node->domain;
-	left_open[1] = pair.a->node->fabric;
-	pair.a->node->domain = NULL;
-	pair.a->node->fabric = NULL;
+	ft_await(recv, 0);
+	FT_EQ(recv->result.len, size);
 }
 
 static const struct ft_case cases[] = {

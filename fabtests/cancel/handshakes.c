@@ -10,6 +10,8 @@
 #include "stuck.h"
 
 #define NO_FLOW_CONTROL 2
+/* Longer than the layer waits for a peer to give a connection up. */
+#define PATIENCE_MS 2500
 
 struct scene {
 	struct ft_ep *ep;
@@ -58,7 +60,8 @@ static const struct ft_op *open_scene(struct scene *s)
 
 	s->ep = ft_ep_open(ft_node_open(NULL));
 	ft_opts.type = FI_EP_MSG;
-	s->actor = ft_node_open(&(struct ft_config){ .provider = "tcp" });
+	s->actor = ft_node_open(&(struct ft_config){
+		.provider = ft_provider_has("verbs") ? "verbs" : "tcp" });
 	ft_opts.type = FI_EP_RDM;
 	s->actor_name = ft_listen(s->actor);
 	ft_aim(s->ep, &s->actor_name);
@@ -73,28 +76,40 @@ static const struct ft_op *open_scene(struct scene *s)
 	return ft_post(s->ep, &s->send);
 }
 
+static bool is_let_in(struct scene *s)
+{
+	const struct ft_name name = ft_name_of(&s->ep->ep->fid);
+	struct ft_ep *ep =
+		open_actor_ep(s->actor, ft_info_towards(s->actor, &name));
+
+	FT_OK(fi_connect(ep->ep, &name, &s->heard, sizeof(s->heard)));
+	FT_UNTIL((ft_poll_eq(s->actor), ep->connected || ep->cm_error));
+	if (!ep->connected) {
+		ft_ep_close(ep);
+		ft_progress_for(50);
+	}
+	return ep->connected;
+}
+
+/* The old connection first gets a moment to deliver what it still holds. */
 static void restart_while_connected(void)
 {
 	struct scene s;
 	const struct ft_op *send = open_scene(&s);
-	const struct ft_name name = ft_name_of(&s.ep->ep->fid);
-	struct ft_ep *second =
-		open_actor_ep(s.actor, ft_info_towards(s.actor, &name));
 	struct sockaddr_in address;
 
 	memcpy(&address, &s.actor_name, sizeof(address));
 	s.heard.port = ntohs(address.sin_port);
 	s.heard.id = (uint64_t)2 << 32;
-	FT_OK(fi_connect(second->ep, &name, &s.heard, sizeof(s.heard)));
-	FT_UNTIL((ft_poll_eq(s.actor), second->connected));
+	FT_CHECK(!is_let_in(&s) && !send->done);
+	FT_UNTIL(is_let_in(&s));
 	ft_await(send, FI_ECONNRESET);
 }
 
 /* Returns the process id in the request. */
 static uint64_t answer_already_connected(struct scene *s)
 {
-	const uint8_t answer[8] = { SETTLE_CM_VERSION,
-				    SETTLE_REJECT_ALREADY };
+	const uint8_t answer[8] = { SETTLE_CM_VERSION, SETTLE_REJECT_ALREADY };
 	struct fi_info *request = next_request(s);
 
 	FT_OK(fi_reject(s->actor->pep, request->handle, answer,
@@ -103,6 +118,10 @@ static uint64_t answer_already_connected(struct scene *s)
 	return s->heard.id >> 32;
 }
 
+/*
+ * Only another process id makes rxm give up a connection. Over tcp it has heard
+ * of the end, and would lose what it has yet to read.
+ */
 static void already_connected_for_ever(void)
 {
 	struct scene s;
@@ -112,7 +131,12 @@ static void already_connected_for_ever(void)
 	ft_ep_close(s.first);
 	ft_await(send, FI_ECONNRESET);
 	FT_EQ(answer_already_connected(&s), pid);
-	FT_UNTIL(answer_already_connected(&s) != pid);
+	if (ft_provider_has("verbs")) {
+		FT_UNTIL(answer_already_connected(&s) != pid);
+		return;
+	}
+	for (struct ft_wait wait = { 0 }; ft_wait_more(&wait, PATIENCE_MS);)
+		FT_EQ(answer_already_connected(&s), pid);
 }
 
 static const struct ft_case cases[] = {

@@ -2,12 +2,15 @@
 /*
  * The life of the private keys of rendezvous sends. tcp lets the requester pick
  * keys and refuses one that is open, which shows how many the layer holds.
+ * On verbs each one pins its buffer once more.
  */
 #include "source.h"
+#include "usage.h"
 
 #define FIRST_PRIVATE_KEY 0x5e77000000000000ULL
 #define KEYS_SEARCHED 512
 #define IDLE_KEYS_KEPT 256
+#define SOURCE_KB (SOURCE_SIZE >> 10)
 #define TAG 0x6e7
 
 struct scene {
@@ -46,16 +49,11 @@ static struct scene open_scene(void)
 	struct ft_node *node = open_node(OWN_REGISTRATION);
 	struct scene s;
 
-	if (node->info->domain_attr->mr_mode & FI_MR_PROV_KEY)
-		ft_skip("this provider's private keys cannot be counted");
-	/* As on verbs, rxm then sends the key of the application's region. */
-	node->info->domain_attr->mr_mode |= FI_MR_LOCAL;
 	s.from = ft_ep_open(node);
 	s.to = ft_link(s.from, open_node(OWN_REGISTRATION));
 	s.source = open_source(s.from->node, OWN_REGISTRATION);
 	s.copy = ft_buf_open(s.to->node, SOURCE_SIZE);
 	ft_ping(s.from, s.to);
-	FT_EQ(open_keys(s.from), 0);
 	return s;
 }
 
@@ -72,21 +70,41 @@ static void take(struct scene s, const struct ft_op *send)
 	FT_EQ(s.copy->data[SOURCE_SIZE - 1], OLD_BYTE);
 }
 
+static long buffers_pinned_since(long before_kb)
+{
+	return (ft_measure_usage().pinned_kb - before_kb) / SOURCE_KB;
+}
+
 static void reused_until_region_closes(void)
 {
 	struct scene s = open_scene();
+	long before = ft_measure_usage().pinned_kb;
 
 	for (int i = 0; i < 3; i++) {
 		take(s, offer(s));
-		FT_EQ(open_keys(s.from), 1);
+		FT_EQ(buffers_pinned_since(before), 1);
 	}
 	FT_CLOSE(s.source->mr);
+	FT_CHECK(buffers_pinned_since(before) <= 0);
+}
+
+static void closed_with_the_send(void)
+{
+	struct scene s = open_scene();
+	const struct ft_op *send = offer(s);
+
+	FT_EQ(open_keys(s.from), 1);
+	take(s, send);
+	FT_EQ(open_keys(s.from), 0);
+	offer(s);
+	ft_ep_close(s.from);
 	FT_EQ(open_keys(s.from), 0);
 }
 
 static void idle_keys_are_bounded(void)
 {
 	struct scene s = open_scene();
+	long before = ft_measure_usage().pinned_kb;
 
 	for (int i = 0; i < IDLE_KEYS_KEPT + 8; i++) {
 		/* No earlier key covers a longer send. */
@@ -100,9 +118,7 @@ static void idle_keys_are_bounded(void)
 		ft_await(ft_post_tagged(s.to, FT_TRECV, s.copy, TAG), 0);
 		ft_await(send, 0);
 	}
-	FT_EQ(open_keys(s.from), IDLE_KEYS_KEPT);
-	ft_ep_close(s.from);
-	FT_EQ(open_keys(s.from), 0);
+	FT_EQ(buffers_pinned_since(before), IDLE_KEYS_KEPT);
 }
 
 static void region_closes_during_send(void)
@@ -116,8 +132,8 @@ static void region_closes_during_send(void)
 	FT_EQ(open_keys(s.from), 0);
 }
 
-/* The application's own key goes out, so a cancel must not free the buffer. */
-static void registration_fails(void)
+/* The application has the key that the layer would have chosen. */
+static void key_is_taken(void)
 {
 	struct scene s = open_scene();
 	const struct ft_op *send;
@@ -126,11 +142,9 @@ static void registration_fails(void)
 	FT_OK(take_key(s.from, 0, &taken));
 	send = offer(s);
 	FT_CLOSE(taken);
-	FT_EQ(open_keys(s.from), 0);
+	FT_EQ(open_keys(s.from), 1);
 	ft_cancel(s.from, send);
-	ft_progress_for(FT_PAST_GRACE_MS);
-	FT_CHECK(!send->done);
-	take(s, send);
+	ft_await(send, FI_ECANCELED);
 }
 
 static const struct ft_case cases[] = {
@@ -139,7 +153,8 @@ static const struct ft_case cases[] = {
 	{ "idle_keys_are_bounded", idle_keys_are_bounded, .types = FT_RDM },
 	{ "region_closes_during_send", region_closes_during_send,
 	  .types = FT_RDM },
-	{ "registration_fails", registration_fails, .types = FT_RDM },
+	{ "closed_with_the_send", closed_with_the_send, .types = FT_RDM },
+	{ "key_is_taken", key_is_taken, .types = FT_RDM },
 };
 
 int main(int argc, char **argv)

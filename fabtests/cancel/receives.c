@@ -11,13 +11,7 @@ static void directed_untagged(void)
 	struct ft_op *op = ft_expect(&ep->node->ledger, FI_MSG | FI_RECV, 0);
 
 	FT_POST(fi_recv(ep->ep, buf->data, buf->size, buf->desc, ep->dest, op));
-	if (FI_VERSION_LT(fi_version(), FI_VERSION(2, 0))) {
-		ft_cancel(ep, op);
-	} else {
-		/* rxm would crash, so the layer refuses. */
-		FT_EQ(fi_cancel(&ep->ep->fid, op), -FI_ENOSYS);
-		ft_ep_close(ep);
-	}
+	ft_cancel(ep, op);
 	ft_await(op, FI_ECANCELED);
 }
 
@@ -81,7 +75,7 @@ static void multi_recv_busy(void)
 	ft_carry_on(pair);
 }
 
-/* Over tcp, rxm 1.17 has set room aside before it reads the request. */
+/* The room that a lost message had been given must not block the release. */
 static void multi_recv_cut_at_request(void)
 {
 	const size_t size = FT_RENDEZVOUS + (20 << 10), last = 8 << 10;
@@ -101,7 +95,7 @@ static void multi_recv_cut_at_request(void)
 	ft_await(buffer, 0);
 }
 
-/* The cut of another peer makes the tap fetch a request ahead of rxm. */
+/* The cut of another peer reads a request, which matches at once. */
 static void close_behind(int messages)
 {
 	const struct ft_config config = ft_cancel_config();

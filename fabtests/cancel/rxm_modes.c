@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The promises in rxm's other modes. All hold under its progress thread, which
- * in 1.17 sleeps in fi_eq_sread unless the endpoint has FI_ATOMIC. Only the
- * close holds where the tap steps back.
+ * The promises under rxm's other settings. Its passthru mode has tcp's protocol
+ * and not rxm's, so only the close holds there.
  */
 #include <stdlib.h>
 
 #include "stuck.h"
 
-#define TAP_PROMISES \
-	(FI_SETTLE_PEER_LOSS | FI_SETTLE_CANCEL | FI_SETTLE_KEEPALIVE)
+#define ALL_PROMISES                                                \
+	(FI_SETTLE_CLOSE | FI_SETTLE_PEER_LOSS | FI_SETTLE_CANCEL | \
+	 FI_SETTLE_KEEPALIVE)
 #define SEED 0x30de
 
 static void expect_promises(const struct ft_ep *ep, uint64_t promises)
@@ -44,7 +44,7 @@ static void keep_promises(uint64_t caps, void (*adjust)(struct fi_info *))
 	const struct ft_op *send, *receive;
 	struct ft_pair pair = { .a = ep };
 
-	expect_promises(ep, FI_SETTLE_CLOSE | TAP_PROMISES);
+	expect_promises(ep, ALL_PROMISES);
 	ft_join(ep, peer);
 	send = ft_stuck_send(ep);
 	receive = ft_post_unmatched(ep, FT_DIRECTED_RECV, FT_EAGER);
@@ -110,7 +110,7 @@ static void keep_only_the_close(const struct ft_config *config)
 static void write_rendezvous(void)
 {
 	FT_OK(setenv("FI_OFI_RXM_USE_RNDV_WRITE", "1", 1));
-	keep_only_the_close(NULL);
+	keep_promises(0, NULL);
 }
 
 static void ask_for_passthru(struct fi_info *hints)
@@ -134,7 +134,7 @@ static const struct ft_case cases[] = {
 	{ "thread", thread, FT_RDM, .peer = victim },
 	{ "thread_with_atomics", thread_with_atomics, FT_RDM, .peer = victim },
 	{ "thread_by_variable", thread_by_variable, FT_RDM, .peer = victim },
-	{ "write_rendezvous", write_rendezvous, FT_RDM, .fresh = true },
+	{ "write_rendezvous", write_rendezvous, FT_RDM, .peer = victim },
 	{ "passthru", passthru, FT_RDM, .fresh = true },
 };
 

@@ -4,7 +4,6 @@
  * the peer, which still holds the request and its key, never gets the new
  * bytes.
  */
-#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,9 +22,9 @@
 
 enum order {
 	RECEIVE_FIRST,
-	RECONNECT_FIRST,
-	POSTED_WHILE_STALLED, /* the peer has not heard of the cut */
-	AFTER_OUTAGE,	      /* nor could it: the link was down */
+	PING_FIRST,
+	POSTED_WHILE_STALLED, /* the peer reads at its next poll */
+	AFTER_OUTAGE,	      /* the link was down at the cancel */
 };
 
 struct scene {
@@ -66,7 +65,7 @@ static void observe(const char *what, const struct ft_op *op, int wait_ms)
 	fflush(stdout);
 }
 
-static void play_receiver(struct ft_peer *parent, bool must_fail)
+static void play_receiver(struct ft_peer *parent, bool layered)
 {
 	struct ft_node *node = open_node(OWN_REGISTRATION);
 	struct ft_ep *ep = ft_welcome(node, parent);
@@ -75,21 +74,27 @@ static void play_receiver(struct ft_peer *parent, bool must_fail)
 	enum order order;
 
 	/* Stock rxm does not label its errors. */
-	node->ledger.lenient = !must_fail;
+	node->ledger.lenient = !layered;
 	ft_peer_recv(parent, &order, sizeof(order));
 	ft_ping_recv(ep);
 	node->paused = order == POSTED_WHILE_STALLED;
 	ft_peer_barrier(parent);
 	ft_peer_barrier(parent);
-	if (order == RECONNECT_FIRST)
+	if (order == PING_FIRST)
 		ft_ping_recv(ep);
 	recv = receive_late(ep, &mr);
 	node->paused = false;
-	if (must_fail)
+	if (ft_provider_has("tcp")) {
+		/* The key now leads to the layer's copy. */
+		ft_await(recv, 0);
+		FT_CHECK(landing[0] == OLD_BYTE &&
+			 landing[SIZE - 1] == OLD_BYTE);
+	} else if (layered) {
 		ft_await(recv, FI_ECONNRESET);
-	else
+	} else {
 		observe("receive", recv,
 			order == AFTER_OUTAGE ? RETRY_MS : PEER_PATIENCE_MS);
+	}
 	ft_peer_barrier(parent);
 	ft_ep_close(ep);
 	FT_CLOSE(mr);
@@ -115,7 +120,7 @@ static struct ft_ep *play_sender(struct ft_peer *peer, struct scene scene)
 	ft_await(send, FI_ECANCELED);
 	memset(buf->data, NEW_BYTE, SIZE);
 	ft_peer_barrier(peer);
-	if (scene.order == RECONNECT_FIRST)
+	if (scene.order == PING_FIRST)
 		ft_ping_send(ep);
 	return ep;
 }
@@ -172,19 +177,15 @@ static void stock_receiver(struct ft_peer *parent)
 	play_receiver(parent, false);
 }
 
-/* Stock rxm may crash on the stale request. That is not the sender's fault. */
+/* The peer must not have crashed. Stock rxm may, when it closes afterwards. */
 static void outlast(struct ft_peer *peer)
 {
 	char token;
-	int status;
+	ssize_t ret;
 
-	FT_UNTIL(recv(peer->fd, &token, 1, MSG_DONTWAIT) >= 0);
-	FT_OK(kill(peer->pid, SIGKILL));
-	FT_EQ(waitpid(peer->pid, &status, 0), peer->pid);
-	peer->pid = 0;
-	FT_CHECK(WIFSIGNALED(status));
-	if (WTERMSIG(status) != SIGKILL)
-		printf("the stock peer: %s\n", strsignal(WTERMSIG(status)));
+	FT_UNTIL((ret = recv(peer->fd, &token, 1, MSG_DONTWAIT)) >= 0);
+	FT_EQ(ret, 1);
+	ft_peer_kill(peer);
 }
 
 static void with_stock_peers(enum memory memory)
@@ -247,17 +248,17 @@ static void stock_bystander(struct ft_peer *parent)
 	become_stock();
 	ep = ft_welcome(open_node(OWN_REGISTRATION), parent);
 	ft_ping_recv(ep);
-	send = ft_stuck_send(ep);
+	send = ft_post_tagged(ep, FT_TSEND, ft_buf_open(ep->node, SIZE), TAG);
 	directed = ft_post_tagged(ep, FT_DIRECTED_RECV,
 				  ft_buf_open(ep->node, 8), TAG);
 	ft_ping_send(ep);
 	ft_await(directed, 0);
 	ft_ping_send(ep);
-	observe("rendezvous send", send, PEER_PATIENCE_MS);
+	ft_await(send, 0);
 	ft_peer_barrier(parent);
 }
 
-/* Its posted receives survive the cut, and it can send again. */
+/* Its own operations are not disturbed. */
 static void stock_peer_carries_on(void)
 {
 	struct ft_peer *peer = ft_peer_start();
@@ -273,6 +274,8 @@ static void stock_peer_carries_on(void)
 	ft_await(ft_post_tagged(ep, FT_TSEND, ft_buf_open(ep->node, 8), TAG),
 		 0);
 	ft_ping_recv(ep);
+	ft_await(ft_post_tagged(ep, FT_TRECV, ft_buf_open(ep->node, SIZE), TAG),
+		 0);
 	outlast(peer);
 }
 
@@ -284,8 +287,6 @@ static void irrevocable_key_stays_pending(void)
 
 	ft_setting("PRIVATE_KEYS", "0");
 	a = ft_ep_open(open_node(OWN_REGISTRATION));
-	if (!(a->node->info->domain_attr->mr_mode & FI_MR_LOCAL))
-		ft_skip("this provider never sends the application's key");
 	b = ft_link(a, open_node(OWN_REGISTRATION));
 	send = ft_post_tagged(a, FT_TSEND,
 			      open_source(a->node, OWN_REGISTRATION), TAG);

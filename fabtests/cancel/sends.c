@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* fi_cancel of a send, RMA or atomic: a grace period, then the cut. */
+/* fi_cancel of a send, RMA or atomic: a grace period, then it ends. */
 #include "stuck.h"
 
 static void cancel_and_await(struct ft_pair pair, const struct ft_op *op)
@@ -21,10 +21,14 @@ static void cancel_behind_full_queue(size_t size)
 	if (last->done)
 		ft_skip("flow control refuses such sends, so none is stuck");
 	cancel_and_await(pair, last);
+	pair.b->node->paused = false;
+	/* Over tcp 1.17 the longer ones are rendezvous, which need a receive.
+	 */
+	for (size_t i = 0; i < ledger->posted; i++)
+		ft_post_tagged(pair.b, FT_TRECV,
+			       ft_buf_open(pair.b->node, size), last->tag);
 	ft_await_all(pair.a->node);
-	FT_EQ(ft_ledger_count(ledger, 0) +
-		      ft_ledger_count(ledger, FI_ECONNRESET),
-	      ledger->posted - 1);
+	FT_EQ(ft_ledger_count(ledger, 0), ledger->posted - 1);
 	ft_carry_on(pair);
 }
 
@@ -38,7 +42,7 @@ static void segmented(void)
 	cancel_behind_full_queue(FT_SEGMENTED);
 }
 
-/* The second round cuts a connection that the other side made. */
+/* The second round is on a connection that the other side made. */
 static void rendezvous(void)
 {
 	struct ft_pair pair = ft_cancel_pair();
@@ -80,12 +84,41 @@ static void rma(void)
 	}
 }
 
-static void only_that_connection(void)
+static void only_that_operation(void)
 {
 	struct ft_pair pair = ft_cancel_pair();
+	struct ft_ep *a = pair.a, *b = pair.b;
+	const struct ft_op *victim = ft_stuck_send(a);
+	const struct ft_op *send = ft_stuck_send(a);
+	const struct ft_op *fetch =
+		ft_post_remote(pair, FT_FETCH_ATOMIC, ft_buf_open(a->node, 8));
+	const struct ft_op *directed =
+		ft_post_unmatched(a, FT_DIRECTED_RECV, FT_EAGER);
+
+	cancel_and_await(pair, victim);
+	b->node->paused = false;
+	ft_post_tagged(b, FT_TRECV, ft_buf_open(b->node, FT_RENDEZVOUS),
+		       send->tag);
+	ft_post_tagged(b, FT_TSEND, ft_buf_open(b->node, 8), directed->tag);
+	ft_await(send, 0);
+	ft_await(fetch, 0);
+	ft_await(directed, 0);
+}
+
+static struct ft_pair pair_that_stalls_reads(void)
+{
+	if (ft_provider_has("verbs"))
+		ft_skip("an adapter answers a read for a stalled process");
+	return ft_cancel_pair();
+}
+
+/* Nothing but the end of its connection takes a read back from tcp. */
+static void only_that_connection(void)
+{
+	struct ft_pair pair = pair_that_stalls_reads();
 	struct ft_ep *a = pair.a;
 	struct ft_buf *word = ft_buf_open(a->node, 8);
-	const struct ft_op *victim = ft_stuck_send(a);
+	const struct ft_op *victim = ft_post_remote(pair, FT_READ, word);
 	const struct ft_op *reset[] = {
 		ft_stuck_send(a),
 		ft_post_remote(pair, FT_FETCH_ATOMIC, word),
@@ -139,10 +172,10 @@ static void repeated_context(void)
 	}
 	FT_OK(fi_cancel(&pair.a->ep->fid, &shared));
 	FT_OK(fi_cancel(&pair.a->ep->fid, &shared));
-	ft_await_all(pair.a->node);
-	FT_EQ(ft_ledger_count(ledger, FI_ECANCELED), 2);
-	FT_EQ(ft_ledger_count(ledger, FI_ECONNRESET), 1);
+	FT_UNTIL(ft_ledger_count(ledger, FI_ECANCELED) == 2);
+	ft_progress_for(FT_PAST_GRACE_MS);
 	ft_carry_on(pair);
+	FT_EQ(ft_ledger_pending(ledger), 1);
 }
 
 static struct ft_pair fail_two_unread(const struct ft_op *sends[2])
@@ -221,6 +254,7 @@ static const struct ft_case cases[] = {
 	{ "rendezvous", rendezvous, .types = FT_RDM },
 	{ "atomics", atomics, .types = FT_RDM },
 	{ "rma", rma, .types = FT_RDM },
+	{ "only_that_operation", only_that_operation, .types = FT_RDM },
 	{ "only_that_connection", only_that_connection, .types = FT_RDM },
 	{ "success_wins", success_wins, .types = FT_RDM },
 	{ "repeated_context", repeated_context, .types = FT_RDM },

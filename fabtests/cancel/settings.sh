@@ -17,12 +17,11 @@ expect "and nothing is printed" "" "$(layer_lines)"
 expect "as a hook too" "$all 0" "$(FI_HOOK=settle status "$rxm")"
 expect "and with both" "$all 0" "$(FI_HOOK=settle status)"
 
-expect "under another hook the tap steps back" "close 0" "$(FI_HOOK=noop status)"
-expect "and names the cure once" 1 "$(layer_lines | grep -c FI_HOOK)"
-expect "the cure works" "$all 0" "$(FI_HOOK='settle;noop' status)"
-expect "with write rendezvous the tap steps back" "close 0" \
-	"$(FI_OFI_RXM_USE_RNDV_WRITE=1 status)"
-expect "and says why once" 1 "$(layer_lines | grep -c FI_OFI_RXM_USE_RNDV_WRITE)"
+expect "under another hook" "$all 0" "$(FI_HOOK=noop status)"
+expect "nothing is printed either" "" "$(layer_lines)"
+expect "beside another hook" "$all 0" "$(FI_HOOK='settle;noop' status)"
+expect "with write rendezvous" "$all 0" "$(FI_OFI_RXM_USE_RNDV_WRITE=1 status)"
+expect "by the short name" "$all 0" "$(status "$core;ofi_settle")"
 
 for pair in 2=2000 0.5=500 250ms=250 ' 3 S =3000' 1min=60000; do
 	expect "DEADLINE='${pair%=*}'" "$all deadline ${pair#*=}" \

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The key in a cancelled rendezvous request is dead. rxm as the peer crashes
- * before it could show otherwise, so a MSG endpoint takes its place: it keeps
- * the request, and reads with its key through the next connection.
+ * The key in a cancelled rendezvous request no longer leads to the buffer. A
+ * MSG endpoint plays the peer: it keeps the request, and reads with its key.
  */
 #include <string.h>
 
@@ -68,8 +67,8 @@ static struct connection connect_by_sending(struct ft_ep *sender,
 	made.send = ft_post(sender, &send);
 	ft_await(request, 0);
 	FT_EQ(header->type, SETTLE_PACKET_RENDEZVOUS);
-	made.offered = (struct ft_remote){ remote->iov[0].addr,
-					   remote->iov[0].key };
+	made.offered =
+		(struct ft_remote){ remote->iov[0].addr, remote->iov[0].key };
 	return made;
 }
 
@@ -87,7 +86,7 @@ static int read_with(struct ft_ep *ep, struct ft_remote remote)
 	return read->result.err ? -1 : (uint8_t)copy->data[0];
 }
 
-static void key_dies(enum memory memory)
+static void key_dies(enum memory memory, bool by_close)
 {
 	struct ft_ep *sender = ft_ep_open(open_node(memory));
 	struct ft_buf *source = open_source(sender->node, memory);
@@ -98,11 +97,22 @@ static void key_dies(enum memory memory)
 	ft_aim(sender, &name);
 	first = connect_by_sending(sender, source, listener);
 	FT_EQ(read_with(first.ep, first.offered), OLD_BYTE);
-	ft_cancel(sender, first.send);
+	if (by_close)
+		ft_ep_close(sender);
+	else
+		ft_cancel(sender, first.send);
 	ft_await(first.send, FI_ECANCELED);
 	memset(source->data, NEW_BYTE, SOURCE_SIZE);
+	if (!by_close) {
+		FT_EQ(read_with(first.ep, first.offered),
+		      ft_provider_has("tcp") ? OLD_BYTE : -1);
+		FT_OK(ft_settle_ops(sender)->disconnect(sender->ep,
+							sender->dest));
+	}
 	ft_ep_close(first.ep);
 
+	if (by_close)
+		ft_aim(sender = ft_ep_open(sender->node), &name);
 	next = connect_by_sending(sender, open_source(sender->node, memory),
 				  listener);
 	FT_EQ(read_with(next.ep, next.offered), OLD_BYTE);
@@ -111,12 +121,19 @@ static void key_dies(enum memory memory)
 
 static void own_registration(void)
 {
-	key_dies(OWN_REGISTRATION);
+	key_dies(OWN_REGISTRATION, false);
 }
 
 static void unregistered(void)
 {
-	key_dies(UNREGISTERED);
+	key_dies(UNREGISTERED, false);
+}
+
+static void after_close(void)
+{
+	key_dies(OWN_REGISTRATION, true);
+	ft_close_nodes();
+	key_dies(ALSO_REGISTERED, true);
 }
 
 static const struct ft_case cases[] = {
@@ -124,6 +141,7 @@ static const struct ft_case cases[] = {
 	  .run = own_registration,
 	  .types = FT_RDM },
 	{ .name = "unregistered", .run = unregistered, .types = FT_RDM },
+	{ .name = "after_close", .run = after_close, .types = FT_RDM },
 };
 
 int main(int argc, char **argv)

@@ -132,10 +132,9 @@ static void deadline_of_endpoint(void)
 	ft_progress_for(2 * DEADLINE_MS);
 	FT_CHECK(!directed->done);
 	expect_timeout(pair);
-	ft_await(directed, FI_ECONNRESET);
 	set_deadline(pair.a, 0);
 	ft_carry_on(pair);
-	FT_CHECK(!wildcard->done && !elsewhere->done);
+	FT_CHECK(!wildcard->done && !directed->done && !elsewhere->done);
 }
 
 static void deadline_of_atomic(void)

@@ -130,9 +130,9 @@ static void out_of_memory(void)
 	names[0] = absent_name(FULL_LIST - 1);
 	names[1] = absent_name(FULL_LIST);
 	allow_only(3 * MIB);
-	FT_EQ(fi_av_insert(site.av, names, 3, addrs, 0, NULL), -FI_ENOMEM);
-	for (size_t i = 0; i < FT_COUNT(addrs); i++)
-		FT_CHECK(addrs[i] == FI_ADDR_NOTAVAIL);
+	FT_EQ(fi_av_insert(site.av, names, 3, addrs, 0, NULL), 1);
+	FT_CHECK(addrs[1] == FI_ADDR_NOTAVAIL && addrs[2] == FI_ADDR_NOTAVAIL);
+	FT_EQ(fi_av_insert(site.av, &names[1], 1, addrs, 0, NULL), -FI_ENOMEM);
 	lift_cap();
 	FT_EQ(fi_av_insert(site.av, names, 2, addrs, 0, NULL), 2);
 	FT_OK(account_receive(&account, &lane, addrs[1], 1));
@@ -181,7 +181,7 @@ static void loss_is_remembered(void)
 	ft_site_close(&far_site);
 }
 
-/* The limit is rxm's. */
+/* More than rxm can address. */
 static void most(void)
 {
 	fi_addr_t last = 0;
@@ -191,7 +191,7 @@ static void most(void)
 	for (uint32_t i = 100; i < MOST; i++)
 		last = insert_absent(i);
 	FT_EQ(fi_tinject(lane.ep, NULL, 0, last, 0), -FI_EAGAIN);
-	FT_EQ(fi_tinject(lane.ep, NULL, 0, insert_absent(MOST), 0), -FI_ENOMEM);
+	FT_EQ(fi_tinject(lane.ep, NULL, 0, insert_absent(MOST), 0), -FI_EAGAIN);
 	tear_down();
 }
 

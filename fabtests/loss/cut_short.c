@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A tcp peer dies in the middle of one packet. */
+/* A tcp peer dies in the middle of a write, or of a message in segments. */
 #include <stdlib.h>
 
 #include "usage.h"
@@ -9,7 +9,7 @@
 #define SIZE (16 << 20)
 #define LIMIT "16777216"
 #define TAG 100
-/* Of rxm's shared context, and of its queue of the application's receives. */
+/* Of the shared context, which must get its receives back. */
 #define QUEUE_SIZE 8
 #define ROUNDS (QUEUE_SIZE + 2)
 
@@ -50,7 +50,7 @@ static void die_in(struct puppet *puppet, const struct order *order)
 	puppet_connect(puppet);
 }
 
-/* tcp reports it with no context, which rxm would follow. */
+/* tcp reports it with no context. */
 static void write_with_data(void)
 {
 	struct puppet puppet = start();
@@ -86,8 +86,6 @@ static void unexpected(void)
 	struct puppet puppet;
 	long before;
 
-	if (FI_VERSION_GE(fi_version(), FI_VERSION(1, 18)))
-		ft_skip("this rxm allocates nothing for an unexpected packet");
 	puppet = start();
 	before = ft_measure_usage().heap;
 	for (int round = 0; round < ROUNDS; round++)
@@ -105,8 +103,8 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	/* One packet where rxm allows that, and else segments. */
-	FT_OK(setenv("FI_OFI_RXM_EAGER_LIMIT", LIMIT, 1));
+	/* Otherwise 1.17 has no segments. */
+	FT_OK(setenv("FI_OFI_RXM_ENABLE_DYN_RBUF", "0", 1));
 	FT_OK(setenv("FI_OFI_RXM_SAR_LIMIT", LIMIT, 1));
 	FT_OK(setenv("FI_OFI_RXM_MSG_RX_SIZE", "8", 1));
 	return ft_main(argc, argv, cases, FT_COUNT(cases));

@@ -104,11 +104,7 @@ static void late_receives(void)
 	ft_await(post_to(&puppet, FT_DIRECTED_RECV, FT_EAGER, UNSENT_TAG),
 		 FI_ECONNRESET);
 	FT_CHECK(!wildcard->done);
-	if (!untagged_directed_stay())
-		ft_await(untagged, FI_ECONNRESET);
-	ft_ep_close(puppet.ep);
-	ft_await(untagged,
-		 untagged_directed_stay() ? FI_ECANCELED : FI_ECONNRESET);
+	ft_await(untagged, FI_ECONNRESET);
 }
 
 static void late_receive_wakes(void)

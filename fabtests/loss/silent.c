@@ -31,12 +31,6 @@ static void set_link(const char *command)
 	FT_EQ(status, 0);
 }
 
-/* tcp cannot tell a silent host from a connection that was reset. */
-static int silence_error(void)
-{
-	return ft_provider_has("tcp") ? FI_ECONNRESET : FI_EHOSTUNREACH;
-}
-
 static struct puppet with_keepalive(const char *interval,
 				    const struct ft_config *config)
 {
@@ -58,8 +52,8 @@ static void cut_while_waiting(void)
 	send = post_to(&puppet, FT_TSEND, FT_RENDEZVOUS, UNSENT_TAG);
 	send_checked(&puppet, FT_EAGER, SEND_TAG);
 	set_link("cut");
-	ft_await(send, silence_error());
-	ft_await(recv, silence_error());
+	ft_await(send, FI_EHOSTUNREACH);
+	ft_await(recv, FI_EHOSTUNREACH);
 
 	set_link("mend");
 	send_checked(&puppet, FT_EAGER, SEND_TAG);
@@ -76,7 +70,7 @@ static void cut_in_flight(void)
 	doom_before_death(&doomed);
 	set_link("cut");
 	doom_after_death(&doomed);
-	await_doomed(&doomed, silence_error());
+	await_doomed(&doomed, FI_EHOSTUNREACH);
 }
 
 static void cut_wakes_sleeper(void)
@@ -90,7 +84,7 @@ static void cut_wakes_sleeper(void)
 	set_link("cut");
 	ft_sleeper_start(&sleeper);
 	ft_sleeper_join(&sleeper);
-	FT_EQ(recv->result.err, silence_error());
+	FT_EQ(recv->result.err, FI_EHOSTUNREACH);
 }
 
 struct waiting {

@@ -26,16 +26,8 @@ const struct shape shapes[SHAPE_COUNT] = {
 	{ "read", FT_READ, FT_SEGMENTED, FT_RELIABLE, false },
 };
 
-bool untagged_directed_stay(void)
-{
-	return FI_VERSION_GE(fi_version(), FI_VERSION(2, 0));
-}
-
 bool shape_applies(const struct shape *shape)
 {
-	if (shape->kind == FT_UNTAGGED_DIRECTED_RECV &&
-	    untagged_directed_stay())
-		return false;
 	return shape->types & 1U << ft_opts.type;
 }
 

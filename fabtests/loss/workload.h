@@ -21,11 +21,7 @@ struct shape {
 #define SHAPE_COUNT 14
 extern const struct shape shapes[SHAPE_COUNT];
 
-/*
- * From libfabric 2.1 rxm cannot withdraw them: see the limits in fi_settle(7).
- */
-bool untagged_directed_stay(void);
-/* Whether a loss ends it, on this type of endpoint and this libfabric. */
+/* Whether a loss ends it, on this type of endpoint. */
 bool shape_applies(const struct shape *shape);
 
 /* Operations that must fail when their peer is lost. */

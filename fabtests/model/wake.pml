@@ -9,7 +9,7 @@
  * finish any operation at any time, and a third thread ends the rest in one of
  * several ways. So a lost wake-up or completion is an invalid end state.
  *
- * Left out: counters, a second queue, the tap, and the merging of groups.
+ * Left out: counters, a second queue, RDM timers, and the merging of groups.
  * -DALIKE lets both threads sleep in the same way too. -DFAULT=NAME puts in one
  * of the faults below. Beside each is what contrib/check expects Spin to say of
  * it, and whether only with --full.

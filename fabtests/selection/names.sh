@@ -4,11 +4,13 @@
 # shellcheck source=fabtests/selection/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# The layer offers the endpoint types of the provider below, under its own name.
+# The layer offers the endpoint types of the provider below, and RDM, under
+# its own name.
 for lower in "$core" "$rxm"; do
 	name="$lower;ofi_settle"
 	wanted=$(query -p "$lower" | sed -n "s/^$lower /$name /p" | sort -u)
-	[ "$lower" = "$core" ] && wanted=$(grep -v FI_EP_RDM <<<"$wanted")
+	[ "$lower" = "$core" ] && wanted=$(sort -u <<<"$wanted
+$name FI_EP_RDM")
 	expect "$lower is there" 1 "$(grep -c -m 1 FI_EP_ <<<"$wanted")"
 	expect "$name in hints" "$wanted" "$(query -p "$name" | sort -u)"
 	expect "$name in FI_PROVIDER, NULL hints" "$wanted" \

@@ -98,17 +98,9 @@ static void load_providers(void)
 	fi_freeparams(params);
 }
 
-/* rxm then gains buffers with no failure at all: see fi_settle(7). */
-static bool rxm_grows(void)
-{
-	const char *shared = getenv("FI_OFI_RXM_USE_SRX");
-
-	return ft_provider_has("tcp") && (!shared || strcmp(shared, "0") != 0);
-}
-
 static void judge_growth(const struct ft_usage *growth)
 {
-	if ((growth->heap > HEAP_SLACK && !rxm_grows()) || growth->descriptors)
+	if (growth->heap > HEAP_SLACK || growth->descriptors)
 		fault(COUNT_LEAKS, 1, "a survivor has grown");
 }
 

@@ -74,10 +74,11 @@ static ssize_t receive(const struct slot *slot)
 				       receive_many(slot);
 }
 
-/* See LIMITATIONS in fi_settle(7). */
+/* Newer stock rxm crashes on the cancel of an untagged directed receive. */
 static bool may_direct(const struct slot *slot)
 {
-	return slot->tag || FI_VERSION_LT(fi_version(), FI_VERSION(2, 0));
+	return !options.stock || slot->tag ||
+	       FI_VERSION_LT(fi_version(), FI_VERSION(2, 0));
 }
 
 /* The first two slots take any message, so that none waits for ever. */

@@ -42,10 +42,11 @@ static ssize_t send_pieces(const struct slot *slot)
 	return fi_sendv(self.ep, all.iov, all.desc, all.count, to, context);
 }
 
-/* Older rxm cannot claim a segmented message: see fi_settle(7). */
+/* Older stock rxm cannot claim a segmented message. */
 static size_t message_size(unsigned int tag)
 {
-	if (tag == CLAIM_TAG && FI_VERSION_LT(fi_version(), FI_VERSION(2, 0)))
+	if (options.stock && tag == CLAIM_TAG &&
+	    FI_VERSION_LT(fi_version(), FI_VERSION(2, 0)))
 		return one_in(4) ? (size_t)options.largest : random_size(SMALL);
 	return random_size(tag ? (size_t)options.largest : largest_untagged());
 }

@@ -276,7 +276,6 @@ static void ask_for_auto_progress(struct fi_info *hints)
 	hints->domain_attr->data_progress = FI_PROGRESS_AUTO;
 }
 
-/* rxm's own thread runs the tap. */
 static void auto_progress(void)
 {
 	run(&(struct style){

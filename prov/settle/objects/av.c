@@ -40,6 +40,8 @@ static int av_bind(struct fid *fid, struct fid *other, uint64_t flags)
 	if (av->inner)
 		return settle_eq_bind_source(eq, &av->events, &av->inner->fid,
 					     flags);
+	if (flags)
+		return -FI_EINVAL;
 	av->eq = eq;
 	atomic_fetch_add(&eq->users, 1);
 	return 0;

@@ -42,14 +42,14 @@ static int mr_close(struct fid *fid)
 
 static int mr_bind(struct fid *fid, struct fid *other, uint64_t flags)
 {
+	if (!settle_ep_from(other) && !settle_cntr_from(other))
+		return -FI_EINVAL;
 	if (to_mr(fid)->domain->rdm)
 		return -FI_ENOSYS;
 	if (settle_ep_from(other))
 		other = &settle_ep_from(other)->track.inner->fid;
-	else if (settle_cntr_from(other))
-		other = &settle_cntr_from(other)->tally.inner->fid;
 	else
-		return -FI_EINVAL;
+		other = &settle_cntr_from(other)->tally.inner->fid;
 	return fi_mr_bind(to_mr(fid)->inner, other, flags);
 }
 

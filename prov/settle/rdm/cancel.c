@@ -105,7 +105,7 @@ static enum hold free_offered(struct settle_send *send)
 	if (send->fence)
 		return await_fence(send);
 	for (size_t i = 0; i < send->vector.count; i++) {
-		if (!send->keys[i].private)
+		if (!send->keys[i].own)
 			return KEY;
 	}
 	withdraw_keys(send);

@@ -91,33 +91,33 @@ void settle_keys_init(struct settle_keys *keys, struct fid_domain *core,
 	keys->cached = verbs && has_cache(keys);
 }
 
-static void free_private(struct settle_private_key *private)
+static void free_private(struct settle_private_key *own)
 {
-	if (private->mr)
-		fi_close(&private->mr->fid);
-	if (private->witness)
-		fi_close(&private->witness->fid);
-	free(private);
+	if (own->mr)
+		fi_close(&own->mr->fid);
+	if (own->witness)
+		fi_close(&own->witness->fid);
+	free(own);
 }
 
 static struct settle_private_key *
-take_idle_locked(struct settle_keys *keys, struct settle_private_key *private)
+take_idle_locked(struct settle_keys *keys, struct settle_private_key *own)
 {
-	settle_list_remove(&private->link);
+	settle_list_remove(&own->link);
 	keys->idle_count--;
-	keys->idle_bytes -= private->witness ? private->size : 0;
-	return private;
+	keys->idle_bytes -= own->witness ? own->size : 0;
+	return own;
 }
 
 static void trim_idle_locked(struct settle_keys *keys, size_t most)
 {
-	struct settle_private_key *private;
+	struct settle_private_key *own;
 
-	settle_list_for_each_safe(&keys->idle, struct settle_private_key,
-				  private, link) {
+	settle_list_for_each_safe(&keys->idle, struct settle_private_key, own,
+				  link) {
 		if (keys->idle_count <= most && keys->idle_bytes <= IDLE_BYTES)
 			break;
-		free_private(take_idle_locked(keys, private));
+		free_private(take_idle_locked(keys, own));
 	}
 }
 
@@ -145,14 +145,14 @@ void settle_region_add(struct settle_keys *keys, struct settle_region *region)
 void settle_region_remove(struct settle_keys *keys,
 			  struct settle_region *region)
 {
-	struct settle_private_key *private;
+	struct settle_private_key *own;
 
 	settle_lock(&keys->lock);
 	settle_table_remove(&keys->regions, &region->by_key);
-	settle_list_for_each_safe(&keys->idle, struct settle_private_key,
-				  private, link) {
-		if (private->region_serial == region->serial)
-			free_private(take_idle_locked(keys, private));
+	settle_list_for_each_safe(&keys->idle, struct settle_private_key, own,
+				  link) {
+		if (own->region_serial == region->serial)
+			free_private(take_idle_locked(keys, own));
 	}
 	settle_unlock(&keys->lock);
 }
@@ -216,42 +216,42 @@ find_idle(struct settle_keys *keys, const struct settle_private_key *wanted)
 	return found;
 }
 
-static bool is_reusable(const struct settle_private_key *private)
+static bool is_reusable(const struct settle_private_key *own)
 {
-	return private->region_serial || private->witness;
+	return own->region_serial || own->witness;
 }
 
 static int open_private(struct settle_keys *keys, const struct iovec *buffer,
 			const struct settle_region *region, uint64_t access,
 			struct settle_key *key)
 {
-	struct settle_private_key *idle, *private = calloc(1, sizeof(*private));
+	struct settle_private_key *idle, *own = calloc(1, sizeof(*own));
 	int ret = 0;
 
-	if (!private)
+	if (!own)
 		return -FI_ENOMEM;
-	private->base = buffer->iov_base;
-	private->size = buffer->iov_len;
-	private->access = access;
+	own->base = buffer->iov_base;
+	own->size = buffer->iov_len;
+	own->access = access;
 	if (region && keys->pins)
-	private->region_serial = region->serial;
+		own->region_serial = region->serial;
 	else if (keys->cached && !settle_mr_cache_is_blind() &&
-		 register_with(keys, private->base, private->size, access, 0,
-			       &private->witness)) private->witness = NULL;
+		 register_with(keys, own->base, own->size, access, 0,
+			       &own->witness))
+		own->witness = NULL;
 
-	idle = is_reusable(private) ? find_idle(keys, private) : NULL;
+	idle = is_reusable(own) ? find_idle(keys, own) : NULL;
 	if (!idle)
-		ret = settle_keys_register(keys, private->base, private->size,
-					   access, &private->mr);
+		ret = settle_keys_register(keys, own->base, own->size, access,
+					   &own->mr);
 	if (ret)
-	private->mr = NULL;
+		own->mr = NULL;
 	if (idle || ret)
-		free_private(private);
+		free_private(own);
 	if (ret)
 		return ret;
-	key->private = idle ? idle : private;
-	describe(keys, key, key->private->mr, key->private->base,
-		 buffer->iov_base);
+	key->own = idle ? idle : own;
+	describe(keys, key, key->own->mr, key->own->base, buffer->iov_base);
 	return 0;
 }
 
@@ -297,17 +297,17 @@ int settle_key_open(struct settle_keys *keys, const struct iovec *buffer,
 void settle_key_close(struct settle_keys *keys, struct settle_key *key,
 		      bool revoke)
 {
-	struct settle_private_key *private = key->private;
+	struct settle_private_key *own = key->own;
 
 	if (key->shared) {
 		fi_close(&key->shared->fid);
-	} else if (private && (revoke || !is_reusable(private))) {
-		free_private(private);
-	} else if (private) {
+	} else if (own && (revoke || !is_reusable(own))) {
+		free_private(own);
+	} else if (own) {
 		settle_lock(&keys->lock);
-		settle_list_append(&keys->idle, &private->link);
+		settle_list_append(&keys->idle, &own->link);
 		keys->idle_count++;
-		keys->idle_bytes += private->witness ? private->size : 0;
+		keys->idle_bytes += own->witness ? own->size : 0;
 		trim_idle_locked(keys, IDLE_KEYS);
 		settle_unlock(&keys->lock);
 	}
@@ -322,11 +322,11 @@ bool settle_keys_can_move(const struct settle_keys *keys)
 void settle_key_move(struct settle_keys *keys, struct settle_key *key,
 		     void *copy)
 {
-	struct settle_private_key *private = key->private;
+	struct settle_private_key *own = key->own;
 
-	fi_close(&private->mr->fid);
-	private->base = copy;
-	if (fi_mr_reg(keys->core, copy, private->size, private->access, 0,
-		      key->value, 0, &private->mr, NULL))
-	private->mr = NULL;
+	fi_close(&own->mr->fid);
+	own->base = copy;
+	if (fi_mr_reg(keys->core, copy, own->size, own->access, 0, key->value,
+		      0, &own->mr, NULL))
+		own->mr = NULL;
 }

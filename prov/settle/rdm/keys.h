@@ -52,7 +52,7 @@ struct settle_key {
 	uint64_t addr;
 	uint64_t value;
 	/* At most one of these. */
-	struct settle_private_key *private;
+	struct settle_private_key *own;
 	struct fid_mr *shared;
 };
 
