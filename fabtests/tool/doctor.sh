@@ -13,6 +13,7 @@ said=$(doctor)
 expect_like 'it names the libfabric' '*ok       libfabric [12].* from /*libfabric.so*' "$said"
 expect_like 'it opens an endpoint' '*opened a protected endpoint: tcp;ofi_rxm*' "$said"
 expect 'the promises are in force' 4 "$(grep -c '^ok  *in force: ' <<<"$said")"
+expect_like 'device memory is not covered' '*FI_HMEM stays on ofi_rxm*' "$said"
 expect_like 'no device' '*warning  no device*fix: load the adapter*' "$said"
 expect_like 'the verdict' $'*would protect a program here.\nstatus 0' "$said"
 

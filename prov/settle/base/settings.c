@@ -26,11 +26,10 @@ static const struct setting settings[] = {
 	  "closes. Turn off for programs that free their contexts at close and "
 	  "go on reading the completion queue" },
 	{ "CANCEL_GRACE", NULL, &values.cancel_grace, "2",
-	  "Seconds that a cancelled send or RMA has to finish before its "
-	  "connection is cut, or never" },
+	  "Seconds that a cancelled send or RMA has to finish before it is "
+	  "ended, or never" },
 	{ "DEADLINE", NULL, &values.deadline, "off",
-	  "Seconds after which a send or RMA fails with FI_ETIMEDOUT, by a cut "
-	  "of its connection" },
+	  "Seconds after which a send or RMA fails with FI_ETIMEDOUT" },
 	{ "KEEPALIVE", NULL, &values.keepalive, "10",
 	  "Seconds of quiet, with operations pending, before a peer's host is "
 	  "probed; 0 for never" },

@@ -15,7 +15,7 @@
 
 #define SETTING_PREFIX "FI_OFI_SETTLE_"
 #define LONGEST_SETTING 80
-/* rxm's buffers alone come to about this much for a few dozen peers. */
+/* Packet buffers alone come to about this much for a few dozen peers. */
 #define LEAST_MEMLOCK ((rlim_t)256 << 20)
 
 enum verdict {
@@ -241,8 +241,7 @@ static void print_promises(uint64_t promises)
 		{ FI_SETTLE_CLOSE, "close completes every operation",
 		  "unset " SETTING_PREFIX "CANCEL_ON_CLOSE" },
 		{ FI_SETTLE_PEER_LOSS, "peer loss fails that peer's operations",
-		  "use verbs;ofi_rxm or tcp;ofi_rxm, with rxm's default "
-		  "protocols" },
+		  "use verbs;ofi_rxm or tcp;ofi_rxm" },
 		{ FI_SETTLE_CANCEL, "cancel ends sends and RMA",
 		  "it needs peer loss, and a finite " SETTING_PREFIX
 		  "CANCEL_GRACE" },
@@ -260,6 +259,10 @@ static void print_promises(uint64_t promises)
 	}
 	if (promises & FI_SETTLE_DEADLINE)
 		report(FINE, NULL, "in force: sends and RMA have a deadline");
+	if (promises & FI_SETTLE_PEER_LOSS)
+		report(FINE, NULL,
+		       "all for host memory; a domain with FI_HMEM stays on "
+		       "ofi_rxm, with close only");
 }
 
 static void report_no_layer(const char *provider)
@@ -310,9 +313,8 @@ static bool check_endpoint(const struct libfabric *library)
 	trial = try_endpoint(library, info);
 	if (trial.error) {
 		report(PROBLEM,
-		       "raise the limits on locked memory and open files; on "
-		       "Soft-RoCE set "
-		       "FI_UNIVERSE_SIZE=16; FI_LOG_LEVEL=warn says more",
+		       "raise the limits on locked memory and open files; "
+		       "FI_LOG_LEVEL=warn says more",
 		       "%s on %s failed: %s", trial.step,
 		       info->fabric_attr->prov_name,
 		       library->strerror(abs(trial.error)));
