@@ -156,6 +156,9 @@ ssize_t settle_conn_rma(struct settle_conn *conn, struct settle_work *work,
 
 	if (takes_receive && !settle_conn_has_credit(conn))
 		return -FI_EAGAIN;
+	/* verbs looks into the first descriptor even if there is no buffer. */
+	if (!msg->iov_count)
+		msg->desc = &work->desc;
 	msg->context = settle_work_context(work);
 	flags |= FI_COMPLETION;
 	ret = reads ? fi_readmsg(conn->ep, msg, flags) :
