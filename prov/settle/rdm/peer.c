@@ -87,6 +87,14 @@ int settle_peer_resolve(struct settle_rdm *rdm, fi_addr_t addr,
 	return *peer ? 0 : -FI_EAGAIN;
 }
 
+void settle_peer_remember(struct settle_rdm *rdm, struct settle_peer *peer)
+{
+	fi_addr_t addr = settle_av_table_find(rdm->av, &peer->name).addr;
+
+	if (addr != FI_ADDR_NOTAVAIL)
+		settle_peer_at(rdm, addr, &peer);
+}
+
 int settle_peer_take_loss(struct settle_rdm *rdm, struct settle_name *name)
 {
 	struct settle_peer *peer;

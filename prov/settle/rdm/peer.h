@@ -70,6 +70,9 @@ static inline int settle_peer_at(struct settle_rdm *rdm, fi_addr_t addr,
 	return settle_likely(*peer) ? 0 : settle_peer_resolve(rdm, addr, peer);
 }
 
+/* Keeps it, even if no post has named it, while the address vector does. */
+void settle_peer_remember(struct settle_rdm *rdm, struct settle_peer *peer);
+
 /* Counts a loss that has failed something, and keeps it to be read. */
 void settle_peer_report_loss(struct settle_rdm *rdm, struct settle_peer *peer,
 			     int err);

@@ -145,6 +145,7 @@ static void lose_peer(struct settle_conn *conn)
 {
 	struct settle_peer *peer = conn->peer;
 
+	settle_peer_remember(conn->rdm, peer);
 	peer->lost = conn->err;
 	peer->was_silent = conn->err == FI_EHOSTUNREACH;
 	peer->loss_counted = conn->ending != SETTLE_END_LOST;
@@ -163,6 +164,7 @@ static void end_handshake(struct settle_conn *conn)
 		settle_cm_refused(conn->rdm, peer, conn->wanted, conn->err);
 	} else if (conn->ending == SETTLE_END_LOST) {
 		/* It was there a moment ago, and may have died since. */
+		settle_peer_remember(conn->rdm, peer);
 		peer->lost = conn->err;
 		settle_peer_doubt(conn->rdm, peer);
 	}
