@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # shellcheck shell=bash
-summary='Open MPI on verbs; four ranks and MPICH with --full'
+summary='Open MPI on verbs; with --full, tcp, four ranks, MPICH, hpcc and mpi4py'
 mapfile -t packages < <(verbs_packages)
 packages+=(openmpi-bin libopenmpi-dev jq)
+! $full || packages+=(hpcc python3-mpi4py)
 mpich_prefix=${MPICH_PREFIX:-$cache_dir/mpich-5.0.2}
 mpi_script=$source_dir/contrib/consumers/mpi
 
@@ -21,6 +22,7 @@ mpi_suite() {
 	local command=(env "MPICH_PREFIX=$mpich_prefix" "$mpi_script" --build "$work/release" "$@")
 	step "compiling for $*" "${command[@]}" --compile &&
 		suite on_verbs 900 "${command[@]}"
+	! $full || suite "${command[@]}" --core tcp
 }
 
 mpich_suites() {
@@ -42,6 +44,9 @@ run_stage() {
 		mpi_suite --mpi openmpi
 		mpi_suite --mpi openmpi --ranks 4 --quick
 		mpich_suites
+		suite "$mpi_script-programs" "$work/release" tcp
+		suite on_verbs 3600 env "MPI4PY_TESTS=${MPI4PY_TESTS:-}" "$mpi_script-programs" \
+			"$work/release" verbs
 	else
 		mpi_suite --mpi openmpi --quick
 	fi

@@ -29,6 +29,8 @@ run_stage() {
 	step 'compiling the example' compile_example || return
 	step 'clang-tidy on the example' clang_tidy "$example" \
 		--extra-arg=-isystem"$(mercury_config --variable=includedir)"
+	suite contrib/consumers/mercury "$(mercury_config --variable=prefix)/bin" \
+		"$work/failover" "$work/release" tcp
 	suite on_verbs 1800 contrib/consumers/mercury "$(mercury_config --variable=prefix)/bin" \
 		"$work/failover" "$work/release" verbs
 }

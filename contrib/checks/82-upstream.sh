@@ -13,6 +13,7 @@ run_stage() {
 		skip "libfabric's fabtests are not installed; FABTESTS_PREFIX can name their prefix"
 		return
 	fi
-	need_release_build &&
-		suite on_verbs 3600 contrib/consumers/upstream "${program%/*}" "$work/release" verbs
+	need_release_build || return
+	suite contrib/consumers/upstream "${program%/*}" "$work/release" tcp
+	suite on_verbs 3600 contrib/consumers/upstream "${program%/*}" "$work/release" verbs
 }

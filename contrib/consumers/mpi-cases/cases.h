@@ -42,6 +42,7 @@ void any_source(void);
 void probe(void);
 void matched_probe(void);
 void matched_probe_segmented(void);
+void truncated(void);
 void cancel(void);
 void many_requests(void);
 void threads(void);

@@ -22,6 +22,7 @@ static const struct mpi_case {
 	{ "probe", probe, false },
 	{ "matched_probe", matched_probe, false },
 	{ "matched_probe_segmented", matched_probe_segmented, false },
+	{ "truncated", truncated, false },
 	{ "cancel", cancel, false },
 	{ "many_requests", many_requests, false },
 	{ "threads", threads, false },

@@ -138,6 +138,31 @@ void matched_probe_segmented(void)
 	probe_and_receive(SEGMENTED, true);
 }
 
+void truncated(void)
+{
+	const int lengths[] = { 8, SEGMENTED, RENDEZVOUS };
+
+	MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+	for (int i = 0; i < COUNT_OF(lengths); i++) {
+		char *out = pattern(lengths[i], rank), *in = blank(lengths[i]);
+		MPI_Request request;
+		int class;
+
+		MPI_Isend(out, lengths[i], MPI_BYTE, right, TAG, WORLD,
+			  &request);
+		MPI_Error_class(MPI_Recv(in, lengths[i] / 2, MPI_BYTE, left,
+					 TAG, WORLD, MPI_STATUS_IGNORE),
+				&class);
+		CHECK(class == MPI_ERR_TRUNCATE);
+		CHECK(!in[lengths[i] / 2]);
+		CHECK(MPI_Wait(&request, MPI_STATUS_IGNORE) == MPI_SUCCESS);
+		check_and_free(in, lengths[i] / 2, left);
+		free(out);
+	}
+	MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
+	exchange(EAGER, TAG);
+}
+
 void cancel_receive(MPI_Request *request)
 {
 	MPI_Status status;
