@@ -97,6 +97,7 @@ static enum hold await_fence(struct settle_send *send)
 static enum hold free_offered(struct settle_send *send)
 {
 	struct settle_conn *conn = send->conn;
+	enum hold hold = FREE;
 
 	if (conn->rdm->config->rendezvous_by_write) {
 		swap_source(send);
@@ -105,9 +106,15 @@ static enum hold free_offered(struct settle_send *send)
 	if (send->fence)
 		return await_fence(send);
 	for (size_t i = 0; i < send->vector.count; i++) {
-		if (!send->keys[i].own)
+		if (send->keys[i].own)
+			continue;
+		/* Without a cache, the end of the send closes such a key. */
+		if (!send->keys[i].shared || conn->rdm->domain->keys.cached)
 			return KEY;
+		hold = CONNECTION;
 	}
+	if (hold != FREE)
+		return hold;
 	withdraw_keys(send);
 	send->fence = conn->posted;
 	return conn->rdm->quirks->verbs ? FREE : await_fence(send);
