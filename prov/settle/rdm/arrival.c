@@ -214,6 +214,12 @@ static bool ask_for_writes(struct settle_arrival *arrival)
 	arrival->state = SETTLE_ARRIVAL_ASKED;
 	settle_table_insert(&conn->rdm->arrivals, &arrival->by_id,
 			    arrival->msg_id ^ (uintptr_t)conn);
+	/* Nothing goes into the receive, so it need not wait for the peer. */
+	if (arrival->exposed.iov[0].iov_base == &arrival->scrap) {
+		settle_target_finish(conn->rdm, &arrival->target,
+				     &arrival->message, arrival->err);
+		arrival->target.op = NULL;
+	}
 	return true;
 }
 
