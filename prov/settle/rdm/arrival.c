@@ -8,7 +8,7 @@ void settle_message_init(struct settle_message *message,
 			 const struct settle_header *header)
 {
 	message->match.peer = peer;
-	message->match.tag = header->op == SETTLE_WIRE_TAGGED ? header->tag : 0;
+	message->match.tag = settle_header_tag(header);
 	message->size = header->size;
 	message->flags = header->flags & FI_REMOTE_CQ_DATA;
 	message->data = message->flags ? header->data : 0;

@@ -72,38 +72,6 @@ uint64_t settle_conn_unexplained(struct settle_conn *conn)
 	       conn->received;
 }
 
-struct settle_work *settle_conn_take_work(struct settle_conn *conn,
-					  enum settle_work_type type)
-{
-	struct settle_work *work = settle_work_take(&conn->rdm->works, type);
-
-	if (settle_unlikely(!work)) {
-		settle_rdm_starve(conn->rdm);
-		return NULL;
-	}
-	work->conn = conn;
-	settle_list_append(&conn->works, &work->link);
-	if (type == SETTLE_WORK_RECEIVE)
-		conn->receives++;
-	else
-		conn->transmits++;
-	conn->injects += type == SETTLE_WORK_INJECT;
-	return work;
-}
-
-void settle_conn_release_work(struct settle_conn *conn,
-			      struct settle_work *work)
-{
-	if (work->type == SETTLE_WORK_RECEIVE)
-		conn->receives--;
-	else
-		conn->transmits--;
-	conn->injects -= work->type == SETTLE_WORK_INJECT;
-	conn->reads -= work->reads;
-	conn->awaiting_acks -= work->awaits_ack;
-	settle_work_release(&conn->rdm->works, work);
-}
-
 static ssize_t note_post(struct settle_conn *conn, struct settle_work *work,
 			 size_t bytes, bool takes_credit, ssize_t ret)
 {
@@ -193,16 +161,6 @@ void settle_conn_note_refusal(struct settle_conn *conn, ssize_t ret)
 		settle_rdm_starve(conn->rdm);
 	else if (ret != -FI_EAGAIN)
 		settle_conn_fail(conn, FI_ECONNRESET);
-}
-
-bool settle_conn_posted(struct settle_conn *conn, struct settle_work *work,
-			ssize_t ret)
-{
-	if (settle_likely(!ret))
-		return true;
-	settle_conn_release_work(conn, work);
-	settle_conn_note_refusal(conn, ret);
-	return false;
 }
 
 /* tcp checks the key of even an empty region, so there it has none. */

@@ -131,10 +131,37 @@ int settle_conn_socket(struct settle_conn *conn);
 uint64_t settle_conn_unexplained(struct settle_conn *conn);
 
 /* NULL without memory. */
-struct settle_work *settle_conn_take_work(struct settle_conn *conn,
-					  enum settle_work_type type);
-void settle_conn_release_work(struct settle_conn *conn,
-			      struct settle_work *work);
+static inline struct settle_work *
+settle_conn_take_work(struct settle_conn *conn, enum settle_work_type type)
+{
+	struct settle_work *work = settle_work_take(&conn->rdm->works, type);
+
+	if (settle_unlikely(!work)) {
+		settle_rdm_starve(conn->rdm);
+		return NULL;
+	}
+	work->conn = conn;
+	settle_list_append(&conn->works, &work->link);
+	if (type == SETTLE_WORK_RECEIVE)
+		conn->receives++;
+	else
+		conn->transmits++;
+	conn->injects += type == SETTLE_WORK_INJECT;
+	return work;
+}
+
+static inline void settle_conn_release_work(struct settle_conn *conn,
+					    struct settle_work *work)
+{
+	if (work->type == SETTLE_WORK_RECEIVE)
+		conn->receives--;
+	else
+		conn->transmits--;
+	conn->injects -= work->type == SETTLE_WORK_INJECT;
+	conn->reads -= work->reads;
+	conn->awaiting_acks -= work->awaits_ack;
+	settle_work_release(&conn->rdm->works, work);
+}
 
 /* Whether the application's next post would keep its place in the order. */
 static inline bool settle_conn_is_ready(const struct settle_conn *conn)
@@ -169,8 +196,15 @@ bool settle_conn_probe(struct settle_conn *conn);
 /* Any error but -FI_EAGAIN and -FI_ENOMEM ends the connection. */
 void settle_conn_note_refusal(struct settle_conn *conn, ssize_t ret);
 /* True if the post went out. Otherwise does that, and releases the work. */
-bool settle_conn_posted(struct settle_conn *conn, struct settle_work *work,
-			ssize_t ret);
+static inline bool settle_conn_posted(struct settle_conn *conn,
+				      struct settle_work *work, ssize_t ret)
+{
+	if (settle_likely(!ret))
+		return true;
+	settle_conn_release_work(conn, work);
+	settle_conn_note_refusal(conn, ret);
+	return false;
+}
 
 /* Runs the task now if it can, and otherwise after those that are waiting. */
 void settle_conn_queue(struct settle_conn *conn, struct settle_task *task);

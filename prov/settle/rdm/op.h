@@ -31,13 +31,11 @@ settle_op_accept(struct settle_queue *queue,
 
 static inline void settle_op_succeed(struct settle_rdm_op *op)
 {
-	struct settle_err_entry result = {
-		.entry.flags = settle_kind_flags(op->op.kind),
-		.src_addr = FI_ADDR_NOTAVAIL,
-	};
+	struct fi_cq_tagged_entry entry = { .flags = settle_kind_flags(
+						    op->op.kind) };
 
 	settle_list_remove(&op->link);
-	settle_finish(&op->op, &result);
+	settle_succeed(&op->op, entry, FI_ADDR_NOTAVAIL);
 }
 
 static inline void settle_op_fail(struct settle_rdm_op *op, int err)

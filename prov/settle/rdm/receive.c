@@ -68,12 +68,15 @@ bool settle_receive_on_message(struct settle_conn *conn,
 				    "a segmented message began within another");
 		return true;
 	}
-	settle_message_init(&message, conn->peer, header);
 	posted = settle_match_find_posted(matcher, conn->peer,
-					  message.match.tag);
+					  settle_header_tag(header));
 	if (header->type == SETTLE_PACKET_EAGER) {
 		if (!posted)
 			return keep_eager(conn, matcher, header, payload);
+		if (settle_target_fill(rdm, settle_posted_op(posted),
+				       conn->peer, header, payload))
+			return true;
+		settle_message_init(&message, conn->peer, header);
 		settle_target_aim(rdm, settle_posted_op(posted), message.size,
 				  &target);
 		land(rdm, &target, &message, payload);
@@ -91,14 +94,15 @@ bool settle_receive_on_message(struct settle_conn *conn,
 }
 
 /* Fills in the entry that the post will have. False without memory. */
-static bool note_buffers(struct settle_rdm_op *op,
-			 const struct settle_request *request)
+static inline bool note_buffers(struct settle_rdm_op *op,
+				const struct settle_request *request)
 {
-	memset(&op->rx, 0, sizeof(op->rx));
-	if (request->count) {
-		op->rx.buffer = *request->iov;
-		op->rx.desc = settle_request_desc(request, 0);
-	}
+	op->rx.posted.pattern = NULL;
+	op->rx.vector = NULL;
+	op->rx.landing = 0;
+	op->rx.err = 0;
+	op->rx.buffer = request->count ? *request->iov : (struct iovec){ 0 };
+	op->rx.desc = request->count ? settle_request_desc(request, 0) : NULL;
 	if (request->count <= 1)
 		return true;
 	op->rx.vector = malloc(sizeof(*op->rx.vector));

@@ -5,8 +5,8 @@
 
 static bool run(struct settle_conn *conn, struct settle_task *task);
 
-static struct settle_rdm_op *accept_op(struct settle_conn *conn,
-				       const struct settle_request *request)
+static inline struct settle_rdm_op *
+accept_op(struct settle_conn *conn, const struct settle_request *request)
 {
 	struct settle_rdm_op *op = settle_op_accept(
 		&conn->rdm->tracker->sq_list, request, request->kind);
@@ -151,8 +151,12 @@ static ssize_t send_eager(struct settle_conn *conn,
 		return -FI_EAGAIN;
 	settle_header_init(work->packet, SETTLE_PACKET_EAGER, 0);
 	describe(work->packet, request);
-	settle_gather(settle_payload(work->packet), request->iov,
-		      request->count, 0, request->len);
+	if (request->count == 1 && request->len)
+		memcpy(settle_payload(work->packet), request->iov->iov_base,
+		       request->len);
+	else
+		settle_gather(settle_payload(work->packet), request->iov,
+			      request->count, 0, request->len);
 	if (!settle_conn_posted(conn, work,
 				settle_conn_send(conn, work, request->len,
 						 core_level(conn, request))))

@@ -3,7 +3,7 @@
 
 #include "rdm/op.h"
 
-static void unpost(struct settle_rdm *rdm, struct settle_rdm_op *op)
+static inline void unpost(struct settle_rdm *rdm, struct settle_rdm_op *op)
 {
 	struct settle_posted *posted = &op->rx.posted;
 
@@ -82,24 +82,53 @@ bool settle_target_aim(struct settle_rdm *rdm, struct settle_rdm_op *op,
 	return false;
 }
 
+static fi_addr_t source_of(struct settle_rdm *rdm,
+			   const struct settle_peer *peer)
+{
+	return rdm->caps & FI_SOURCE ?
+		       settle_av_table_find(rdm->av, &peer->name).source :
+		       FI_ADDR_NOTAVAIL;
+}
+
+bool settle_target_fill(struct settle_rdm *rdm, struct settle_rdm_op *op,
+			const struct settle_peer *peer,
+			const struct settle_header *header, const void *payload)
+{
+	uint64_t data_flag = header->flags & FI_REMOTE_CQ_DATA;
+	fi_addr_t source;
+
+	if (op->op.kind == SETTLE_MULTI_RECV || op->rx.vector ||
+	    header->size > op->rx.buffer.iov_len || rdm->caps & FI_SOURCE_ERR)
+		return false;
+	source = source_of(rdm, peer);
+	if (header->size)
+		memcpy(op->rx.buffer.iov_base, payload, header->size);
+	unpost(rdm, op);
+	settle_succeed(
+		&op->op,
+		(struct fi_cq_tagged_entry){
+			.flags = settle_kind_flags(op->op.kind) | data_flag,
+			.len = header->size,
+			.buf = op->rx.buffer.iov_base,
+			.data = data_flag ? header->data : 0,
+			.tag = settle_header_tag(header),
+		},
+		source);
+	return true;
+}
+
 struct settle_err_entry
 settle_message_entry(struct settle_rdm *rdm,
 		     const struct settle_message *message,
 		     enum settle_kind kind)
 {
-	struct settle_err_entry result = {
+	return (struct settle_err_entry){
 		.entry = { .flags = settle_kind_flags(kind) | message->flags,
 			   .len = message->size,
 			   .data = message->data,
 			   .tag = message->match.tag },
-		.src_addr = FI_ADDR_NOTAVAIL,
+		.src_addr = source_of(rdm, message->match.peer),
 	};
-
-	if (rdm->caps & FI_SOURCE)
-		result.src_addr = settle_av_table_find(
-					  rdm->av, &message->match.peer->name)
-					  .source;
-	return result;
 }
 
 static struct settle_err_entry outcome(struct settle_rdm *rdm,

@@ -41,6 +41,11 @@ settle_posted_op(struct settle_posted *posted)
 	return settle_container(posted, struct settle_rdm_op, rx.posted);
 }
 
+/* Ends a receive with an eager message, if that is all that there is to do. */
+bool settle_target_fill(struct settle_rdm *rdm, struct settle_rdm_op *op,
+			const struct settle_peer *peer,
+			const struct settle_header *header,
+			const void *payload);
 /* Gives a message room in a receive. True if that stays posted, for more. */
 bool settle_target_aim(struct settle_rdm *rdm, struct settle_rdm_op *op,
 		       size_t size, struct settle_target *target);

@@ -138,6 +138,11 @@ static inline void *settle_payload(const struct settle_header *header)
 	return (void *)(header + 1);
 }
 
+static inline uint64_t settle_header_tag(const struct settle_header *header)
+{
+	return header->op == SETTLE_WIRE_TAGGED ? header->tag : 0;
+}
+
 static inline enum settle_segment_place
 settle_segment_place(const struct settle_header *header)
 {

@@ -5,19 +5,8 @@
 
 #include "base/log.h"
 
-/* A wr_id is a generation, an index and a mark: never NULL or all ones. */
-#define MARK 1ULL
-#define INDEX_SHIFT 2
-#define GENERATION (1ULL << 32)
-
 #define MOST_SLAB_BITS 5
 #define SLAB_BYTES ((size_t)1 << 20)
-
-struct settle_work_slab {
-	char *packets;
-	struct fid_mr *mr;
-	struct settle_work works[];
-};
 
 void settle_works_init(struct settle_works *works, struct settle_keys *keys,
 		       size_t packet_size)
@@ -84,13 +73,14 @@ static struct settle_work_slab *new_slab(struct settle_works *works,
 	return NULL;
 }
 
-static bool grow(struct settle_works *works)
+bool settle_works_grow(struct settle_works *works)
 {
 	size_t count = (size_t)1 << works->slab_bits;
 	size_t first = settle_works_size(works);
 	struct settle_work_slab *slab;
 
-	if ((first + count) << INDEX_SHIFT > GENERATION ||
+	if ((first + count) << SETTLE_WORK_INDEX_SHIFT >
+		    SETTLE_WORK_GENERATION ||
 	    !settle_grow_array(&works->slabs, &works->slab_capacity,
 			       works->slab_count,
 			       sizeof(struct settle_work_slab *)))
@@ -102,49 +92,11 @@ static bool grow(struct settle_works *works)
 	for (size_t i = count; i--;) {
 		struct settle_work *work = &slab->works[i];
 
-		work->wr_id = (first + i) << INDEX_SHIFT | MARK;
+		work->wr_id = (first + i) << SETTLE_WORK_INDEX_SHIFT |
+			      SETTLE_WORK_MARK;
 		work->packet = (void *)(slab->packets + i * works->packet_size);
 		work->desc = slab->mr ? fi_mr_desc(slab->mr) : NULL;
 		settle_list_append(&works->free, &work->link);
 	}
 	return true;
-}
-
-struct settle_work *settle_work_take(struct settle_works *works,
-				     enum settle_work_type type)
-{
-	struct settle_work *work;
-
-	if (settle_list_empty(&works->free) && !grow(works))
-		return NULL;
-	/* The newest, whose buffer is likeliest to be in the cache. */
-	work = settle_container(works->free.prev, struct settle_work, link);
-	settle_list_remove(&work->link);
-	work->type = type;
-	work->conn = NULL;
-	work->op = NULL;
-	work->awaits_ack = work->direct = work->reads = false;
-	return work;
-}
-
-void settle_work_release(struct settle_works *works, struct settle_work *work)
-{
-	while (work->key_count)
-		settle_key_close(works->keys, &work->keys[--work->key_count],
-				 false);
-	work->wr_id += GENERATION;
-	settle_list_move(&works->free, &work->link);
-}
-
-struct settle_work *settle_work_find(const struct settle_works *works,
-				     const void *context)
-{
-	size_t index = (uintptr_t)context % GENERATION >> INDEX_SHIFT;
-	struct settle_work *work;
-
-	if (index >= settle_works_size(works))
-		return NULL;
-	work = &works->slabs[index >> works->slab_bits]
-			->works[index & ((1U << works->slab_bits) - 1)];
-	return work->wr_id == (uintptr_t)context ? work : NULL;
 }

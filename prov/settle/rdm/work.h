@@ -10,6 +10,11 @@
 #include "rdm/keys.h"
 #include "rdm/wire.h"
 
+/* A wr_id is a generation, an index and a mark: never NULL or all ones. */
+#define SETTLE_WORK_MARK 1ULL
+#define SETTLE_WORK_INDEX_SHIFT 2
+#define SETTLE_WORK_GENERATION (1ULL << 32)
+
 struct settle_conn;
 
 /* Something that waits its turn to post on a connection. */
@@ -64,6 +69,12 @@ struct settle_work {
 	struct settle_key keys[SETTLE_IOV_LIMIT];
 };
 
+struct settle_work_slab {
+	char *packets;
+	struct fid_mr *mr;
+	struct settle_work works[];
+};
+
 struct settle_works {
 	struct settle_keys *keys;
 	size_t packet_size;
@@ -84,14 +95,51 @@ static inline size_t settle_works_size(const struct settle_works *works)
 	return works->slab_count << works->slab_bits;
 }
 
+bool settle_works_grow(struct settle_works *works);
+
 /* NULL without memory. */
-struct settle_work *settle_work_take(struct settle_works *works,
-				     enum settle_work_type type);
+static inline struct settle_work *settle_work_take(struct settle_works *works,
+						   enum settle_work_type type)
+{
+	struct settle_work *work;
+
+	if (settle_list_empty(&works->free) && !settle_works_grow(works))
+		return NULL;
+	/* The newest, whose buffer is likeliest to be in the cache. */
+	work = settle_container(works->free.prev, struct settle_work, link);
+	settle_list_remove(&work->link);
+	work->type = type;
+	work->conn = NULL;
+	work->op = NULL;
+	work->awaits_ack = work->direct = work->reads = false;
+	return work;
+}
+
 /* Closes its keys, and makes its wr_id stale. */
-void settle_work_release(struct settle_works *works, struct settle_work *work);
+static inline void settle_work_release(struct settle_works *works,
+				       struct settle_work *work)
+{
+	while (work->key_count)
+		settle_key_close(works->keys, &work->keys[--work->key_count],
+				 false);
+	work->wr_id += SETTLE_WORK_GENERATION;
+	settle_list_move(&works->free, &work->link);
+}
+
 /* NULL for a stale or foreign context. */
-struct settle_work *settle_work_find(const struct settle_works *works,
-				     const void *context);
+static inline struct settle_work *
+settle_work_find(const struct settle_works *works, const void *context)
+{
+	size_t index = (uintptr_t)context % SETTLE_WORK_GENERATION >>
+		       SETTLE_WORK_INDEX_SHIFT;
+	struct settle_work *work;
+
+	if (index >= settle_works_size(works))
+		return NULL;
+	work = &works->slabs[index >> works->slab_bits]
+			->works[index & ((1U << works->slab_bits) - 1)];
+	return work->wr_id == (uintptr_t)context ? work : NULL;
+}
 
 static inline void *settle_work_context(const struct settle_work *work)
 {

@@ -4,18 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SPARES_KEPT 64
-
 static bool is_failure(const struct settle_op *entry)
 {
 	return entry->err && entry->err != FI_ECANCELED;
-}
-
-static void add_spare(struct settle_backlog *backlog, struct settle_op *entry)
-{
-	entry->next = backlog->spares;
-	backlog->spares = entry;
-	backlog->spare_count++;
 }
 
 unsigned int settle_backlog_reserve(struct settle_backlog *backlog,
@@ -27,36 +18,18 @@ unsigned int settle_backlog_reserve(struct settle_backlog *backlog,
 		if (!batch)
 			return backlog->spare_count;
 		for (int i = 0; i < SETTLE_BATCH; i++)
-			add_spare(backlog,
-				  settle_pool_offset(backlog->pool, batch, i));
+			settle_backlog_add_spare(
+				backlog,
+				settle_pool_offset(backlog->pool, batch, i));
 	}
 	return wanted;
 }
 
-static struct settle_op *pop_spare(struct settle_backlog *backlog)
-{
-	struct settle_op *entry = backlog->spares;
-
-	backlog->spares = entry->next;
-	backlog->spare_count--;
-	return entry;
-}
-
 struct settle_op *settle_backlog_take(struct settle_backlog *backlog)
 {
-	return settle_backlog_reserve(backlog, 2) == 2 ? pop_spare(backlog) :
-							 NULL;
-}
-
-void settle_backlog_give(struct settle_backlog *backlog,
-			 struct settle_op *entry)
-{
-	if (backlog->spare_count < SPARES_KEPT) {
-		add_spare(backlog, entry);
-	} else {
-		entry->next = NULL;
-		settle_pool_return(backlog->pool, entry);
-	}
+	return settle_backlog_reserve(backlog, 2) == 2 ?
+		       settle_backlog_pop_spare(backlog) :
+		       NULL;
 }
 
 /* With no memory for it, the error itself still gets through. */
@@ -85,27 +58,15 @@ void settle_backlog_append(struct settle_backlog *backlog,
 			   uint64_t owner)
 {
 	if (!entry)
-		entry = pop_spare(backlog);
-	entry->context = result->entry.op_context;
-	entry->tag = result->entry.tag;
-	entry->result.flags = result->entry.flags;
-	entry->result.len = result->entry.len;
-	entry->result.buf = result->entry.buf;
-	entry->result.data = result->entry.data;
+		entry = settle_backlog_pop_spare(backlog);
+	settle_backlog_push(backlog, entry, &result->entry, result->src_addr);
+	if (!result->err)
+		return;
 	entry->err = (uint16_t)result->err;
-	if (result->err) {
-		entry->prov_errno = result->prov_errno;
-		entry->result.owner = owner;
-		entry->result.detail = copy_detail(result);
-	} else {
-		entry->result.source = result->src_addr;
-		entry->result.detail = NULL;
-	}
+	entry->prov_errno = result->prov_errno;
+	entry->result.owner = owner;
+	entry->result.detail = copy_detail(result);
 	backlog->failures += is_failure(entry);
-
-	entry->next = NULL;
-	*(backlog->first ? &backlog->last->next : &backlog->first) = entry;
-	backlog->last = entry;
 }
 
 void settle_backlog_drop_after(struct settle_backlog *backlog,

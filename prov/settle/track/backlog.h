@@ -10,6 +10,8 @@
 #include "compat/compat.h"
 #include "track/pool.h"
 
+#define SETTLE_SPARES_KEPT 64
+
 /* The rare parts of an error entry. */
 struct settle_error_detail {
 	size_t olen;
@@ -37,8 +39,55 @@ unsigned int settle_backlog_reserve(struct settle_backlog *backlog,
 
 /* An entry for a later append, or NULL without memory. */
 struct settle_op *settle_backlog_take(struct settle_backlog *backlog);
-void settle_backlog_give(struct settle_backlog *backlog,
-			 struct settle_op *entry);
+
+static inline struct settle_op *
+settle_backlog_pop_spare(struct settle_backlog *backlog)
+{
+	struct settle_op *entry = backlog->spares;
+
+	backlog->spares = entry->next;
+	backlog->spare_count--;
+	return entry;
+}
+
+static inline void settle_backlog_add_spare(struct settle_backlog *backlog,
+					    struct settle_op *entry)
+{
+	entry->next = backlog->spares;
+	backlog->spares = entry;
+	backlog->spare_count++;
+}
+
+static inline void settle_backlog_give(struct settle_backlog *backlog,
+				       struct settle_op *entry)
+{
+	if (backlog->spare_count < SETTLE_SPARES_KEPT) {
+		settle_backlog_add_spare(backlog, entry);
+	} else {
+		entry->next = NULL;
+		settle_pool_return(backlog->pool, entry);
+	}
+}
+
+/* Appends a success. */
+static inline void settle_backlog_push(struct settle_backlog *backlog,
+				       struct settle_op *entry,
+				       const struct fi_cq_tagged_entry *result,
+				       fi_addr_t source)
+{
+	entry->context = result->op_context;
+	entry->tag = result->tag;
+	entry->result.flags = result->flags;
+	entry->result.len = result->len;
+	entry->result.buf = result->buf;
+	entry->result.data = result->data;
+	entry->result.source = source;
+	entry->result.detail = NULL;
+	entry->err = 0;
+	entry->next = NULL;
+	*(backlog->first ? &backlog->last->next : &backlog->first) = entry;
+	backlog->last = entry;
+}
 
 /* With a NULL entry, a spare one that the caller has reserved is used. */
 void settle_backlog_append(struct settle_backlog *backlog,

@@ -121,13 +121,8 @@ void settle_queue_take(struct settle_queue *queue, struct settle_op *op)
 	settle_op_invalidate(op);
 }
 
-void settle_queue_release(struct settle_queue *queue, struct settle_op *op)
+void settle_queue_recycle(struct settle_queue *queue, struct settle_op *op)
 {
-	if (op == queue->oldest) {
-		queue->oldest = op->next;
-		settle_op_invalidate(op);
-		return;
-	}
 	settle_queue_take(queue, op);
 	if (queue->ring_size < RING_SIZE_KEPT)
 		ring_add_free(queue, op);

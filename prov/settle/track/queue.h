@@ -103,8 +103,20 @@ settle_queue_next(const struct settle_queue *queue, const struct settle_op *op)
 	return next == queue->next_free ? NULL : next;
 }
 
+void settle_queue_recycle(struct settle_queue *queue, struct settle_op *op);
+
 /* Ends a pending operation; its entry is free again. */
-void settle_queue_release(struct settle_queue *queue, struct settle_op *op);
+static inline void settle_queue_release(struct settle_queue *queue,
+					struct settle_op *op)
+{
+	if (op != queue->oldest) {
+		settle_queue_recycle(queue, op);
+		return;
+	}
+	queue->oldest = op->next;
+	settle_op_invalidate(op);
+}
+
 /* Ends a pending operation; its entry is the caller's. */
 void settle_queue_take(struct settle_queue *queue, struct settle_op *op);
 

@@ -197,22 +197,26 @@ void settle_stream_write(struct settle_stream *stream, struct settle_op *entry,
 ssize_t settle_stream_take(struct settle_stream *stream, void *buf,
 			   size_t count, fi_addr_t *sources)
 {
-	struct settle_op *parked;
-	size_t done = 0;
+	struct settle_backlog *backlog = &stream->backlog;
+	size_t size = stream->outer_size, done = 0;
+	struct settle_op *parked = backlog->first;
 
-	if (!stream->backlog.first)
+	if (!parked)
 		return -FI_EAGAIN;
-	if (stream->backlog.first->err)
+	if (parked->err)
 		return -FI_EAVAIL;
-	while (done < count && (parked = stream->backlog.first) &&
-	       !parked->err) {
+	for (; done < count && parked && !parked->err;
+	     parked = backlog->first) {
 		struct fi_cq_tagged_entry entry = settle_backlog_entry(parked);
 
-		memcpy((char *)buf + done * stream->outer_size, &entry,
-		       stream->outer_size);
+		if (size == sizeof(entry))
+			((struct fi_cq_tagged_entry *)buf)[done] = entry;
+		else
+			memcpy((char *)buf + done * size, &entry, size);
 		if (sources)
 			sources[done] = parked->result.source;
-		settle_backlog_drop_after(&stream->backlog, NULL);
+		backlog->first = parked->next;
+		settle_backlog_give(backlog, parked);
 		done++;
 	}
 	return (ssize_t)done;
