@@ -53,7 +53,9 @@ static int insert_one(struct insertion *call, const void *name)
 	int ret;
 
 	settle_sockaddr_copy(&address, name);
+	settle_lock(&av->lock);
 	ret = settle_av_table_insert(&av->table, &address, &addr);
+	settle_unlock(&av->lock);
 	if (ret)
 		SETTLE_WARN(AV, "cannot insert address %zu: %s\n", index,
 			    fi_strerror(-ret));
@@ -194,23 +196,31 @@ static int table_insertsvc(struct fid_av *fid, const char *node,
 	return table_insertsym(fid, node, 1, service, 1, addr, flags, context);
 }
 
-/* The endpoints hear first, so that none takes the index's next owner for it.
- */
+static void tell_endpoints_locked(struct settle_av *av, fi_addr_t addr,
+				  void (*tell)(struct settle_rdm *rdm,
+					       fi_addr_t addr))
+{
+	struct settle_ep *ep;
+
+	settle_list_for_each(&av->endpoints, struct settle_ep, ep, av_link) {
+		settle_group_lock(&ep->member);
+		tell(ep->guard.rdm, addr);
+		settle_group_unlock(&ep->member);
+	}
+}
+
+/* They forget it last, so that another thread cannot look it up again. */
 static int remove_locked(struct settle_av *av, fi_addr_t addr)
 {
 	size_t uses = settle_av_table_uses(&av->table, addr);
-	struct settle_ep *ep;
 
 	if (!uses)
 		return -FI_EINVAL;
-	settle_list_for_each(&av->endpoints, struct settle_ep, ep, av_link) {
-		if (uses > 1)
-			break;
-		settle_group_lock(&ep->member);
-		settle_rdm_forget(ep->guard.rdm, addr);
-		settle_group_unlock(&ep->member);
-	}
+	if (uses == 1)
+		tell_endpoints_locked(av, addr, settle_rdm_leave);
 	settle_av_table_remove(&av->table, addr);
+	if (uses == 1)
+		tell_endpoints_locked(av, addr, settle_rdm_forget);
 	return 0;
 }
 

@@ -266,9 +266,13 @@ bool settle_atomic_on_request(struct settle_conn *conn,
 				    "it does not read its atomic replies");
 		return true;
 	}
-	work = settle_conn_take_work(conn, SETTLE_WORK_CONTROL);
+	/* A close lets injects leave. */
+	work = settle_conn_take_work(conn, conn->rdm->closing ?
+						   SETTLE_WORK_INJECT :
+						   SETTLE_WORK_CONTROL);
 	if (!work)
 		return false;
+	work->kind = SETTLE_KINDS;
 	reply = settle_payload(work->packet);
 	result = execute(conn->rdm, header, (char *)(reply + 1));
 	if (result < 0)

@@ -76,14 +76,14 @@ static void withdraw_keys(struct settle_send *send)
 
 /*
  * tcp checks a key once, and then sends from the buffer as the socket has room.
- * That is over if no read has come in, or once any later work has succeeded.
+ * That is over if nothing has come in, or once any later work has succeeded.
  */
 static enum hold await_fence(struct settle_send *send)
 {
 	struct settle_conn *conn = send->conn;
 
-	if (!send->fence_looks++ &&
-	    settle_conn_unexplained(conn) == send->unexplained)
+	if (!send->fence_looks++ && settle_socket_received(settle_conn_socket(
+					    conn)) == send->received_before)
 		return FREE;
 	if (conn->written > send->fence)
 		return FREE;

@@ -52,7 +52,9 @@ static struct settle_conn *create(struct settle_rdm *rdm,
 		rdm->quirks->verbs ? depth : settle_min(depth, FIRST_RECEIVES);
 	conn->flow_control =
 		rdm->quirks->verbs && depth >= FEWEST_FOR_FLOW_CONTROL;
+	/* Each side starts with one. */
 	conn->credits = 1;
+	conn->credits_owed = -1;
 	settle_list_init(&conn->ops);
 	settle_list_init(&conn->works);
 	settle_list_init(&conn->tasks);

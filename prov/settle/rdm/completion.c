@@ -31,7 +31,8 @@ static bool dispatch(struct settle_conn *conn,
 		settle_arrival_on_write_done(conn, header);
 		return true;
 	case SETTLE_PACKET_ATOMIC:
-		return conn->rdm->closing ||
+		/* A receipt is owed even then. */
+		return (conn->rdm->closing && header->atomic.count) ||
 		       settle_atomic_on_request(conn, header);
 	case SETTLE_PACKET_ATOMIC_REPLY:
 		settle_atomic_on_reply(conn, header);
@@ -91,6 +92,7 @@ static bool take_packet(struct settle_rdm *rdm, const struct settle_work *work,
 	if (!conn || conn->garbled)
 		return true;
 	conn->heard = true;
+	conn->received++;
 	conn->challenged = 0;
 	if (entry->flags & FI_TAGGED)
 		return take_headerless(conn, work->packet, entry);
@@ -99,7 +101,6 @@ static bool take_packet(struct settle_rdm *rdm, const struct settle_work *work,
 		settle_conn_condemn(conn, flaw);
 	else if (!dispatch(conn, work->packet))
 		return false;
-	conn->received += SETTLE_TCP_HEADER + entry->len;
 	return true;
 }
 
@@ -119,8 +120,7 @@ static void end_work(struct settle_work *work, int err)
 
 	if (!err && work->end > conn->written)
 		conn->written = work->end;
-	if (!err && work->reads)
-		conn->received += SETTLE_TCP_HEADER + work->size;
+	conn->received += !err && work->reads;
 	if (type == SETTLE_WORK_INJECT)
 		settle_inject_end(conn, work, err);
 	settle_conn_release_work(conn, work);

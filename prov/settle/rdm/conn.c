@@ -66,12 +66,6 @@ int settle_conn_socket(struct settle_conn *conn)
 	return conn->socket;
 }
 
-uint64_t settle_conn_unexplained(struct settle_conn *conn)
-{
-	return settle_socket_received(settle_conn_socket(conn)) -
-	       conn->received;
-}
-
 static ssize_t note_post(struct settle_conn *conn, struct settle_work *work,
 			 size_t bytes, bool takes_credit, ssize_t ret)
 {
@@ -114,23 +108,27 @@ ssize_t settle_conn_send(struct settle_conn *conn, struct settle_work *work,
 }
 
 ssize_t settle_conn_rma(struct settle_conn *conn, struct settle_work *work,
-			bool reads, struct fi_msg_rma *msg, uint64_t flags)
+			bool reads, struct fi_msg_rma msg, uint64_t flags)
 {
+	struct iovec nothing = { work->packet, 0 };
 	bool takes_receive = flags & FI_REMOTE_CQ_DATA;
-	size_t bytes = msg->rma_iov_count * sizeof(*msg->rma_iov) +
-		       (takes_receive ? sizeof(msg->data) : 0) +
+	size_t bytes = msg.rma_iov_count * sizeof(*msg.rma_iov) +
+		       (takes_receive ? sizeof(msg.data) : 0) +
 		       (reads ? 0 : work->size);
 	ssize_t ret;
 
 	if (takes_receive && !settle_conn_has_credit(conn))
 		return -FI_EAGAIN;
-	/* verbs looks into the first descriptor even if there is no buffer. */
-	if (!msg->iov_count)
-		msg->desc = &work->desc;
-	msg->context = settle_work_context(work);
+	/* verbs uses the first buffer and descriptor, even of none. */
+	if (!msg.iov_count && conn->rdm->quirks->verbs) {
+		msg.msg_iov = &nothing;
+		msg.desc = &work->desc;
+		msg.iov_count = 1;
+	}
+	msg.context = settle_work_context(work);
 	flags |= FI_COMPLETION;
-	ret = reads ? fi_readmsg(conn->ep, msg, flags) :
-		      fi_writemsg(conn->ep, msg, flags);
+	ret = reads ? fi_readmsg(conn->ep, &msg, flags) :
+		      fi_writemsg(conn->ep, &msg, flags);
 	work->reads = reads && !ret;
 	conn->reads += work->reads;
 	return note_post(conn, work, bytes, takes_receive, ret);
@@ -148,7 +146,7 @@ ssize_t settle_conn_transfer(struct settle_conn *conn, struct settle_work *work,
 				  .rma_iov_count = 1 };
 
 	work->size = local->len;
-	return settle_conn_rma(conn, work, reads, &msg, 0);
+	return settle_conn_rma(conn, work, reads, msg, 0);
 }
 
 void settle_conn_note_refusal(struct settle_conn *conn, ssize_t ret)
@@ -166,11 +164,8 @@ void settle_conn_note_refusal(struct settle_conn *conn, ssize_t ret)
 /* tcp checks the key of even an empty region, so there it has none. */
 bool settle_conn_probe(struct settle_conn *conn)
 {
-	struct iovec nothing = { 0 };
 	struct fi_rma_iov nowhere = { 0 };
-	struct fi_msg_rma msg = { .msg_iov = &nothing,
-				  .desc = &nothing.iov_base,
-				  .rma_iov = &nowhere,
+	struct fi_msg_rma msg = { .rma_iov = &nowhere,
 				  .rma_iov_count = conn->rdm->quirks->verbs };
 	struct settle_work *work;
 
@@ -181,7 +176,7 @@ bool settle_conn_probe(struct settle_conn *conn)
 		return false;
 	work->size = 0;
 	conn->probing = settle_conn_posted(
-		conn, work, settle_conn_rma(conn, work, false, &msg, 0));
+		conn, work, settle_conn_rma(conn, work, false, msg, 0));
 	return conn->probing;
 }
 
@@ -217,7 +212,7 @@ static bool grant_credits(struct settle_conn *conn)
 	struct settle_work *work;
 
 	if (!conn->flow_control ||
-	    conn->credits_owed < conn->receives_wanted / 2)
+	    conn->credits_owed < (int64_t)(conn->receives_wanted / 2))
 		return true;
 	if (conn->state != SETTLE_CONN_UP || !conn->credits)
 		return false;
@@ -225,7 +220,7 @@ static bool grant_credits(struct settle_conn *conn)
 	if (!work)
 		return false;
 	settle_header_init(work->packet, SETTLE_PACKET_CREDIT, 0);
-	work->packet->ctrl_data = conn->credits_owed;
+	work->packet->ctrl_data = (uint64_t)conn->credits_owed;
 	if (!settle_conn_posted(conn, work, send_packet(conn, work, 0, 0)))
 		return false;
 	conn->credits_owed = 0;

@@ -60,9 +60,7 @@ struct settle_conn {
 	 */
 	uint64_t posted;
 	uint64_t written;
-	/* The same for the packets and read data that have come in. */
-	uint64_t received;
-	/* What tcp has added to the outgoing one for rendezvous reads. */
+	/* What tcp has added to it for rendezvous reads. */
 	uint64_t answered;
 
 	size_t receives;
@@ -73,8 +71,10 @@ struct settle_conn {
 	/* rxm's credits: one for each receive that the other end has posted. */
 	bool flow_control;
 	uint64_t credits;
-	uint64_t credits_owed;
+	int64_t credits_owed;
 
+	/* How many packets and answers to reads have come in. */
+	uint64_t received;
 	/* A packet has arrived since the timer last looked. */
 	bool heard;
 	uint64_t quiet_since;
@@ -127,8 +127,6 @@ void settle_conn_watch(struct settle_conn *conn);
 
 /* The socket beneath it, or a negative number. */
 int settle_conn_socket(struct settle_conn *conn);
-/* How much has come in that was neither a packet nor read data. */
-uint64_t settle_conn_unexplained(struct settle_conn *conn);
 
 /* NULL without memory. */
 static inline struct settle_work *
@@ -185,7 +183,7 @@ ssize_t settle_conn_send(struct settle_conn *conn, struct settle_work *work,
 			 size_t payload, uint64_t flags);
 /* Of work->size bytes. The message needs no context. */
 ssize_t settle_conn_rma(struct settle_conn *conn, struct settle_work *work,
-			bool reads, struct fi_msg_rma *msg, uint64_t flags);
+			bool reads, struct fi_msg_rma msg, uint64_t flags);
 /* The same between some of a transfer's buffers and one remote region. */
 ssize_t settle_conn_transfer(struct settle_conn *conn, struct settle_work *work,
 			     bool reads, struct settle_vector *local,

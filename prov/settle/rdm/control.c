@@ -179,13 +179,17 @@ int settle_rdm_disconnect(struct settle_rdm *rdm, fi_addr_t addr)
 	return ret == -FI_EAGAIN ? -FI_ENOMEM : ret;
 }
 
-void settle_rdm_forget(struct settle_rdm *rdm, fi_addr_t addr)
+void settle_rdm_leave(struct settle_rdm *rdm, fi_addr_t addr)
 {
-	struct settle_peer *peer;
-
 	if (rdm->config->removal_disconnects)
 		settle_rdm_disconnect(rdm, addr);
-	peer = addr < rdm->addr_capacity ? rdm->by_addr[addr] : NULL;
+}
+
+void settle_rdm_forget(struct settle_rdm *rdm, fi_addr_t addr)
+{
+	struct settle_peer *peer =
+		addr < rdm->addr_capacity ? rdm->by_addr[addr] : NULL;
+
 	if (!peer)
 		return;
 	/* Whoever is inserted with that address next starts afresh. */

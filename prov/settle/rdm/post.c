@@ -91,7 +91,10 @@ static ssize_t transmit(struct settle_rdm *rdm,
 	conn = peer->conn;
 	if (settle_unlikely(!conn || conn->state != SETTLE_CONN_UP))
 		return reach(rdm, peer);
-	if (!settle_conn_is_ready(conn))
+	/* An acknowledgement that meets a closed socket destroys what follows.
+	 */
+	if (!settle_conn_is_ready(conn) ||
+	    (request->inject && conn->awaiting_acks))
 		return -FI_EAGAIN;
 	if (is_rma(request->kind))
 		return settle_rma_post(conn, request);

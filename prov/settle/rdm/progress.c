@@ -17,24 +17,34 @@ static void flush_blocked(struct settle_rdm *rdm)
 		settle_conn_flush(conn);
 }
 
+/* False if some completions have to wait for memory. */
+static bool drain(struct settle_rdm *rdm)
+{
+	settle_completions_drain(rdm);
+	return !settle_completions_stalled(rdm) || rdm->closing;
+}
+
 /*
- * Destroying a queue pair can purge its unread completions, so drain first.
+ * Destroying a queue pair can purge its unread completions, so a drain comes
+ * between the news of its end and its close.
  * verbs follows the events of a closed endpoint when it closes the next one.
  */
 static void close_broken(struct settle_rdm *rdm)
 {
 	struct settle_conn *conn;
 
-	settle_completions_drain(rdm);
-	if (settle_completions_stalled(rdm) && !rdm->closing)
-		return;
 	settle_cm_read_events(rdm);
+	if (!drain(rdm))
+		return;
 	settle_list_for_each(&rdm->broken, struct settle_conn, conn,
 			     broken_link) {
 		if (conn->ep)
 			settle_teardown_stop(conn);
-		if (rdm->quirks->verbs)
-			settle_cm_read_events(rdm);
+		if (!rdm->quirks->verbs)
+			continue;
+		settle_cm_read_events(rdm);
+		if (!drain(rdm))
+			break;
 	}
 	settle_cm_read_events(rdm);
 	settle_completions_drain(rdm);

@@ -107,7 +107,8 @@ void settle_rdm_withdraw(struct settle_rdm *rdm, struct settle_op *op);
 /* Has the next service end a transmit, and do what frees its buffer. */
 void settle_rdm_doom(struct settle_op *op);
 int settle_rdm_disconnect(struct settle_rdm *rdm, fi_addr_t addr);
-/* That index is about to leave the address vector. */
+/* That index is about to leave the address vector, and then has left. */
+void settle_rdm_leave(struct settle_rdm *rdm, fi_addr_t addr);
 void settle_rdm_forget(struct settle_rdm *rdm, fi_addr_t addr);
 /* The error of the oldest unread loss, or 0. */
 int settle_rdm_read_loss(struct settle_rdm *rdm, struct settle_name *name);

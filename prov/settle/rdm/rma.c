@@ -60,7 +60,7 @@ ssize_t settle_rma_post(struct settle_conn *conn,
 	msg.iov_count = local.count;
 	work->size = request->len;
 	if (!ret)
-		ret = settle_conn_rma(conn, work, reads, &msg,
+		ret = settle_conn_rma(conn, work, reads, msg,
 				      reads ? flags & ~FI_REMOTE_CQ_DATA :
 					      flags);
 	if (ret)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "rdm/send.h"
 
+#include "compat/socket.h"
 #include "rdm/op.h"
 
 static bool run(struct settle_conn *conn, struct settle_task *task);
@@ -326,7 +327,8 @@ static ssize_t offer(struct settle_send *send)
 	if (!work)
 		return -FI_EAGAIN;
 	if (!domain->quirks->verbs)
-		send->unexplained = settle_conn_unexplained(conn);
+		send->received_before =
+			settle_socket_received(settle_conn_socket(conn));
 	*work->packet = send->header;
 	settle_vector_offer(&send->vector, send->keys,
 			    settle_payload(work->packet));
@@ -338,12 +340,22 @@ static ssize_t offer(struct settle_send *send)
 		       -FI_EAGAIN;
 }
 
+/*
+ * Under rxm's name the adapter's acknowledgement is enough, as on stock: the
+ * message is then in a receive buffer, and MPICH asks this of every send.
+ */
+static bool needs_receipt(const struct settle_rdm *rdm,
+			  const struct settle_request *request)
+{
+	return request->flags & FI_DELIVERY_COMPLETE && rdm->quirks->verbs &&
+	       !rdm->quirks->rxm && !request->inject;
+}
+
 ssize_t settle_send_post(struct settle_conn *conn,
 			 const struct settle_request *request)
 {
 	const struct settle_rdm *rdm = conn->rdm;
-	bool wants_receipt = request->flags & FI_DELIVERY_COMPLETE &&
-			     rdm->quirks->verbs && !request->inject;
+	bool wants_receipt = needs_receipt(rdm, request);
 	enum settle_packet_type type = SETTLE_PACKET_EAGER;
 	struct settle_send *send;
 	ssize_t ret;

@@ -49,8 +49,8 @@ struct settle_send {
 	/* Takes the place of a cancelled operation's buffers. */
 	char *copy;
 	bool revoked;
-	/* What settle_conn_unexplained said before the request went out. */
-	uint64_t unexplained;
+	/* The bytes that the socket had received when the request went out. */
+	uint64_t received_before;
 	/* Once the stream is written beyond this, tcp has let go of the buffer.
 	 */
 	uint64_t fence;
