@@ -49,10 +49,6 @@ static void disconnect_fails(void)
 	given("msg,verbs,open,post,refuse.0.8,cancel,settle");
 	FT_EQ(sp_script.fault.hits, 1);
 	expect_at_end(FI_ECANCELED, 1);
-
-	given("rdm,verbs,open,open.1,send.1.3,refuse.0.8,cancel,settle");
-	FT_EQ(sp_script.fault.hits, 1);
-	expect_at_end(FI_ECANCELED, 1);
 }
 
 /* SPDK 640, 1697 and 1840. The clock stands still, so a wait would hang. */
@@ -84,7 +80,7 @@ static void queue_overruns(void)
 	expect_at_end(FI_ECANCELED, 2 * BURST - 6);
 }
 
-/* rxm writes an error for each piece of a rendezvous that has several. */
+/* A provider may write an error for each piece of a transfer. */
 static void duplicate_errors(void)
 {
 	given("msg,open,post,complete.0.0.1,repeat.0.1,repeat.0.1,drain,"
@@ -93,7 +89,7 @@ static void duplicate_errors(void)
 	expect_at_end(FI_EIO, 1);
 }
 
-/* Some of rxm's failure paths name a buffer of its own. */
+/* A provider's failure path may name a buffer of its own. */
 static void internal_context(void)
 {
 	given("msg,open,post.0.4,stray.0.1.1,stray.0.1,drain");

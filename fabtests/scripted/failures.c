@@ -36,11 +36,10 @@ static const char *const msg_tours[] = {
 static const char *const rdm_tours[] = {
 	"rdm,srx,sleeps,one_domain,counter," RDM_TOUR,
 	"rdm,verbs,registers,one_domain," RDM_TOUR,
-	/* rxm registers for itself: to grow a pool, and for a receive. */
+	/* The layer registers for itself: to grow a pool, and for a receive. */
 	"rdm,verbs,one_domain,open,open.1,access.1.3,send.1.3,recv.1,settle",
+	"rdm,verbs,srx,by_write,one_domain," RDM_TOUR,
 };
-
-_Static_assert(FT_COUNT(msg_tours) == FT_COUNT(rdm_tours), "one count serves");
 
 static struct {
 	struct sequence tour;
@@ -58,7 +57,7 @@ static bool choose_tour(int number)
 				  (uint64_t)number + 1);
 		return number < ft_opts.iterations;
 	}
-	if (number == FT_COUNT(msg_tours))
+	if ((size_t)number == (msg ? FT_COUNT(msg_tours) : FT_COUNT(rdm_tours)))
 		return false;
 	sequence_parse(&sweep.tour, (msg ? msg_tours : rdm_tours)[number]);
 	return true;

@@ -20,13 +20,15 @@ static const char *const found[] = {
 	"rdm,short_queue,open,open.1,access.3.3,move_all,send.1.0.12,"
 	"send.1.0.12,send.1.0.12,read,read,disconnect.1,drain,time.1,"
 	"send.1.0.12",
-	/* A sender's post failed halfway, and the receiver's rxm crashed. */
+	/* A sender's post failed halfway, and the receiver crashed. */
 	"rdm,srx,open,open.1,recv.1.0.1,recv.1.0.1,send.1,progress,refuse.1.5,"
 	"send.1.2.13,send.1.2.13,progress,close.0.1,settle",
 	/* Ending that message used up the connection's one spare receive. */
 	"rdm,verbs,open,open.1,recv.1.0.1,recv.1.0.1,send.1,progress,"
 	"refuse.1.5,send.1.2.13,send.1.2.13,progress,send.3.3.13,progress,"
 	"close.0.1,settle",
+	/* A send that had got no private key could not be cancelled. */
+	"rdm,open,open.1,send.1,progress,refuse.0.11,send.1.3,cancel,settle",
 };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
 

@@ -23,55 +23,63 @@ static struct sp_ep *core_endpoint(unsigned int index)
 	FT_FAIL("the provider has too few endpoints");
 }
 
-/*
- * A message in pieces matches when only the receiving end has been flushed. A
- * spare completion of its reads does harm once rxm has reused its buffer, so a
- * peer's unexpected message follows: a post that connects fetches that early.
- */
-static void loopback_half_flushed(void)
+/* The provider may still use the buffers, so nothing can be reported yet. */
+static void connection_will_not_close(void)
 {
-	struct sp_ep *sending, *receiving, *peer;
-
-	given("rdm,verbs,open,open.1,send.0.4,send.3.0.1,progress,disconnect,"
-	      "read,read");
-	sending = core_endpoint(2);
-	receiving = core_endpoint(3);
-	peer = core_endpoint(4);
-	while (sp_flush_one(receiving))
-		continue;
-	then("read,read,read,read");
-	FT_CHECK(sending->stopped && sending->send_count);
-	then("recv,recv,send.3.0.13");
-	FT_CHECK(sp_move(peer, SP_MOVE_DATA));
-	then("send.2.0.12,read,read,settle");
+	given("rdm,verbs,open,open.1,send.1,recv.1,settle,access.1");
+	sp_script.failing_calls = 1U << SP_CLOSE;
+	sp_script.failure = -FI_EBUSY;
+	sp_script.fault.count = UINT32_MAX;
+	then("disconnect.1,drain,time.4,drain");
+	FT_CHECK(sp_script.fault.hits);
 	FT_EQ(count_results(NO_RESULT), 1);
-	expect_at_end(FI_ECONNRESET, 2);
-}
-
-/*
- * One connection's teardown empties the queue, and finds another's request.
- * With no memory to follow that, only a cut can tell its sender.
- */
-static void cut_during_teardown(void)
-{
-	given("rdm,open,open.1,open.2,send.1,send.6,settle,send.6.3,move_all,"
-	      "starve.0.1,disconnect.1,read");
-	FT_EQ(host_shortage.hits, 1);
-	then("settle");
+	sp_script.fault.count = 0;
+	then("time.4,drain");
 	expect_at_end(FI_ECONNRESET, 1);
 }
 
-/* The provider peeks in a wait, which is how the tap learns of the request. */
+/* Its buffer has been overwritten by then, and the model checks the data. */
+static void canceled_send_arrives(void)
+{
+	static const char *const starts[] = {
+		"rdm,open,open.1,send.1.3",
+		"rdm,by_write,open,open.1,send.1.3",
+		"rdm,verbs,by_write,open,open.1,send.1.3",
+	};
+
+	for (size_t i = 0; i < FT_COUNT(starts); i++) {
+		given(starts[i]);
+		then("cancel,settle");
+		FT_EQ(count_results(FI_ECANCELED), 1);
+		then("recv.1,settle");
+		expect_at_end(0, 1);
+	}
+}
+
+/* verbs cannot move a key, so a late read costs the connection. */
+static void canceled_send_is_revoked(void)
+{
+	given("rdm,verbs,open,open.1,send.1.3,cancel,settle,send.1,recv.1.0.1,"
+	      "send.1.0.1,settle");
+	FT_EQ(count_results(FI_ECANCELED), 1);
+	FT_EQ(count_results(0), 3);
+	then("recv.1,settle");
+	expect_at_end(FI_ECONNRESET, 1);
+}
+
+static void receive_for_lost_peer(void)
+{
+	given("rdm,open,open.1,send.1,recv.1,settle,close.1,settle,recv.0.1,"
+	      "time.3,progress,open.1,settle");
+	FT_EQ(count_results(NO_RESULT), 1);
+	then("send.3,settle,close.1,settle,recv.0.1,settle");
+	FT_EQ(count_results(0), 4);
+	expect_at_end(FI_ECONNRESET, 1);
+}
+
 static void peers_retry_during_close(void)
 {
-	struct fi_eq_cm_entry entry;
-	uint32_t event;
-
 	given("rdm,open,open.1,read,send.3.0.12,move_all");
-	FT_EQ(fi_eq_read(&core_endpoint(0)->eq->eq, &event, &entry,
-			 sizeof(entry), FI_PEEK),
-	      sizeof(entry));
-	FT_EQ(event, FI_CONNREQ);
 	sp_script.retries = RETRIES;
 	then("close.0.1");
 	FT_CHECK(sp_script.retries < RETRIES);
@@ -79,10 +87,11 @@ static void peers_retry_during_close(void)
 	model_end();
 }
 
-/* rxm meets it only after the close, and would apply it and reply. */
+/* It may take effect during the removal, but not afterwards. */
 static void atomic_unread_at_removal(void)
 {
 	fi_addr_t sender = 1;
+	uint64_t sum;
 
 	given("rdm,open,open.1,access.3.3,settle");
 	FT_EQ(model.sites->target.sum, SUM_AT_START + 1);
@@ -90,8 +99,10 @@ static void atomic_unread_at_removal(void)
 	FT_CHECK(core_endpoint(3)->rx_cq->count);
 	rdm_trouble(model.actors[0], sender);
 	FT_OK(fi_av_remove(model.sites->av, &sender, 1, 0));
-	FT_EQ(model.sites->target.sum, SUM_AT_START + 1);
+	sum = model.sites->target.sum;
+	FT_CHECK(sum <= SUM_AT_START + 2);
 	then("settle");
+	FT_EQ(model.sites->target.sum, sum);
 	expect_at_end(FI_ECONNRESET, 1);
 }
 
@@ -107,11 +118,9 @@ static void no_search_after_shutdown(void)
 	static const struct host_import import = { "getsockname",
 						   count_getsockname };
 
-	if (FI_VERSION_GE(fi_version(), FI_VERSION(1, 18)))
-		ft_skip("this tcp needs no search for its sockets");
-	given("rdm,open,open.1,send.1.3,settle");
+	given("rdm,open,open.1,send.1,progress,access.1");
 	host_redirect(&import, 1);
-	then("disconnect.3,read.1,read.1");
+	then("disconnect.3");
 	FT_CHECK(sockets_asked);
 	sockets_asked = 0;
 	then("settle");
@@ -120,8 +129,11 @@ static void no_search_after_shutdown(void)
 }
 
 static const struct ft_case cases[] = {
-	{ .name = "loopback_half_flushed", .run = loopback_half_flushed },
-	{ .name = "cut_during_teardown", .run = cut_during_teardown },
+	{ .name = "connection_will_not_close",
+	  .run = connection_will_not_close },
+	{ .name = "canceled_send_arrives", .run = canceled_send_arrives },
+	{ .name = "canceled_send_is_revoked", .run = canceled_send_is_revoked },
+	{ .name = "receive_for_lost_peer", .run = receive_for_lost_peer },
 	{ .name = "peers_retry_during_close", .run = peers_retry_during_close },
 	{ .name = "atomic_unread_at_removal", .run = atomic_unread_at_removal },
 	{ .name = "no_search_after_shutdown", .run = no_search_after_shutdown },

@@ -154,7 +154,7 @@ bool model_read_all(void)
 /* Without a view of the provider, a hidden success looks like a loss. */
 static bool may_be_hidden(const struct op *op)
 {
-	return op->silent && (!op->below || model.world == &rdm_world);
+	return op->silent && (!op->below || model.world->type == FI_EP_RDM);
 }
 
 void model_drain(void)

@@ -88,6 +88,14 @@ static void note_free(void *block)
 	free(block);
 }
 
+/* An RDM endpoint puts its own name into the core provider's fi_info. */
+static void note_freeinfo(struct fi_info *info)
+{
+	if (info)
+		let_go((uintptr_t)info->src_addr);
+	fi_freeinfo(info);
+}
+
 /* Strings go into an fi_info, so it is libfabric that frees them. */
 static char *try_strdup(const char *text)
 {
@@ -168,6 +176,7 @@ void host_take_memory(void)
 		{ "aligned_alloc", try_aligned_alloc },
 		{ "realloc", try_realloc },
 		{ "free", note_free },
+		{ "fi_freeinfo", note_freeinfo },
 		{ "strdup", try_strdup },
 		{ "asprintf", try_asprintf },
 		{ "mmap", try_mmap },

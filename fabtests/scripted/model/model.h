@@ -109,8 +109,6 @@ struct op {
 	bool silent;
 	bool reported;
 	bool canceled;
-	/* How many provider calls had been made to fail when it was posted. */
-	uint64_t earlier_faults;
 	/* cancel_all does not reach an error that is already queued. */
 	bool may_cancel;
 	bool may_expire;
@@ -158,8 +156,6 @@ struct model {
 	unsigned int op_count;
 	/* Entries that name no operation, written and not yet read. */
 	unsigned int strays;
-	/* rxm crashes if a call fails while it accepts its own request. */
-	bool has_loopback;
 };
 
 extern struct model model;

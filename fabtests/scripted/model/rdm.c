@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Three RDM endpoints that exchange checked data through the real ofi_rxm,
- * while the script delays the network, and kills and restarts them.
+ * Three RDM endpoints that exchange checked data, while the script
+ * delays the network, and kills and restarts them.
  */
 #include "rdm.h"
-
-#define FIRST_PORT 7000
 
 enum death {
 	/* Its peers hear of it before anything else. */
@@ -16,12 +14,23 @@ enum death {
 	DEATHS
 };
 
+/* A cancelled message may go out from a copy, which starts with its id too. */
 static void fetched(const void *buf)
 {
 	struct op *op = op_of_buffer(buf);
+	unsigned int id;
 
+	memcpy(&id, buf, sizeof(id));
+	if (!op && id < model.op_count &&
+	    (model.ops[id]->may_cancel || model.ops[id]->may_expire))
+		op = model.ops[id];
 	if (op)
 		op->fetched = true;
+}
+
+static void set_switch(const char *name, enum sequence_option option)
+{
+	FT_OK(setenv(name, has_option(option) ? "1" : "0", 1));
 }
 
 static void begin(void)
@@ -29,12 +38,12 @@ static void begin(void)
 	model.options &= ~(OPTION_SMALL_CQ | OPTION_CONTEXT_FORMAT);
 	if (!has_option(OPTION_VERBS))
 		model.options &= ~(OPTION_REGISTERS | OPTION_NEVER_FLUSHES);
-	FT_OK(setenv("FI_OFI_RXM_USE_SRX", has_option(OPTION_SRX) ? "1" : "0",
-		     1));
+	set_switch("FI_OFI_RXM_USE_SRX", OPTION_SRX);
+	set_switch("FI_OFI_RXM_USE_RNDV_WRITE", OPTION_BY_WRITE);
 	sp_script.fetched = fetched;
 }
 
-static struct sockaddr_in name_of(unsigned int slot)
+struct sockaddr_in rdm_name_of(unsigned int slot)
 {
 	return (struct sockaddr_in){
 		.sin_family = AF_INET,
@@ -56,41 +65,19 @@ static bool open_av(struct site *site)
 		return false;
 	}
 	for (unsigned int i = 0; i < ACTORS; i++)
-		names[i] = name_of(i);
+		names[i] = rdm_name_of(i);
 	ret = fi_av_insert(site->av, names, ACTORS, NULL, 0, NULL);
-	if (model_allows(ret == ACTORS ? 0 : ret, "fi_av_insert"))
+	if (ret == ACTORS ||
+	    model_allows(ret < 0 ? ret : -FI_ENOMEM, "fi_av_insert"))
 		return true;
 	close_for_sure(site->av);
 	site->av = NULL;
 	return false;
 }
 
-/* Short of memory, the layer may say that it covers only the close. */
-static bool covers_peers(struct actor *actor)
-{
-	struct fi_settle_status status = { .size = sizeof(status) };
-
-	FT_OK(actor->extension->status(actor->ep, &status));
-	FT_CHECK(status.promises & FI_SETTLE_PEER_LOSS || host_shortage.hits);
-	return status.promises & FI_SETTLE_PEER_LOSS;
-}
-
-/* Later versions of rxm free their pools twice after a failed fi_enable. */
-static bool enable(struct fid_ep *ep)
-{
-	unsigned int calls = sp_script.failing_calls;
-	int ret;
-
-	if (FI_VERSION_GE(fi_version(), FI_VERSION(1, 18)))
-		sp_script.failing_calls = 0;
-	ret = fi_enable(ep);
-	sp_script.failing_calls = calls;
-	return model_allows(ret, "fi_enable");
-}
-
 static bool set_up(struct actor *actor, unsigned int queues)
 {
-	struct sockaddr_in name = name_of(actor->slot);
+	struct sockaddr_in name = rdm_name_of(actor->slot);
 	size_t least = RECEIVE_SIZE;
 	struct fid_ep *ep = actor->ep;
 
@@ -99,7 +86,7 @@ static bool set_up(struct actor *actor, unsigned int queues)
 	       TRY(fi_setname(&ep->fid, &name, sizeof(name))) &&
 	       TRY(fi_setopt(&ep->fid, FI_OPT_ENDPOINT, FI_OPT_MIN_MULTI_RECV,
 			     &least, sizeof(least))) &&
-	       enable(ep) && covers_peers(actor);
+	       TRY(fi_enable(ep));
 }
 
 static void open_one(unsigned int slot, unsigned int queues,
@@ -176,10 +163,10 @@ static void disconnect(unsigned int pair, unsigned int b settle_unused,
 	if (!actor)
 		return;
 	rdm_trouble(actor, pair % ACTORS);
-	FT_OK(actor->extension->disconnect(actor->ep, pair % ACTORS));
+	TRY(actor->extension->disconnect(actor->ep, pair % ACTORS));
 }
 
-/* An rxm endpoint's listener and connections share one event queue. */
+/* An endpoint's listener and connections share one event queue. */
 static void cut_off(unsigned int slot, enum death death)
 {
 	struct sp_queue *eq = NULL;
@@ -187,7 +174,7 @@ static void cut_off(unsigned int slot, enum death death)
 
 	settle_list_for_each(&sp_endpoints, struct sp_ep, ep, link) {
 		if (ep->listening &&
-		    ep->name.sin_port == name_of(slot).sin_port)
+		    ep->name.sin_port == rdm_name_of(slot).sin_port)
 			eq = ep->eq;
 	}
 	settle_list_for_each(&sp_endpoints, struct sp_ep, ep, link) {

@@ -5,11 +5,18 @@
 
 #include "model.h"
 
+#define FIRST_PORT 7000
+#define EAGER_LIMIT 256
 #define TAGS 2
 #define RECEIVE_SIZE 4096
 #define SEGMENTED_LIMIT 2048
 
+/* rdm.c */
+struct sockaddr_in rdm_name_of(unsigned int slot);
+
 /* rdm_posts.c */
+/* With its buffer registered, if the application does that. */
+struct op *rdm_create(struct actor *actor, enum op_kind kind, size_t len);
 void rdm_send_message(unsigned int pair, unsigned int size, unsigned int how);
 void rdm_access_memory(unsigned int pair, unsigned int which, unsigned int how);
 void rdm_receive(unsigned int slot, unsigned int source, unsigned int how);

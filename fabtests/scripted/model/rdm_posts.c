@@ -3,15 +3,9 @@
 #include "rdm.h"
 
 #define PEEKED_TAG TAGS
-#define EAGER_LIMIT 256
 #define PATIENT_TRIES 100
 
-static bool is_segmented(const struct op *op)
-{
-	return op->len > EAGER_LIMIT && op->len <= SEGMENTED_LIMIT;
-}
-
-static struct op *create(struct actor *actor, enum op_kind kind, size_t len)
+struct op *rdm_create(struct actor *actor, enum op_kind kind, size_t len)
 {
 	const uint64_t access =
 		FI_SEND | FI_RECV | FI_READ | FI_WRITE | FI_REMOTE_READ;
@@ -47,6 +41,8 @@ static void transmit(struct op *op, bool plainly, bool patient)
 		ret = op_post(op, plainly ? NULL : &flags);
 		if (!ret || tries == 1)
 			break;
+		if (tries == PATIENT_TRIES / 2)
+			sp_time_out();
 		model_progress();
 		model_advance(tries > PATIENT_TRIES - 8 ? 11 : 100);
 	}
@@ -68,17 +64,10 @@ static struct op *create_for_pair(unsigned int pair, enum op_kind kind,
 				  size_t len)
 {
 	struct actor *actor = model.actors[pair / ACTORS % ACTORS];
-	bool to_itself = actor && actor->slot == pair % ACTORS;
-	struct op *op;
+	struct op *op = actor ? rdm_create(actor, kind, len) : NULL;
 
-	if (!actor || (to_itself && sp_script.fault.count))
-		return NULL;
-	model.has_loopback |= to_itself;
-	op = create(actor, kind, len);
-	if (op) {
+	if (op)
 		op->peer = pair % ACTORS;
-		op->earlier_faults = sp_script.fault.hits;
-	}
 	return op;
 }
 
@@ -92,8 +81,7 @@ void rdm_send_message(unsigned int pair, unsigned int size, unsigned int how)
 
 	if (!op)
 		return;
-	/* rxm cannot deliver a segmented message that a peek has claimed. */
-	op->tag = tag == PEEKED_TAG && is_segmented(op) ? tag - 1 : tag;
+	op->tag = tag;
 	op->in_pieces = size == 4;
 	how /= TAGS + 1;
 	transmit(op, how & 1, how < 4);
@@ -115,21 +103,20 @@ void rdm_access_memory(unsigned int pair, unsigned int which, unsigned int how)
 		transmit(op, atomic || how & 1, how < 4);
 }
 
-/* From 2.1 rxm cannot withdraw a directed receive that has no tag. */
 void rdm_receive(unsigned int slot, unsigned int source, unsigned int how)
 {
 	static const uint64_t flags = FI_COMPLETION;
 	struct actor *actor = model.actors[slot % ACTORS];
 	unsigned int tag = how % (TAGS + 1);
-	struct op *op =
-		actor ? create(actor, tag ? OP_TRECV : OP_RECV, RECEIVE_SIZE) :
-			NULL;
+	struct op *op = actor ? rdm_create(actor, tag ? OP_TRECV : OP_RECV,
+					   RECEIVE_SIZE) :
+				NULL;
 	ssize_t ret;
 
 	if (!op)
 		return;
 	op->tag = tag;
-	op->peer = tag ? settle_min(source, ANYONE) : ANYONE;
+	op->peer = settle_min(source, ANYONE);
 	ret = op_post(op, how > TAGS ? NULL : &flags);
 	model_allows(ret, "a receive");
 }
@@ -140,7 +127,8 @@ void rdm_peek(unsigned int slot, unsigned int b settle_unused,
 {
 	static const uint64_t flags = FI_COMPLETION | FI_PEEK | FI_CLAIM;
 	struct actor *actor = model.actors[slot % ACTORS];
-	struct op *op = actor ? create(actor, OP_TRECV, RECEIVE_SIZE) : NULL;
+	struct op *op =
+		actor ? rdm_create(actor, OP_TRECV, RECEIVE_SIZE) : NULL;
 
 	if (!op)
 		return;
@@ -174,7 +162,8 @@ void rdm_receive_many(unsigned int slot, unsigned int b settle_unused,
 	static const uint64_t flags = FI_COMPLETION;
 	struct actor *actor = model.actors[slot % ACTORS];
 	struct op *op =
-		actor ? create(actor, OP_MULTI_RECV, 2 * RECEIVE_SIZE) : NULL;
+		actor ? rdm_create(actor, OP_MULTI_RECV, 2 * RECEIVE_SIZE) :
+			NULL;
 
 	if (op)
 		model_allows(op_post(op, &flags), "a multi-receive");

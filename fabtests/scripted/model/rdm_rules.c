@@ -52,6 +52,13 @@ static void judge_message(struct op *op, const char *data, size_t len)
 		OP_CHECK(op, data[i] == op_pattern(id, i), "corrupt data");
 }
 
+/* A receive that cannot be registered fails alone, as a truncated one does. */
+static bool may_fail_at_receiver(void)
+{
+	return sp_script.fault.hits &&
+	       sp_script.failing_calls & 1U << SP_REGISTER;
+}
+
 static void judge_success(struct op *op, const struct fi_cq_err_entry *entry)
 {
 	uint64_t sum;
@@ -71,7 +78,8 @@ static void judge_success(struct op *op, const struct fi_cq_err_entry *entry)
 				 op->len),
 			 "corrupt data");
 	else if (is_rendezvous(op))
-		OP_CHECK(op, op->fetched, "it succeeded, but nobody read it");
+		OP_CHECK(op, op->fetched || may_fail_at_receiver(),
+			 "it succeeded, but nobody read it");
 }
 
 static bool may_lose_peer(const struct op *op)
@@ -94,9 +102,10 @@ void rdm_judge(struct op *op, const struct fi_cq_err_entry *entry)
 		judge_success(op, entry);
 		return;
 	}
+	/* The key of a slice that has landed is kept for the next message. */
 	OP_CHECK(op,
-		 !sp_exposes(op->buf, op->len) || op_receives(op) ||
-			 model_faulted(),
+		 !sp_exposes(op->buf, op->len) ||
+			 (op->mr && op->kind == OP_MULTI_RECV),
 		 "reported while a peer's key still opens its buffer");
 	if (op->err == FI_ECANCELED)
 		OP_CHECK(op, op->may_cancel || op->swept,
@@ -110,6 +119,12 @@ static void check_rendezvous_may_wait(const struct op *send)
 {
 	struct op *op;
 
+	/* A peek may have set it aside. */
+	for_each_op(op)
+	{
+		if (op->claimed && matches(send, op))
+			return;
+	}
 	for_each_op(op) OP_CHECK(
 		send, !op_pending(op) || op->silent || !matches(send, op),
 		"pending, though a receive matches it");
@@ -120,7 +135,7 @@ static void check_may_wait(const struct op *op)
 	bool peer_is_gone = op->peer != ANYONE && !model.actors[op->peer];
 
 	/* Without its private key, a send cannot be cut. */
-	if (op->mr && is_rendezvous(op) && host_shortage.hits)
+	if (op->mr && is_rendezvous(op) && model_faulted())
 		return;
 	OP_CHECK(op, !op->may_cancel, "pending after a cancel");
 	OP_CHECK(op, !op->owner->deadline || op_receives(op),
@@ -135,22 +150,13 @@ static void check_may_wait(const struct op *op)
 	check_rendezvous_may_wait(op);
 }
 
-/* rxm may lose anything to a failed call, but not a later send to a dead peer.
- */
-static bool may_be_lost(const struct op *op)
-{
-	return sp_script.fault.hits &&
-	       !(op->earlier_faults == sp_script.fault.hits &&
-		 is_rendezvous(op) && !model.actors[op->peer]);
-}
-
 void rdm_settled(void)
 {
 	struct op *op;
 
 	for_each_op(op)
 	{
-		if (op_pending(op) && !op->silent && !may_be_lost(op))
+		if (op_pending(op) && !op->silent)
 			check_may_wait(op);
 	}
 	for (int i = 0; i < ACTORS; i++) {

@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <malloc.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "model.h"
@@ -29,21 +28,20 @@ static void find_plugins(void)
 	free(path);
 }
 
-/* The layer searches them all for a scripted connection's socket, in vain. */
-static void limit_descriptors(void)
+/* A scripted connection has no socket, so spare the layer's search the kernel.
+ */
+static int no_socket(void)
 {
-	struct rlimit limit;
-
-	FT_OK(getrlimit(RLIMIT_NOFILE, &limit));
-	if (limit.rlim_cur > 1024)
-		limit.rlim_cur = 1024;
-	FT_OK(setrlimit(RLIMIT_NOFILE, &limit));
+	errno = EBADF;
+	return -1;
 }
 
 void model_prepare(void)
 {
 	static const char *const settings[][2] = {
 		{ "FI_OFI_RXM_BUFFER_SIZE", "256" },
+		/* Or 1.17 sends no segments over tcp. */
+		{ "FI_OFI_RXM_ENABLE_DYN_RBUF", "0" },
 		{ "FI_OFI_RXM_TX_SIZE", "32" },
 		{ "FI_OFI_RXM_RX_SIZE", "256" },
 		{ "FI_OFI_RXM_MSG_RX_SIZE", "8" },
@@ -56,10 +54,9 @@ void model_prepare(void)
 	if (prepared)
 		return;
 	prepared = true;
-	/* Or each run spends most of its time faulting rxm's pools in. */
+	/* Or each run spends most of its time faulting packet buffers in. */
 	mallopt(M_MMAP_THRESHOLD, 32 << 20);
 	mallopt(M_TRIM_THRESHOLD, 256 << 20);
-	limit_descriptors();
 	find_plugins();
 	for (size_t i = 0; i < FT_COUNT(settings); i++)
 		FT_OK(setenv(settings[i][0], settings[i][1], 1));
@@ -68,6 +65,7 @@ void model_prepare(void)
 	fi_freeparams(params);
 	host_take_memory();
 	host_take_timers();
+	host_redirect(&(struct host_import){ "getsockname", no_socket }, 1);
 }
 
 void model_mark_overdue(void)
@@ -123,18 +121,13 @@ void model_begin(const struct sequence *sequence)
 	model.world->begin();
 }
 
-/* rxm leaks the regions of transfers that a device never gives back. */
 static void check_regions(void)
 {
-	size_t leaked;
-
 	for (int i = 0; i < ACTORS; i++) {
 		close_for_sure(model.sites[i].mr);
 		model.sites[i].mr = NULL;
 	}
-	leaked = sp_close_regions();
-	if (!has_option(OPTION_NEVER_FLUSHES) && !sp_script.fault.hits)
-		FT_EQ(leaked, 0);
+	FT_EQ(sp_close_regions(), 0);
 }
 
 void model_end(void)

@@ -10,7 +10,7 @@ static const char *const option_names[OPTION_COUNT] = {
 	"verbs",	  "unlocked",	   "two_cqs",	  "selective",
 	"counter",	  "srx",	   "sleeps",	  "generation_wrap",
 	"clock_wrap",	  "never_flushes", "short_queue", "small_cq",
-	"context_format", "one_domain",	   "registers",
+	"context_format", "one_domain",	   "registers",	  "by_write",
 };
 
 static size_t verb_count(const struct world *world)
@@ -104,18 +104,17 @@ static void add_step(struct sequence *sequence, const struct verb *verb,
 			verb->ranges[i] ? bytes[i] % verb->ranges[i] : 0;
 }
 
-/* Two bytes of options and world, then four for each step. */
+/* Two bytes of options, one for the world, then four for each step. */
 void sequence_decode(struct sequence *sequence, const uint8_t *bytes,
 		     size_t size)
 {
-	unsigned int head = size < 2 ? 0 : bytes[0] | bytes[1] << 8;
 	const struct world *world =
-		head >> OPTION_COUNT ? &rdm_world : &msg_world;
+		size > 2 && bytes[2] & 1 ? &rdm_world : &msg_world;
 
 	sequence->world = world;
-	sequence->options = head & ((1U << OPTION_COUNT) - 1);
+	sequence->options = size < 2 ? 0 : bytes[0] | bytes[1] << 8;
 	sequence->count = 0;
-	for (size_t at = 2; at + 4 <= size && sequence->count < SEQUENCE_STEPS;
+	for (size_t at = 3; at + 4 <= size && sequence->count < SEQUENCE_STEPS;
 	     at += 4)
 		add_step(sequence,
 			 verb_at(world, bytes[at] % verb_count(world)),

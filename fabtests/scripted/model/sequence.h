@@ -22,7 +22,7 @@ enum sequence_option {
 	OPTION_TWO_CQS = 1 << 2,
 	OPTION_SELECTIVE = 1 << 3,
 	OPTION_COUNTER = 1 << 4,
-	/* The application's on MSG, rxm's on RDM. */
+	/* The application's on MSG, the layer's on RDM. */
 	OPTION_SRX = 1 << 5,
 	/* The application reads only once its wait descriptor is ready. */
 	OPTION_SLEEPS = 1 << 6,
@@ -36,7 +36,8 @@ enum sequence_option {
 	/* RDM only. */
 	OPTION_ONE_DOMAIN = 1 << 13,
 	OPTION_REGISTERS = 1 << 14,
-	OPTION_COUNT = 15
+	OPTION_BY_WRITE = 1 << 15,
+	OPTION_COUNT = 16
 };
 
 struct verb {

@@ -28,7 +28,7 @@ void close_for_sure(void *object)
 
 static struct fi_info *make_hints(void)
 {
-	bool rdm = model.world == &rdm_world;
+	bool rdm = model.world->type == FI_EP_RDM;
 	struct fi_info *hints = fi_allocinfo();
 
 	FT_CHECK(hints);

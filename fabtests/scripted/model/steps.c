@@ -7,6 +7,7 @@
 #define TICK 100
 /* After a burst a reader skips 255 looks at the clock. Then the timers run. */
 #define QUIET_TICKS (256 + 150)
+#define KEEPALIVE_TICKS 100
 #define FOR_EVER 0
 
 static void settle(unsigned int a settle_unused, unsigned int b settle_unused,
@@ -14,6 +15,8 @@ static void settle(unsigned int a settle_unused, unsigned int b settle_unused,
 {
 	for (int quiet = 0; quiet < QUIET_TICKS; quiet++) {
 		model_advance(TICK);
+		if (quiet == KEEPALIVE_TICKS)
+			sp_time_out();
 		if (model_progress())
 			quiet = 0;
 	}
@@ -130,8 +133,6 @@ static void refuse(unsigned int skip, unsigned int kind, unsigned int code)
 {
 	static const int codes[] = { -FI_EIO, -FI_EAGAIN, FI_EAGAIN };
 
-	if (model.has_loopback)
-		return;
 	sp_script.fault.skip = skip;
 	sp_script.fault.count = 1;
 	sp_script.failing_calls = kind ? 1U << (kind - 1) % SP_CALLS : ~0U;
@@ -139,8 +140,8 @@ static void refuse(unsigned int skip, unsigned int kind, unsigned int code)
 	if (sp_script.failing_calls == 1U << SP_POST)
 		sp_script.failure =
 			codes[code % (model.world == &msg_world ? 3 : 2)];
-	/* rxm ignores the result of a close, and would leak the object. */
-	if (model.world == &rdm_world)
+	/* Nobody could repeat the close of an RDM endpoint's own queues. */
+	if (model.world->type == FI_EP_RDM)
 		sp_script.failing_calls &= ~(1U << SP_CLOSE);
 }
 

@@ -13,8 +13,8 @@ struct sp_request {
 	struct sp_ep *client, *server;
 };
 
-static struct sp_event *send_event(struct sp_ep *to, uint32_t type,
-				   const void *data, size_t size)
+struct sp_event *sp_send_event(struct sp_ep *to, uint32_t type,
+			       const void *data, size_t size)
 {
 	struct sp_event *event = sp_alloc(sizeof(*event));
 
@@ -40,7 +40,7 @@ static void forget_request(struct sp_request *request)
 static void refuse(struct sp_request *request, const void *data, size_t size)
 {
 	if (request->client)
-		send_event(request->client, 0, data, size)->err =
+		sp_send_event(request->client, 0, data, size)->err =
 			FI_ECONNREFUSED;
 	forget_request(request);
 }
@@ -62,8 +62,18 @@ void sp_adopt_request(struct sp_ep *ep, struct fid *handle)
 void sp_hear_shutdown(struct sp_ep *ep)
 {
 	if (!ep->heard_shutdown)
-		send_event(ep, FI_SHUTDOWN, NULL, 0);
+		sp_send_event(ep, FI_SHUTDOWN, NULL, 0);
 	ep->heard_shutdown = true;
+}
+
+void sp_time_out(void)
+{
+	struct sp_ep *ep;
+
+	settle_list_for_each(&sp_endpoints, struct sp_ep, ep, link) {
+		if (!ep->verbs && ep->linked && !ep->peer)
+			sp_hear_shutdown(ep);
+	}
 }
 
 void sp_hang_up(struct sp_ep *ep)
@@ -91,6 +101,11 @@ void sp_disconnect(struct sp_ep *ep)
 {
 	struct sp_event *event;
 
+	if (sp_script.shutdown_at_close && ep->linked) {
+		sp_send_event(ep, FI_SHUTDOWN, NULL, 0);
+		while (sp_move_event(ep))
+			continue;
+	}
 	sp_hang_up(ep);
 	if (ep->peer)
 		ep->peer->peer = NULL;
@@ -147,7 +162,8 @@ static int cm_connect(struct fid_ep *fid, const void *addr, const void *data,
 		refuse(ep->request, NULL, 0);
 		return 0;
 	}
-	event = send_event(listener, FI_CONNREQ, data, size);
+	event = sp_send_event(listener, FI_CONNREQ, data, size);
+	event->size += sp_script.more_cm_data;
 	event->info = request_info(listener, ep->request);
 	event->data[PID_IN_REQUEST] ^= ep->eq->process;
 	return 0;
@@ -157,26 +173,29 @@ static int cm_accept(struct fid_ep *fid, const void *data, size_t size)
 {
 	struct sp_ep *ep = (struct sp_ep *)fid, *client = ep->request->client;
 	int ret = sp_verdict(SP_CONNECT);
+	struct sp_event *event;
 
 	if (ret)
 		return ret;
 	forget_request(ep->request);
 	if (!client) {
-		send_event(ep, 0, NULL, 0)->err = FI_ECONNREFUSED;
+		sp_send_event(ep, 0, NULL, 0)->err = FI_ECONNREFUSED;
 		return 0;
 	}
 	ep->peer = client;
+	ep->peer_name = client->name;
 	client->peer = ep;
 	ep->linked = client->linked = true;
-	send_event(client, FI_CONNECTED, data, size)->data[PID_IN_ACCEPT] ^=
-		ep->eq->process;
-	send_event(ep, FI_CONNECTED, NULL, 0);
+	event = sp_send_event(client, FI_CONNECTED, data, size);
+	event->size += sp_script.more_cm_data;
+	event->data[PID_IN_ACCEPT] ^= ep->eq->process;
+	sp_send_event(ep, FI_CONNECTED, NULL, 0);
 	return 0;
 }
 
 static void retry(struct sp_ep *listener, struct sp_request *request)
 {
-	send_event(listener, FI_CONNREQ, NULL, 0)->info =
+	sp_send_event(listener, FI_CONNREQ, NULL, 0)->info =
 		request_info(listener, request);
 	sp_move_event(listener);
 	sp_script.retries--;

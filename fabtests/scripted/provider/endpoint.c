@@ -149,11 +149,8 @@ static int ep_bind(struct fid *fid, struct fid *other, uint64_t flags)
 
 	if (ret)
 		return ret;
-	if (other->fclass == FI_CLASS_CQ && flags & FI_TRANSMIT) {
+	if (other->fclass == FI_CLASS_CQ && flags & FI_TRANSMIT)
 		ep->tx_cq = (struct sp_queue *)other;
-		if (sp_script.bound)
-			sp_script.bound(ep);
-	}
 	if (other->fclass == FI_CLASS_CQ && flags & FI_RECV)
 		ep->rx_cq = (struct sp_queue *)other;
 	if (other->fclass == FI_CLASS_EQ)

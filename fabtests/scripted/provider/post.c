@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The posting calls that the tests and ofi_rxm use. */
+/* The posting calls that the tests and the layer use. */
 #include "internal.h"
 
 #include <rdma/fi_rma.h>
@@ -157,12 +157,22 @@ static ssize_t tagged_sendmsg(struct fid_ep *ep,
 		     msg->iov_count);
 }
 
+static ssize_t tagged_inject(struct fid_ep *ep, const void *buf, size_t len,
+			     fi_addr_t dest settle_unused, uint64_t tag)
+{
+	struct sp_work work = tagged(FI_SEND, tag, NULL);
+
+	work.hidden = true;
+	return post(ep, work, buf, len);
+}
+
 struct fi_ops_tagged sp_tagged_ops = {
 	.size = sizeof(sp_tagged_ops),
 	.recv = tagged_recv,
 	.recvmsg = tagged_recvmsg,
 	.send = tagged_send,
 	.sendmsg = tagged_sendmsg,
+	.inject = tagged_inject,
 };
 
 static struct sp_work rma(uint64_t direction, uint64_t addr, uint64_t key,

@@ -2,7 +2,7 @@
 /*
  * A provider of connected endpoints in which nothing happens until the test
  * says so. Two plugins put it in the place of tcp and of verbs, so the real
- * layer and the real ofi_rxm run over it. It is for one thread.
+ * layer runs over it. It is for one thread.
  */
 #ifndef SP_PROVIDER_H
 #define SP_PROVIDER_H
@@ -86,13 +86,17 @@ struct sp_script {
 	unsigned int addresses_reused;
 	/* Events that stayed queued when their endpoint was closed. */
 	unsigned int stale_events;
+	/* Closes that met such an event, whose pointer verbs would follow. */
+	unsigned int stale_followed;
+	/* An endpoint's close is the last moment for its shutdown event. */
+	bool shutdown_at_close;
+	/* Zeros that follow the data of each connect and accept. */
+	size_t more_cm_data;
 	/* The err_data of each error completion, or NULL. */
 	const char *error_text;
-	/* Hears of an endpoint that gets its transmit queue. */
-	void (*bound)(struct sp_ep *ep);
 	/* Hears of each entry written for an operation. */
 	void (*completed)(const void *buf, int err);
-	/* Hears of memory that a peer has read by its key. */
+	/* Hears of memory that RMA has copied from. */
 	void (*fetched)(const void *buf);
 };
 
@@ -117,7 +121,7 @@ struct sp_queue {
 	size_t entry_size;
 	int fd;
 	bool signaled;
-	/* Mixed into the process id in rxm's connection data. */
+	/* Mixed into the process id in the connection data. */
 	char process;
 	bool overrun;
 	char error_data[SP_CM_DATA];
@@ -224,6 +228,10 @@ bool sp_exposes(const void *buf, size_t len);
 size_t sp_close_regions(void);
 
 /* connect.c */
+struct sp_event *sp_send_event(struct sp_ep *to, uint32_t type,
+			       const void *data, size_t size);
+/* What the kernel's keepalive does for tcp, which has no socket here. */
+void sp_time_out(void);
 void sp_hear_shutdown(struct sp_ep *ep);
 
 /* wire.c */

@@ -153,6 +153,17 @@ static bool goes_with(const struct sp_event *event, const struct sp_ep *ep)
 	       !(ep->verbs && event->type == FI_SHUTDOWN);
 }
 
+static bool is_open(const struct fid *fid)
+{
+	struct sp_ep *ep;
+
+	settle_list_for_each(&sp_endpoints, struct sp_ep, ep, link) {
+		if (&ep->fid.fid == fid)
+			return true;
+	}
+	return false;
+}
+
 void sp_eq_purge(struct sp_queue *eq, const struct sp_ep *ep)
 {
 	struct sp_event *event;
@@ -163,6 +174,8 @@ void sp_eq_purge(struct sp_queue *eq, const struct sp_ep *ep)
 			sp_event_discard(event);
 		} else if (event->fid == &ep->fid.fid) {
 			sp_script.stale_events++;
+		} else if (!is_open(event->fid)) {
+			sp_script.stale_followed++;
 		}
 	}
 }

@@ -27,7 +27,8 @@ bool sp_exposes(const void *buf, size_t len)
 	struct region *region;
 
 	settle_list_for_each(&regions, struct region, region, link) {
-		if (region->access == FI_REMOTE_READ &&
+		if ((region->access == FI_REMOTE_READ ||
+		     region->access == FI_REMOTE_WRITE) &&
 		    sp_overlap(&region->iov, buf, len))
 			return true;
 	}

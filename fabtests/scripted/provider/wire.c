@@ -45,7 +45,13 @@ static bool deliver_message(struct sp_ep *peer, struct sp_work *work)
 
 	if (!receive)
 		return false;
-	FT_CHECK(sp_work_size(work) <= receive->iov->iov_len);
+	if (sp_work_size(work) > receive->iov->iov_len) {
+		sp_complete(peer, receive, FI_ETRUNC, 0, 0);
+		return true;
+	}
+	/* As in tcp 1.17, a tagged message takes any receive. */
+	receive->flags |= work->flags & FI_TAGGED;
+	receive->tag = work->tag;
 	gather(receive->iov->iov_base, work);
 	sp_complete(peer, receive, 0, 0, sp_work_size(work));
 	return true;
@@ -57,13 +63,13 @@ static bool access_memory(struct sp_ep *peer, struct sp_work *work)
 
 	if (!memory)
 		return !sp_work_size(work);
-	if (work->flags & FI_WRITE) {
+	if (work->flags & FI_WRITE)
 		gather(memory, work);
-		return true;
-	}
-	scatter(work, memory);
-	if (sp_script.fetched)
-		sp_script.fetched(memory);
+	else
+		scatter(work, memory);
+	if (sp_script.fetched && work->iov->iov_len >= sizeof(int))
+		sp_script.fetched(work->flags & FI_WRITE ? work->iov->iov_base :
+							   memory);
 	return true;
 }
 
