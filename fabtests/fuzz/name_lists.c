@@ -25,6 +25,9 @@ static const struct stack {
 	  "tcp",
 	  { "tcp;ofi_rxm;ofi_settle", "ofi_rxm;ofi_settle", "ofi_settle" } },
 	{ "tcp", "tcp", { "tcp;ofi_settle", "ofi_settle" } },
+	/* The short names have RDM entries too. */
+	{ "verbs;ofi_rxm", "verbs", { "verbs;ofi_settle", "ofi_settle" } },
+	{ "tcp;ofi_rxm", "tcp", { "tcp;ofi_settle", "ofi_settle" } },
 };
 
 static char *provider_list;
@@ -84,6 +87,16 @@ static bool should_answer(const struct stack *stack, const char *hint)
 		lists(provider_list, ",", stack));
 }
 
+static int count_answers(const char *inner, const char *hint)
+{
+	int count = 0;
+
+	for (size_t i = 0; i < settle_count_of(stacks); i++)
+		count += !strcmp(stacks[i].inner, inner) &&
+			 should_answer(&stacks[i], hint);
+	return count;
+}
+
 /* The layer looks beneath exactly the stacks that were asked for. */
 static void check_selection(char *list, char *hint)
 {
@@ -95,7 +108,7 @@ static void check_selection(char *list, char *hint)
 	FUZZ_CHECK(settle_getinfo(fi_version(), NULL, NULL, 0, &hints, &info) ==
 		   -FI_ENODATA);
 	for (size_t i = 0; i < settle_count_of(stacks); i++)
-		FUZZ_CHECK(queries[i] == should_answer(&stacks[i], hint));
+		FUZZ_CHECK(queries[i] == count_answers(stacks[i].inner, hint));
 }
 
 static int count_our_hooks(const char *list)
