@@ -168,7 +168,13 @@ static void handle_failed_receive(struct settle_rdm *rdm,
 	struct settle_conn *conn = work->conn;
 
 	if (!conn) {
-		if (too_long)
+		/* verbs leaves no header, and ends the connection itself. */
+		if (too_long && !rdm->quirks->verbs)
+			conn = sender_of(rdm, work->packet,
+					 sizeof(*work->packet));
+		if (conn)
+			settle_conn_condemn(conn, flaw);
+		else if (too_long)
 			settle_complain("%s", flaw);
 		settle_conn_repost(rdm, work);
 		return;
@@ -210,11 +216,12 @@ static void handle_error(struct settle_rdm *rdm,
 	if (!work)
 		return;
 	if (work->type == SETTLE_WORK_RECEIVE) {
-		handle_failed_receive(rdm, work,
-				      error->err == FI_ETRUNC ||
-					      verbs_status ==
-						      SETTLE_VERBS_TOO_LONG,
-				      err);
+		handle_failed_receive(
+			rdm, work,
+			error->err == FI_ETRUNC ||
+				verbs_status == SETTLE_VERBS_TOO_LONG ||
+				verbs_status == SETTLE_VERBS_INVALID_REQUEST,
+			err);
 		return;
 	}
 	if (is_own_fault(rdm, work, error)) {
