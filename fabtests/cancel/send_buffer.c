@@ -299,6 +299,40 @@ static void irrevocable_key_stays_pending(void)
 	ft_await(send, 0);
 }
 
+/* An unread packet is as long as two reads, and must not pass for them. */
+static void half_sent(void)
+{
+	const size_t half = 16 << 20;
+	struct ft_pair pair = ft_cancel_pair();
+	struct ft_buf *out = ft_buf_open(pair.a->node, 2 * half);
+	struct ft_buf *in = ft_buf_open(pair.b->node, 2 * half);
+	struct iovec iov[] = { { out->data, half },
+			       { out->data + half, half } };
+	const struct ft_op *recv = ft_post_tagged(pair.b, FT_TRECV, in, TAG);
+	struct ft_op *send =
+		ft_expect(&pair.a->node->ledger, FI_TAGGED | FI_SEND, TAG);
+
+	memset(out->data, OLD_BYTE, out->size);
+	FT_OK(fi_inject(pair.b->ep, NULL, 0, pair.b->dest));
+	FT_OK(fi_tsendv(pair.a->ep, iov, (void *[]){ out->desc, out->desc }, 2,
+			pair.a->dest, TAG, send));
+	FT_REPEAT((ft_drain(pair.b->node), ft_drain(pair.a->node)),
+		  in->data[0]);
+	ft_cancel(pair.a, send);
+	ft_await(send, FI_ECANCELED);
+	memset(out->data, NEW_BYTE, out->size);
+	pair.b->node->paused = false;
+	FT_UNTIL(recv->done);
+	FT_CHECK(!memchr(in->data, NEW_BYTE, in->size));
+}
+
+static void half_sent_over_tcp(void)
+{
+	if (ft_provider_has("verbs"))
+		ft_skip("an adapter does not stall in the middle of a read");
+	half_sent();
+}
+
 static const struct ft_case cases[] = {
 	{ "own_registration", own_registration, FT_RDM,
 	  .peer = protected_receiver },
@@ -311,6 +345,7 @@ static const struct ft_case cases[] = {
 	  .peers = 3 },
 	{ "stock_also_registered", stock_also_registered, FT_RDM,
 	  stock_receiver, .peers = 3 },
+	{ "half_sent", half_sent_over_tcp, .types = FT_RDM },
 	{ "mended_link", mended_link, FT_RDM, distant_receiver, .peers = 3 },
 	{ "stock_peer_carries_on", stock_peer_carries_on, FT_RDM,
 	  .peer = stock_bystander },

@@ -108,9 +108,67 @@ static void posted_after(void)
 	each_size(FT_POSTED_AFTER);
 }
 
+/* Over tcp, its acknowledgement would reset the closed socket. */
+static void injects_behind(void)
+{
+	const size_t size = 16000;
+	struct ft_pair pair = ft_rdm_pair();
+	struct ft_buf *out = ft_buf_open(pair.a->node, size);
+	struct message messages[COUNT];
+	size_t sent = 0;
+
+	pair.b->node->paused = true;
+	FT_UNTIL(try_send(pair.a, out, COUNT));
+	while (sent < COUNT &&
+	       !fi_tinject(pair.a->ep, out->data, size, pair.a->dest, sent))
+		sent++;
+	ft_progress_for(STALL_MS);
+	ft_ep_close(pair.a);
+	for (size_t i = 0; i < sent; i++)
+		expect(pair.b, &messages[i], size, i);
+	pair.b->node->paused = false;
+	for (size_t i = 0; i < sent; i++)
+		ft_await(messages[i].recv, 0);
+}
+
+static const struct ft_op *send_to_stalled(struct ft_pair pair)
+{
+	const struct ft_op *send;
+
+	ft_ping(pair.a, pair.b);
+	pair.b->node->paused = true;
+	FT_UNTIL((send = try_send(pair.a, ft_buf_open(pair.a->node, 64), 0)));
+	return send;
+}
+
+/* The peer's close is enough, since it takes the message first. */
+static void awaits_the_process(void)
+{
+	struct ft_config config = ft_rdm_config();
+	const struct ft_op *send;
+	struct ft_pair pair;
+
+	config.provider = ft_core_with(";ofi_settle");
+	pair = ft_pair_open(&config);
+	send = send_to_stalled(pair);
+	ft_progress_for(3 * STALL_MS);
+	FT_CHECK(!send->done);
+	ft_ep_close(pair.b);
+	ft_await(send, 0);
+}
+
+/* As on stock, for MPICH, which asks for this level with every send. */
+static void awaits_the_adapter(void)
+{
+	ft_await(send_to_stalled(ft_rdm_pair()), 0);
+}
+
 static const struct ft_case cases[] = {
 	{ .name = "posted_before", .run = posted_before },
 	{ .name = "posted_after", .run = posted_after },
+	{ .name = "injects_behind", .run = injects_behind },
+	{ .name = "awaits_the_process", .run = awaits_the_process },
+	{ .name = "awaits_the_adapter", .run = awaits_the_adapter },
 };
 
 int main(int argc, char **argv)
