@@ -4,8 +4,8 @@ summary='the same binaries on libfabric 1.22 and 2.6 over tcp; with --full, more
 ! $full || mapfile -t packages < <(verbs_packages)
 packages+=(jq)
 other_versions=(1.22.0 2.6.0)
-# conda-forge has no 1.18 or 1.20.
-! $full || other_versions=(1.19.1 1.22.0 2.0.0 2.1.0 2.6.0)
+# conda-forge has nothing from 1.18 to 1.21 that installs.
+! $full || other_versions=(1.22.0 2.0.0 2.1.0 2.6.0)
 
 have_runtime() {
 	[[ -e $cache_dir/libfabric-$1/lib/libfabric.so.1 ]]
