@@ -19,7 +19,6 @@ typedef void script_fn(struct party *party);
 
 void party_meet(struct party *party)
 {
-
 	struct ft_name name;
 
 	party->ep = side_ep_open(party->node);
@@ -115,6 +114,8 @@ static void play(script_fn *script, struct ft_peer *other, int turn)
 			       .buf = ft_buf_open(node, BUFFER_BYTES),
 			       .turn = turn };
 
+	/* Stock 2.0 gives no flags for a message that was unexpected. */
+	node->ledger.lenient = turn && fi_version() == FI_VERSION(2, 0);
 	ft_peer_send(other, &party.buf->remote, sizeof(party.remote));
 	ft_peer_recv(other, &party.remote, sizeof(party.remote));
 	party_meet(&party);
