@@ -181,10 +181,11 @@ static int apply_locked(struct settle_keys *keys,
 	const char *operands = (const char *)(request + 1);
 	bool has_operands = header->atomic.op != FI_ATOMIC_READ;
 	bool compares = header->op == SETTLE_WIRE_COMPARE;
+	int count = header->atomic.count;
 	char *targets[SETTLE_IOV_LIMIT];
 	size_t at = 0;
 
-	for (int i = 0; i < header->atomic.count; i++) {
+	for (int i = 0; i < count; i++) {
 		const struct fi_rma_ioc *ioc = &request->targets[i];
 
 		targets[i] = settle_region_resolve_locked(
@@ -193,7 +194,7 @@ static int apply_locked(struct settle_keys *keys,
 		if (!targets[i])
 			return -FI_EACCES;
 	}
-	for (int i = 0; i < header->atomic.count; i++) {
+	for (int i = 0; i < count; i++) {
 		for (size_t j = 0; j < request->targets[i].count; j++) {
 			settle_datatype_apply(
 				header->atomic.datatype, header->atomic.op,

@@ -22,7 +22,7 @@ bool settle_rdm_serves(const struct fi_info *info);
 /* It opens a fabric, which the hook must leave alone. */
 int settle_rdm_domain_open(const struct settle_quirks *quirks,
 			   uint32_t api_version, const struct fi_info *info,
-			   struct settle_rdm_domain **domain);
+			   struct settle_rdm_domain **result);
 int settle_rdm_domain_close(struct settle_rdm_domain *domain);
 
 /* The connected endpoints that can carry an RDM endpoint like `info`. */

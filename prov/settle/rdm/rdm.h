@@ -71,7 +71,7 @@ extern const size_t settle_rdm_entry_size;
 int settle_rdm_open(struct settle_rdm_domain *domain,
 		    const struct fi_info *info, struct settle_tracker *tracker,
 		    const struct settle_rdm_owner *owner,
-		    struct settle_rdm **rdm);
+		    struct settle_rdm **result);
 /* With `waits`, it has descriptors to sleep on. */
 int settle_rdm_enable(struct settle_rdm *rdm, struct settle_av_table *av,
 		      bool waits);
