@@ -10,5 +10,7 @@ run_stage() {
 	export UBSAN_OPTIONS=print_stacktrace=1
 	# Stock programs such as fi_info get the runtime late, with the plugin.
 	export ASAN_OPTIONS=verify_asan_link_order=0
+	# It misjudges a plugin's thread-local block at some addresses, and crashes.
+	ASAN_OPTIONS+=:intercept_tls_get_addr=0
 	tcp_suite asan "${tier[@]}"
 }
