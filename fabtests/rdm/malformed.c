@@ -161,8 +161,11 @@ static void rendezvous(void)
 		  .header = { .type = SETTLE_PACKET_RENDEZVOUS, .size = 1 },
 		  .payload = REGIONS },
 		{ "answers nothing", .header.type = SETTLE_PACKET_READ_DONE },
-		{ "answers nothing", .header.type = SETTLE_PACKET_WRITE_REQUEST,
+		{ "longer than its regions",
+		  .header.type = SETTLE_PACKET_WRITE_REQUEST,
 		  .payload = REGIONS },
+		{ "answers nothing", .header.type = SETTLE_PACKET_WRITE_REQUEST,
+		  .payload = REGIONS, .body.regions = { { { .len = 1 } }, 1 } },
 		{ "not asked for", .header.type = SETTLE_PACKET_WRITE_DONE },
 	};
 
