@@ -62,6 +62,30 @@ static void await_bystanders(const struct ft_site *site,
 	}
 }
 
+/* Tags that no other message or receive has. */
+static void measure_crowded(uint32_t others)
+{
+	struct ft_site site = ft_site_on_rxm(FI_THREAD_DOMAIN);
+	struct ft_lane lane = ft_lane_open(&site, NULL);
+
+	lane.peer = ft_lane_address(&site, &lane);
+	for (uint64_t i = 1; i <= others; i++) {
+		FT_OK(fi_trecv(lane.ep, NULL, 0, NULL, lane.peer, i << 32, 0,
+			       NULL));
+		FT_REPEAT(ft_lane_idle(&lane, 1),
+			  !fi_tinject(lane.ep, NULL, 0, lane.peer,
+				      i << 32 | 1U << 31));
+	}
+	ft_lane_exchange(&lane, BRIEF_ROUNDS, 8);
+	ft_meter_start();
+	ft_lane_exchange(&lane, BRIEF_ROUNDS, 8);
+	ft_meter_stop(BRIEF_ROUNDS * FT_ROUND, "unmatched_%u.operation",
+		      others);
+	FT_OK(fi_close(&lane.ep->fid));
+	FT_OK(fi_close(&lane.cq->fid));
+	ft_site_close(&site);
+}
+
 static void connect_lanes(const struct ft_lane *lane,
 			  const struct ft_lane *peer)
 {
@@ -108,6 +132,8 @@ int main(int argc, char **argv)
 		FT_OK(setenv("FI_OFI_RXM_RX_SIZE", "16384", 1));
 		measure_loss(10);
 		measure_loss(10000);
+		measure_crowded(10);
+		measure_crowded(10000);
 	} else if (!strcmp(mode, "steady") || !strcmp(mode, "brief")) {
 		measure_steady_state("rxm.domain", FI_THREAD_DOMAIN, rounds);
 		measure_steady_state("rxm.safe", FI_THREAD_SAFE, rounds);

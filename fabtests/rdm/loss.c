@@ -142,10 +142,19 @@ static void canceled_under_other_hook(void)
 	canceled();
 }
 
-static void kill_when_full(enum ft_kind kind, size_t size, enum last_act act)
+/* With that mode, rxm sends under the application's own keys over tcp too. */
+static struct ft_ep *open_with_descriptors(void)
 {
 	struct ft_config config = ft_rdm_config();
-	struct ft_ep *ep = ft_ep_open(ft_node_open(&config));
+	struct ft_node *node = ft_node_open(&config);
+
+	node->info->domain_attr->mr_mode |= FI_MR_LOCAL;
+	return ft_ep_open(node);
+}
+
+static void kill_when_full(enum ft_kind kind, size_t size, enum last_act act)
+{
+	struct ft_ep *ep = open_with_descriptors();
 	const struct ft_ledger *ledger = &ep->node->ledger;
 	struct ft_peer *peer = start_victim(ep, act);
 	const struct ft_transfer send = { .kind = kind,

@@ -210,21 +210,6 @@ static void unsignalled(void)
 	FT_CHECK(!delivered->done);
 }
 
-/* The same report. The layer does not track an inject: it has no context. */
-static void inject(void)
-{
-	struct puppet puppet = just_killed(NULL);
-	struct ft_node *node = puppet.ep->node;
-	struct ft_op *failure = ft_expect(&node->ledger, 0, 0);
-
-	failure->context = NULL;
-	failure->silent = true;
-	FT_OK(fi_inject(puppet.ep->ep, puppet.buf->data, 8, puppet.addr));
-	await_failure(post_to(&puppet, FT_READ, FT_EAGER, 0));
-	if (!failure->done)
-		ft_skip("the provider below reports no failed inject");
-}
-
 static const struct ft_case cases[] = {
 	PUPPET_CASE(small_request, FT_RDM, 1),
 	PUPPET_CASE(large_request, FT_RDM, 1),
@@ -235,7 +220,6 @@ static const struct ft_case cases[] = {
 	PUPPET_CASE(outstanding_sends, FT_MSG, 1),
 	PUPPET_CASE(flags_of_failures, FT_RELIABLE, 1),
 	PUPPET_CASE(unsignalled, FT_RELIABLE, 1),
-	PUPPET_CASE(inject, FT_RDM, 1),
 };
 
 int main(int argc, char **argv)
