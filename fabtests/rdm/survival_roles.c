@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "survival.h"
@@ -186,6 +187,14 @@ static const struct ft_op *post_receives(struct ft_ep *ep, struct ft_buf *inbox)
 	return first;
 }
 
+/* rxm drops a half-read message if it hears of the sender's end meanwhile. */
+static void use_patient_stock(void)
+{
+	ft_use_stock();
+	FT_OK(setenv("FI_OFI_RXM_COMP_PER_PROGRESS", "1000", 1));
+	FT_OK(setenv("FI_OFI_RXM_CQ_EQ_FAIRNESS", "1000", 1));
+}
+
 void play_receiver(struct ft_peer *director, const struct mix *mix)
 {
 	const struct ft_op *recvs = NULL;
@@ -195,7 +204,7 @@ void play_receiver(struct ft_peer *director, const struct mix *mix)
 	struct ft_ep *ep;
 
 	if (mix->stock_receiver)
-		ft_use_stock();
+		use_patient_stock();
 	ep = meet(director, &region, &sender);
 	FT_CHECK(!mix->stock_receiver || !ft_is_layered(ep));
 	size = message_size(ep, mix);

@@ -40,7 +40,7 @@
 /* prov_errno of verbs: the status of a work completion. */
 #define SETTLE_VERBS_TOO_LONG 1
 /* What Soft-RoCE gives a receive in place of that. */
-#define SETTLE_VERBS_INVALID_REQUEST 9
+#define SETTLE_VERBS_BAD_WORK_REQUEST 2
 #define SETTLE_VERBS_FAILED_AT_PEER 11
 #define SETTLE_VERBS_RETRY_EXCEEDED 12
 

@@ -220,7 +220,7 @@ static void handle_error(struct settle_rdm *rdm,
 			rdm, work,
 			error->err == FI_ETRUNC ||
 				verbs_status == SETTLE_VERBS_TOO_LONG ||
-				verbs_status == SETTLE_VERBS_INVALID_REQUEST,
+				verbs_status == SETTLE_VERBS_BAD_WORK_REQUEST,
 			err);
 		return;
 	}
