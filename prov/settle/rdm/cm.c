@@ -517,7 +517,10 @@ static bool answer(struct settle_rdm *rdm, const struct request *request)
 		reject(rdm, request->info, SETTLE_REJECT_ALREADY);
 	else if (verdict == ACCEPT)
 		ret = accept_request(rdm, peer, request);
-	if (ret)
+	/* These mean that it has given up or died, which is no news here. */
+	if (ret == -FI_EINVAL || ret == -FI_ECONNRESET || ret == -EPIPE)
+		reject(rdm, request->info, SETTLE_REJECT_REFUSED);
+	else if (ret)
 		refuse(rdm, request, &address, fi_strerror(-ret));
 	if (peer)
 		settle_peer_put(rdm, peer);
