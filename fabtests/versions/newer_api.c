@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * An application built on newer headers than the provider's loses nothing.
- * Most cases write down what they see, on stock libfabric and with the layer.
+ * Some cases write down what they see, on stock libfabric and with the layer.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -84,7 +84,7 @@ static struct fi_cq_err_entry read_error(struct ft_node *node)
 	return error;
 }
 
-static void observe_truncation(FILE *notes)
+static void truncation_entry(void)
 {
 	struct ft_pair pair = ft_pair_open(&newest);
 	struct fi_cq_err_entry error;
@@ -94,15 +94,10 @@ static void observe_truncation(FILE *notes)
 	pair.b->node->paused = true;
 	ft_send(pair.a, ft_buf_open(pair.a->node, 64), 64);
 	error = read_error(pair.b->node);
-	FT_CHECK(error.src_addr != UNWRITTEN);
-	fprintf(notes, "err %d prov_errno %d len %zu olen %zu src_addr %llx",
-		error.err, error.prov_errno, error.len, error.olen,
-		(unsigned long long)error.src_addr);
-}
-
-static void lower_error_entry(void)
-{
-	same_as_stock(observe_truncation);
+	FT_EQ(error.err, FI_ETRUNC);
+	FT_EQ(error.len, 16);
+	FT_EQ(error.olen, 48);
+	FT_EQ(error.src_addr, FI_ADDR_NOTAVAIL);
 }
 
 static fi_addr_t source_of_cancel(const struct ft_config *config)
@@ -180,8 +175,6 @@ static void observe_av_calls(FILE *notes)
 		fi_av_insert_auth_key(av, key, size, &addr, 0));
 	fprintf(notes, "lookup_auth_key %d\n",
 		fi_av_lookup_auth_key(av, ep->dest, key, &size));
-	fprintf(notes, "set_user_id %d\n",
-		fi_av_set_user_id(av, ep->dest, USER_ID, 0));
 }
 
 static void av_calls(void)
@@ -189,33 +182,37 @@ static void av_calls(void)
 	same_as_stock(observe_av_calls);
 }
 
-static void observe_user_id(FILE *notes)
+static fi_addr_t source_seen(struct ft_ep *from, struct ft_ep *to)
 {
-	struct ft_ep *from = ft_ep_open(ft_node_open(&newest));
-	struct ft_ep *to = ft_ep_open(ft_node_open(&newest));
-	struct ft_name name = ft_name_of(&from->ep->fid);
-	fi_addr_t addr = USER_ID;
-	struct ft_op *receive;
+	struct ft_op *receive = ft_recv(to, ft_buf_open(to->node, 16), 16);
 
-	fprintf(notes, "insert %d\n",
-		fi_av_insert(to->node->av, &name, 1, &addr, FI_AV_USER_ID,
-			     NULL));
-	name = ft_name_of(&to->ep->fid);
-	ft_aim(from, &name);
-	receive = ft_recv(to, ft_buf_open(to->node, 16), 16);
 	ft_await(ft_send(from, ft_buf_open(from->node, 16), 16), 0);
 	ft_await(receive, 0);
-	fprintf(notes, "source %llu\n", (unsigned long long)receive->source);
+	return receive->source;
 }
 
+/* Even where rxm has no user ids. */
 static void user_id_as_source(void)
 {
+	struct ft_ep *from, *to;
+	fi_addr_t addr = USER_ID;
+	struct ft_name name;
+
 	newest.caps = FI_MSG | FI_SOURCE;
-	same_as_stock(observe_user_id);
+	from = ft_ep_open(ft_node_open(&newest));
+	to = ft_ep_open(ft_node_open(&newest));
+	name = ft_name_of(&from->ep->fid);
+	FT_EQ(fi_av_insert(to->node->av, &name, 1, &addr, FI_AV_USER_ID, NULL),
+	      1);
+	name = ft_name_of(&to->ep->fid);
+	ft_aim(from, &name);
+	FT_EQ(source_seen(from, to), USER_ID);
+	FT_OK(fi_av_set_user_id(to->node->av, addr, USER_ID + 1, 0));
+	FT_EQ(source_seen(from, to), USER_ID + 1);
 }
 
 static const struct ft_case cases[] = {
-	{ "lower_error_entry", lower_error_entry, FT_RDM, .fresh = true },
+	{ "truncation_entry", truncation_entry, FT_RDM, .fresh = true },
 	{ "own_error_entry", own_error_entry, .fresh = true },
 	{ "attributes", attributes, .fresh = true },
 	{ "newer_hint", newer_hint, .fresh = true },
