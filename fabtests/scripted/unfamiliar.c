@@ -49,9 +49,26 @@ static void error_data(void)
 	expect_at_end(FI_EIO, 4);
 }
 
+/* Its entry must not end the next post, which takes the same place. */
+static void refused_post_completes(void)
+{
+	given("msg,open");
+	sp_script.completes_in_post = true;
+	sp_script.fault.count = 1;
+	sp_script.failing_calls = 1U << SP_POST;
+	sp_script.failure = -FI_EIO;
+	then("post");
+	FT_EQ(sp_script.fault.hits, 1);
+	sp_script.completes_in_post = false;
+	then("post,drain,complete,drain");
+	FT_EQ(count_results(FI_EIO), 0);
+	expect_at_end(0, 1);
+}
+
 static const struct ft_case cases[] = {
 	{ .name = "longer_connection_data", .run = longer_connection_data },
 	{ .name = "error_data", .run = error_data },
+	{ .name = "refused_post_completes", .run = refused_post_completes },
 };
 
 int main(int argc, char **argv)
