@@ -188,11 +188,11 @@ static void timer_of_late_queue(void)
 	FT_REPEAT((void)0,
 		  !fi_trywait(node->fabric, &(struct fid *){ &added->fid }, 1));
 
-	ft_post_unmatched(early, FT_TRECV, FT_EAGER);
+	ft_post_unmatched(early, FT_RECV, FT_EAGER);
 	node->rx_cq = added;
 	late = ft_ep_open(node);
 	node->rx_cq = shared;
-	ft_post_unmatched(late, FT_TRECV, FT_EAGER);
+	ft_post_unmatched(late, FT_RECV, FT_EAGER);
 	FT_EQ(poll(&watch, 1, ft_timeout_ms()), 1);
 
 	ft_ep_close(early);
@@ -222,7 +222,8 @@ static const struct ft_case cases[] = {
 	{ "deadline_of_atomic", deadline_of_atomic, .types = FT_RDM },
 	{ "deadline_on_msg", deadline_on_msg, .types = FT_MSG },
 	{ "deadline_of_process", deadline_of_process, FT_RDM, .fresh = true },
-	{ "timer_of_late_queue", timer_of_late_queue, FT_RDM, .fresh = true },
+	{ "timer_of_late_queue", timer_of_late_queue, FT_RELIABLE,
+	  .fresh = true },
 	{ "grace_zero", grace_zero, FT_RDM, .fresh = true },
 	{ "grace_never", grace_never, FT_RDM, .fresh = true },
 };
