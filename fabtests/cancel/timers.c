@@ -172,8 +172,7 @@ static void deadline_of_process(void)
 /* The queue is waited on before it joins endpoints whose timer runs already. */
 static void timer_of_late_queue(void)
 {
-	struct fi_cq_attr attr = { .format = FI_CQ_FORMAT_TAGGED,
-				   .wait_obj = FI_WAIT_FD };
+	struct fi_cq_attr attr = { .wait_obj = FI_WAIT_FD };
 	struct pollfd watch = { .events = POLLIN };
 	struct ft_ep *early, *late;
 	struct fid_cq *shared, *added;
@@ -181,6 +180,7 @@ static void timer_of_late_queue(void)
 
 	ft_setting("DEADLINE", "60");
 	node = ft_node_open(&(struct ft_config){ .wait = FI_WAIT_FD });
+	attr.format = node->config.format;
 	shared = node->rx_cq;
 	early = ft_ep_open(node);
 	FT_OK(fi_cq_open(node->domain, &attr, &added, node));
