@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../rdm/common.h"
 #include "source.h"
 
 #define SIZE SOURCE_SIZE
@@ -162,12 +163,7 @@ static void also_registered(void)
 
 static void become_stock(void)
 {
-	static char name[64];
-
-	snprintf(name, sizeof(name), "%s;ofi_rxm",
-		 ft_provider_has("verbs") ? "verbs" : "tcp");
-	ft_opts.provider = name;
-	FT_OK(unsetenv("FI_HOOK"));
+	ft_use_stock();
 	FT_OK(setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }));
 }
 

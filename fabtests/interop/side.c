@@ -6,21 +6,19 @@
 
 #include "side.h"
 
+#include "../rdm/common.h"
+
 static bool is_stock;
 
 void side_become_peer(void)
 {
 	const char *plugins = getenv("INTEROP_PEER_PLUGINS");
-	static char provider[64];
 
 	if (plugins) {
 		FT_OK(setenv("FI_PROVIDER_PATH", plugins, 1));
 		return;
 	}
-	snprintf(provider, sizeof(provider), "%s;ofi_rxm",
-		 ft_provider_has("verbs") ? "verbs" : "tcp");
-	ft_opts.provider = provider;
-	FT_OK(unsetenv("FI_HOOK"));
+	ft_use_stock();
 	is_stock = true;
 }
 
