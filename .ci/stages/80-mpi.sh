@@ -5,7 +5,7 @@ mapfile -t packages < <(verbs_packages)
 packages+=(openmpi-bin libopenmpi-dev jq)
 ! $full || packages+=(hpcc python3-mpi4py)
 mpich_prefix=${MPICH_PREFIX:-$cache_dir/mpich-5.0.2}
-mpi_script=$source_dir/contrib/consumers/mpi
+mpi_script=$source_dir/.ci/consumers/mpi
 
 will_install_mpich() {
 	$full && [[ -z ${MPICH_PREFIX:-} && ! -x $mpich_prefix/bin/mpicc ]] &&

@@ -14,6 +14,6 @@ run_stage() {
 		return
 	fi
 	need_release_build || return
-	suite contrib/consumers/upstream "${program%/*}" "$work/release" tcp
-	suite on_verbs 3600 contrib/consumers/upstream "${program%/*}" "$work/release" verbs
+	suite .ci/consumers/upstream "${program%/*}" "$work/release" tcp
+	suite on_verbs 3600 .ci/consumers/upstream "${program%/*}" "$work/release" verbs
 }

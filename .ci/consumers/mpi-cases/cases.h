@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * An ordinary MPI program that checks its data; contrib/consumers/mpi runs it.
+ * An ordinary MPI program that checks its data; .ci/consumers/mpi runs it.
  */
 #ifndef MPI_CASES_H
 #define MPI_CASES_H

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # shellcheck shell=bash
-summary='with --full: each fault of fabtests/mutations/faults must fail a test'
+summary='with --full: each fault of .ci/mutations must fail a test'
 ! $full || mapfile -t packages < <(verbs_packages)
 
 build_mutant() {
@@ -49,5 +49,5 @@ run_stage() {
 		step "$fault" is_caught "$file" "$script" "$filter" </dev/null &&
 			sed -n '1s/^FAIL/    caught by/p' "$work/caught"
 		cp "$file" "$work/mutant/$file"
-	done < <(grep -v '^#\|^$' fabtests/mutations/faults)
+	done < <(grep -v '^#\|^$' .ci/mutations)
 }

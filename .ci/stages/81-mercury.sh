@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 summary='with --full: an installed Mercury (pkg-config, or MERCURY_PREFIX), as DAOS uses it'
 ! $full || mapfile -t packages < <(verbs_packages && echo clang-tidy)
-example=contrib/consumers/mercury_failover
+example=.ci/consumers/mercury_failover
 
 mercury_config() {
 	PKG_CONFIG_PATH=${MERCURY_PREFIX:+$MERCURY_PREFIX/lib/pkgconfig:}${PKG_CONFIG_PATH:-} \
@@ -29,8 +29,8 @@ run_stage() {
 	step 'compiling the example' compile_example || return
 	step 'clang-tidy on the example' clang_tidy "$example" \
 		--extra-arg=-isystem"$(mercury_config --variable=includedir)"
-	suite contrib/consumers/mercury "$(mercury_config --variable=prefix)/bin" \
+	suite .ci/consumers/mercury "$(mercury_config --variable=prefix)/bin" \
 		"$work/failover" "$work/release" tcp
-	suite on_verbs 1800 contrib/consumers/mercury "$(mercury_config --variable=prefix)/bin" \
+	suite on_verbs 1800 .ci/consumers/mercury "$(mercury_config --variable=prefix)/bin" \
 		"$work/failover" "$work/release" verbs
 }

@@ -29,7 +29,7 @@ install_tarball_without_autotools() (
 )
 
 tarball_has_every_file() {
-	! git ls-files | grep -Ev '^\.(ci/|git)' | grep -vFxf <(
+	! git ls-files | grep -v '^\.git' | grep -vFxf <(
 		tar -tf "$outside"/*.tar.gz | cut -d / -f 2-)
 }
 
@@ -47,7 +47,7 @@ build_deb() (
 )
 
 with_private_deb() {
-	unshare --mount contrib/lib/install-deb-privately "$outside/deb/source" "$@"
+	unshare --mount .ci/lib/install-deb-privately "$outside/deb/source" "$@"
 }
 
 # FI_PROVIDER_PATH stays unset: libfabric has to find the plugin by itself.

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # shellcheck shell=bash disable=SC2154
-# What the stages in contrib/checks call. Needs common.sh and build.sh.
+# What the stages in .ci/stages call. Needs common.sh and build.sh.
 
 # tally PASSED FAILED SKIPPED
 tally() {
@@ -68,7 +68,7 @@ verbs_suite() {
 
 # c_files PATH...: sources and headers, relative to the top of the tree.
 c_files() {
-	find "$@" -name '*.[ch]' -not -path '*/.*/*' -not -path './build*' \
+	find "$@" -name '*.[ch]' -not -path '*/.libs/*' -not -path './.git/*' -not -path './build*' \
 		-not -name config.h | sort
 }
 
