@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 summary='the fabtests with threads on tcp, with assertions and ThreadSanitizer'
 packages=(util-linux)
-tsan_cases=(--core tcp --suites "$source_dir/fabtests/stress/races" "${tier[@]}")
+tsan_cases=(--core tcp --suites "$source_dir/fabtests/suites/tsan" "${tier[@]}")
 
 build_threaded_tests() {
 	local programs

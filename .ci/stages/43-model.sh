@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 summary='Spin on the close, read and wake protocol, sound and with faults put in'
 packages=(spin)
-model=$source_dir/fabtests/model/wake.pml
+model=$source_dir/fabtests/unit/wake.pml
 
 # search NAME [SPIN_OPTION...]: leaves the result in $work/model/NAME/log.
 search() (

@@ -48,7 +48,7 @@ build_on_headers() {
 	step "building on libfabric $1's headers" build_tree "$work/$name" all \
 		--enable-werror --with-libfabric="$cache_dir/libfabric-$1" CFLAGS=-O0 &&
 		step 'building the test of newer calls' make -s -j "$job_count" \
-			-C "$work/$name" fabtests/versions/newer_api &&
+			-C "$work/$name" fabtests/functional/api_newer &&
 		newest_build=$name
 }
 
@@ -58,7 +58,7 @@ run_on_version() {
 	say "libfabric $2"
 	"$1" release "${runtime[@]}" "${tier[@]}"
 	[[ -z $newest_build || $2 != @(1.22|2.6).* ]] || "$1" "$newest_build" "${runtime[@]}" --way both \
-		--plugins "$work/release/prov/settle/.libs" --suites "$source_dir/fabtests/versions"
+		--plugins "$work/release/prov/settle/.libs" --suites "$source_dir/fabtests/suites/newer"
 }
 
 run_stage() {

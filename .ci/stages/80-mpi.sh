@@ -39,7 +39,7 @@ mpich_suites() {
 
 run_stage() {
 	need_release_build || return
-	tcp_suite release --suites "$source_dir/fabtests/tool"
+	tcp_suite release --suites "$source_dir/fabtests/suites/mpi"
 	if $full; then
 		mpi_suite --mpi openmpi
 		mpi_suite --mpi openmpi --ranks 4 --quick

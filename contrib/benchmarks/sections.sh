@@ -113,7 +113,7 @@ record_figures() {
 }
 
 section_null() {
-	record_figures "$built/fabtests/cost/null_cost" "$most_pending"
+	record_figures "$built/fabtests/benchmarks/null_cost" "$most_pending"
 }
 
 section_instructions() {

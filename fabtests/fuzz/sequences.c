@@ -2,10 +2,10 @@
 /*
  * Sequences of posts, completions, cancels, losses and closes over the scripted
  * provider, judged by the model. With FT_SHOW set, each input is printed in the
- * form that "scripted/property replay" takes.
+ * form that "unit/property replay" takes.
  */
 #include "fuzz.h"
-#include "scripted/model/model.h"
+#include "unit/model/model.h"
 
 static struct sequence sequence;
 

@@ -8,7 +8,7 @@
 #include <rdma/fi_rma.h>
 #include <rdma/fi_tagged.h>
 
-#include "../../cancel/stuck.h"
+#include "stuck.h"
 
 #define SIZE 64
 #define BURST 8

@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* FI_PEEK, FI_CLAIM and FI_DISCARD, where the provider uses the context. */
+#include "api_support.h"
+
+static struct ft_op *probe(struct ft_ep *ep, struct ft_buf *buf,
+			   struct fi_context *context, uint64_t flags)
+{
+	struct ft_op *op = expect(ep, FI_TAGGED | FI_RECV, TAG);
+
+	if (context)
+		op->context = context;
+	post_trecvmsg(ep, buf, op->context, flags | FI_COMPLETION);
+	return op;
+}
+
+/* The ping is behind the message, which has therefore arrived. */
+static void deliver(struct ft_pair pair, size_t size, unsigned int seed)
+{
+	tsend_filled(pair.a, size, seed);
+	ft_ping(pair.a, pair.b);
+}
+
+static void find(struct ft_ep *ep, struct fi_context *context, uint64_t flags,
+		 size_t size)
+{
+	struct ft_op *op = probe(ep, NULL, context, FI_PEEK | flags);
+
+	ft_await(op, 0);
+	FT_EQ(op->result.len, size);
+}
+
+static void find_nothing(struct ft_ep *ep)
+{
+	ft_await(probe(ep, NULL, NULL, FI_PEEK), FI_ENOMSG);
+}
+
+static void receive(struct ft_ep *ep, struct fi_context *claim, size_t size,
+		    unsigned int seed)
+{
+	struct ft_buf *buf = ft_buf_open(ep->node, size);
+
+	ft_await(probe(ep, buf, claim, claim ? FI_CLAIM : 0), 0);
+	FT_CHECK(ft_is_filled(buf->data, size, seed));
+}
+
+static void finish(struct ft_pair pair)
+{
+	find_nothing(pair.b);
+	ft_await_all(pair.a->node);
+	settle_pair(pair);
+}
+
+static void peek_leaves_the_message(void)
+{
+	struct ft_pair pair = ft_pair_open(NULL);
+
+	find_nothing(pair.b);
+	ft_await(probe(pair.b, NULL, NULL, FI_PEEK | FI_CLAIM), FI_ENOMSG);
+	deliver(pair, SMALL, 1);
+	find(pair.b, NULL, 0, SMALL);
+	find(pair.b, NULL, 0, SMALL);
+	receive(pair.b, NULL, SMALL, 1);
+	finish(pair);
+}
+
+static void claims_in_any_order(void)
+{
+	const size_t sizes[] = { SMALL, LARGE, SMALL + 1 };
+	struct fi_context claims[FT_COUNT(sizes)];
+	struct ft_pair pair = ft_pair_open(NULL);
+
+	for (size_t i = 0; i < FT_COUNT(sizes); i++) {
+		deliver(pair, sizes[i], i);
+		find(pair.b, &claims[i], FI_CLAIM, sizes[i]);
+	}
+	find_nothing(pair.b);
+	for (size_t i = FT_COUNT(sizes); i--;)
+		receive(pair.b, &claims[i], sizes[i], i);
+	finish(pair);
+}
+
+static void discard(void)
+{
+	struct ft_pair pair = ft_pair_open(NULL);
+	struct fi_context context;
+
+	for (unsigned int seed = 0; seed < 3; seed++)
+		deliver(pair, SMALL, seed);
+	ft_await(probe(pair.b, NULL, &context, FI_PEEK | FI_DISCARD), 0);
+	find(pair.b, &context, FI_CLAIM, SMALL);
+	ft_await(probe(pair.b, NULL, &context, FI_CLAIM | FI_DISCARD), 0);
+	receive(pair.b, NULL, SMALL, 2);
+	finish(pair);
+}
+
+/* A claim that is never taken up is no operation; an unread peek is one. */
+static void close_with_claims(void)
+{
+	struct ft_pair pair = ft_pair_open(NULL);
+	struct fi_context abandoned, unread;
+	struct ft_op *op;
+
+	deliver(pair, SMALL, 0);
+	deliver(pair, SMALL, 1);
+	find(pair.b, &abandoned, FI_CLAIM, SMALL);
+	op = probe(pair.b, NULL, &unread, FI_PEEK | FI_CLAIM);
+	settle_pair(pair);
+	FT_EQ(op->result.err, 0);
+}
+
+static ssize_t try_claim(struct ft_ep *ep, struct ft_buf *buf, void *context)
+{
+	struct iovec iov = { buf->data, buf->size };
+	const struct fi_msg_tagged msg = { .msg_iov = &iov,
+					   .desc = &buf->desc,
+					   .iov_count = 1,
+					   .addr = FI_ADDR_UNSPEC,
+					   .tag = TAG,
+					   .context = context };
+
+	return fi_trecvmsg(ep->ep, &msg, FI_CLAIM | FI_COMPLETION);
+}
+
+static void claim_needs_a_peek(void)
+{
+	struct ft_pair pair = ft_pair_open(NULL);
+	struct ft_buf *buf = ft_buf_open(pair.b->node, SMALL);
+	struct fi_context context;
+
+	deliver(pair, SMALL, 1);
+	FT_EQ(try_claim(pair.b, buf, &context), -FI_EINVAL);
+	find(pair.b, &context, 0, SMALL);
+	FT_EQ(try_claim(pair.b, buf, &context), -FI_EINVAL);
+	find(pair.b, &context, FI_CLAIM, SMALL);
+	receive(pair.b, &context, SMALL, 1);
+	FT_EQ(try_claim(pair.b, buf, &context), -FI_EINVAL);
+	finish(pair);
+}
+
+/* Returns the last receive that had room. */
+static struct ft_op *fill_queue(struct ft_ep *ep, struct ft_transfer receive)
+{
+	struct ft_op *last = NULL, *op;
+
+	for (int i = 0; i < 256; i++) {
+		op = ft_try_post(ep, &receive);
+		if (!op)
+			return last;
+		last = op;
+	}
+	ft_skip("this provider's receive queue does not fill");
+}
+
+static void refused_claim_is_kept(void)
+{
+	struct ft_pair pair = ft_pair_open(&(struct ft_config){
+		.caps = FI_MSG | FI_TAGGED | FI_MULTI_RECV, .rx_size = 16 });
+	struct ft_transfer filler = { .kind = FT_TRECV,
+				      .buf = ft_buf_open(pair.b->node, LARGE),
+				      .size = LARGE };
+	struct fi_context context;
+	struct ft_op *last;
+
+	deliver(pair, SMALL, 1);
+	find(pair.b, &context, FI_CLAIM, SMALL);
+	last = fill_queue(pair.b, filler);
+	FT_EQ(try_claim(pair.b, filler.buf, &context), -FI_EAGAIN);
+	FT_OK(fi_cancel(&pair.b->ep->fid, last));
+	ft_await(last, FI_ECANCELED);
+	receive(pair.b, &context, SMALL, 1);
+
+	/* A refused multi-receive leaves no trace either. */
+	filler.kind = FT_RECV;
+	fill_queue(pair.b, filler);
+	filler.kind = FT_MULTI_RECV;
+	FT_CHECK(ft_call(pair.b, &filler, &context) < 0);
+	finish(pair);
+}
+
+static const struct ft_case cases[] = {
+	{ .name = "peek_leaves_the_message", .run = peek_leaves_the_message },
+	{ .name = "claims_in_any_order", .run = claims_in_any_order },
+	{ .name = "discard", .run = discard },
+	{ .name = "close_with_claims", .run = close_with_claims },
+	{ .name = "claim_needs_a_peek", .run = claim_needs_a_peek },
+	{ .name = "refused_claim_is_kept", .run = refused_claim_is_kept },
+};
+
+int main(int argc, char **argv)
+{
+	return api_main(argc, argv, cases, FT_COUNT(cases));
+}
