@@ -24,7 +24,7 @@ static size_t bytes_per_operation(const struct ft_site *site)
 	char *contexts = malloc(OPERATIONS);
 
 	FT_CHECK(contexts);
-	ft_null_hold_receives(ft_null_newest_cq(), &held);
+	sp_script.held = &held;
 	for (size_t i = 0; i < OPERATIONS; i++)
 		FT_OK(fi_trecv(lane.ep, NULL, 0, NULL, FI_ADDR_UNSPEC, 0, 0,
 			       &contexts[i]));

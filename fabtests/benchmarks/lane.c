@@ -26,7 +26,7 @@ static struct fi_info *new_info(enum fi_ep_type type,
 struct ft_site ft_site_on_null(enum fi_threading threading, bool with_layer)
 {
 	struct ft_site site = { .info = new_info(FI_EP_MSG, threading),
-				.fabric = ft_null_fabric(with_layer) };
+				.fabric = sp_null_fabric(with_layer) };
 
 	FT_OK(fi_domain(site.fabric, site.info, &site.domain, NULL));
 	return site;
@@ -78,6 +78,8 @@ struct ft_lane ft_lane_open(const struct ft_site *site, struct fid_cq *cq)
 	if (site->av)
 		FT_OK(fi_ep_bind(lane.ep, &site->av->fid, 0));
 	FT_OK(fi_enable(lane.ep));
+	if (!site->av)
+		lane.core_cq = sp_newest()->rx_cq;
 	return lane;
 }
 

@@ -7,8 +7,8 @@
 #include <rdma/fi_tagged.h>
 
 #include "check.h"
+#include "core/provider.h"
 #include "meter.h"
-#include "null.h"
 
 /* Sends, and as many receives, in flight; also the size of a read. */
 #define FT_WINDOW 16
@@ -25,11 +25,14 @@ struct ft_site {
 struct ft_lane {
 	struct fid_ep *ep;
 	struct fid_cq *cq;
+	/* Beneath cq, on the null provider. */
+	struct sp_queue *core_cq;
 	fi_addr_t peer;
 	/* How far each operation moves the clock. */
 	unsigned int microseconds;
 };
 
+/* The scripted provider, as a null one. */
 struct ft_site ft_site_on_null(enum fi_threading threading, bool with_layer);
 /* tcp;ofi_rxm on loopback, under whatever FI_HOOK names. */
 struct ft_site ft_site_on_rxm(enum fi_threading threading);

@@ -28,7 +28,6 @@ static void measure_steady_state(const char *prefix,
 /* Receive i has tag i, and the address of held[i] as its context. */
 struct crowd {
 	struct ft_lane lane;
-	struct ft_null_cq *below;
 	void **held;
 	size_t size;
 };
@@ -43,7 +42,7 @@ static void complete(struct crowd *crowd, size_t i)
 {
 	struct fi_cq_tagged_entry entry;
 
-	ft_null_complete_receive(crowd->below, crowd->held[i]);
+	sp_end_held(crowd->lane.core_cq, crowd->held[i], 0);
 	FT_EQ(fi_cq_read(crowd->lane.cq, &entry, 1), 1);
 	FT_CHECK(entry.op_context == &crowd->held[i]);
 }
@@ -88,8 +87,7 @@ static void measure_crowd(size_t size)
 			       .size = size };
 
 	FT_CHECK(crowd.held);
-	crowd.below = ft_null_newest_cq();
-	ft_null_hold_receives(crowd.below, crowd.held);
+	sp_script.held = crowd.held;
 	/* Paid once for each operation: its memory, its aging, its index. */
 	ft_meter_start();
 	for (size_t i = 0; i < size; i++)

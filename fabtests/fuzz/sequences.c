@@ -5,7 +5,7 @@
  * form that "unit/property replay" takes.
  */
 #include "fuzz.h"
-#include "unit/model/model.h"
+#include "../unit/model/model.h"
 
 static struct sequence sequence;
 

@@ -7,7 +7,7 @@
 #define STRANGER_H
 
 #include "rdm/wire.h"
-#include "unit/model/rdm.h"
+#include "../unit/model/rdm.h"
 
 #define STRANGER (ACTORS - 1)
 #define STRANGER_LINKS 3

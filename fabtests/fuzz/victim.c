@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "victim.h"
 
-#include "unit/model/directed.h"
+#include "../unit/model/directed.h"
 
 #define VICTIM 0
 #define FRIEND 1

@@ -35,7 +35,7 @@ static struct rig rig_open(size_t receives)
 			   .account = account_open(FEW + MANY) };
 
 	rig.lane = ft_lane_open(&rig.site, NULL);
-	ft_null_hold_receives(ft_null_newest_cq(), &held);
+	sp_script.held = &held;
 	post(&rig, receives);
 	return rig;
 }

@@ -11,7 +11,6 @@
 struct crowd {
 	struct ft_site site;
 	struct ft_lane first;
-	struct ft_null_cq *below;
 	struct fid_ep *eps[MANY];
 	size_t count;
 	/* The provider's context of each endpoint's latest receive. */
@@ -25,9 +24,8 @@ static void crowd_open(void)
 {
 	crowd.site = ft_site_on_null(FI_THREAD_SAFE, true);
 	crowd.first = ft_lane_open(&crowd.site, NULL);
-	crowd.below = ft_null_newest_cq();
 	crowd.account = account_open(MANY * RECEIVES_EACH);
-	ft_null_hold_receives(crowd.below, crowd.held);
+	sp_script.held = crowd.held;
 }
 
 static void crowd_fill(void)
@@ -61,8 +59,8 @@ static void ten_thousand(void)
 	crowd_fill();
 	ft_lane_idle(&crowd.first, 600);
 	while (crowd.count) {
-		ft_null_fail_receive(crowd.below, crowd.held[--crowd.count],
-				     FI_EIO);
+		sp_end_held(crowd.first.core_cq, crowd.held[--crowd.count],
+			    FI_EIO);
 		FT_OK(fi_close(&crowd.eps[crowd.count]->fid));
 	}
 	crowd_close();

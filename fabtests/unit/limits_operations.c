@@ -20,7 +20,6 @@
 struct rig {
 	struct ft_site site;
 	struct ft_lane lane;
-	struct ft_null_cq *below;
 	/* What the provider was given, by tag. The last holds all the rest. */
 	void **held;
 	struct account account;
@@ -34,8 +33,7 @@ static struct rig rig_open(size_t room)
 
 	FT_CHECK(rig.held);
 	rig.lane = ft_lane_open(&rig.site, NULL);
-	rig.below = ft_null_newest_cq();
-	ft_null_hold_receives(rig.below, rig.held);
+	sp_script.held = rig.held;
 	return rig;
 }
 
@@ -49,7 +47,7 @@ static ssize_t post(struct rig *rig, const struct ft_lane *lane)
 
 static void complete(struct rig *rig, size_t number)
 {
-	ft_null_complete_receive(rig->below, rig->held[number]);
+	sp_end_held(rig->lane.core_cq, rig->held[number], 0);
 	account_collect(&rig->account, rig->lane.cq);
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* verbs keeps a queued event when the endpoint that it names is closed. */
+/* Events that verbs repeats, or keeps when their endpoint is closed. */
 #include "model/directed.h"
 #include "runner.h"
 
@@ -86,12 +86,36 @@ static void no_memory_at_close(void)
 	expect_at_end(0, 1);
 }
 
+/* libfabric 9123: verbs 1.18.1 raises FI_SHUTDOWN twice. */
+static void repeated_shutdown(void)
+{
+	static const char *const starts[] = {
+		"msg,open,lose",
+		"msg,verbs,open,lose",
+		"msg,verbs,open,lose,events",
+	};
+
+	for (size_t i = 0; i < FT_COUNT(starts); i++) {
+		struct sp_ep *core;
+
+		given(starts[i]);
+		core = model.actors[0]->core;
+		sp_send_event(core, FI_SHUTDOWN, NULL, 0);
+		FT_CHECK(sp_move(core, SP_MOVE_EVENT));
+		then("events");
+		FT_EQ(core->eq->count, 0);
+		FT_EQ(model.actors[0]->shutdown_events, 1);
+		model_end();
+	}
+}
+
 static const struct ft_case cases[] = {
 	{ .name = "names_closed_connection", .run = names_closed_connection },
 	{ .name = "names_next_connection", .run = names_next_connection },
 	{ .name = "teardown_leaves_none", .run = teardown_leaves_none },
 	{ .name = "names_next_endpoint", .run = names_next_endpoint },
 	{ .name = "no_memory_at_close", .run = no_memory_at_close },
+	{ .name = "repeated_shutdown", .run = repeated_shutdown },
 };
 
 int main(int argc, char **argv)

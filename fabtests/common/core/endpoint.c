@@ -180,6 +180,9 @@ static ssize_t ep_cancel(struct fid *fid, void *context)
 
 	if (ret)
 		return ret;
+	/* With no list to look in, it believes that the receive is held. */
+	if (sp_script.null)
+		sp_end_held(ep->rx_cq, context, FI_ECANCELED);
 	settle_list_for_each(&ep->receives, struct sp_work, work, link) {
 		if (work->context == context) {
 			sp_complete(ep, work, FI_ECANCELED, -FI_ECANCELED, 0);

@@ -7,6 +7,7 @@
 #define CAPS                                                         \
 	(FI_MSG | FI_TAGGED | FI_RMA | FI_SEND | FI_RECV | FI_READ | \
 	 FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE)
+#define CACHE_LINE 64
 #define ORDER (FI_ORDER_SAS | FI_ORDER_RAS | FI_ORDER_WAS)
 
 struct fabric {
@@ -30,20 +31,21 @@ bool sp_fault_strikes(struct sp_fault *fault)
 	return true;
 }
 
-int sp_verdict(enum sp_call call)
-{
-	if (sp_script.failing_calls & 1U << call &&
-	    sp_fault_strikes(&sp_script.fault))
-		return sp_script.failure;
-	return 0;
-}
-
 void *sp_alloc(size_t size)
 {
 	void *memory = calloc(1, size);
 
 	FT_CHECK(memory);
 	return memory;
+}
+
+void *sp_alloc_lines(size_t size)
+{
+	size_t rounded = (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+	void *memory = aligned_alloc(CACHE_LINE, rounded);
+
+	FT_CHECK(memory);
+	return memset(memory, 0, rounded);
 }
 
 ssize_t sp_unsupported(void)
@@ -58,7 +60,7 @@ static struct fid *object_memory(size_t size, size_t fclass)
 	struct fid *fid = closed_endpoint;
 
 	if (!fid || !sp_script.reuses_addresses || fclass != FI_CLASS_EP)
-		return sp_alloc(size);
+		return sp_alloc_lines(size);
 	closed_endpoint = NULL;
 	sp_script.addresses_reused++;
 	return memset(fid, 0, size);

@@ -5,10 +5,19 @@
 
 #include "provider.h"
 
-/* fabric.c */
 /* The result for a call of that kind: 0 unless the script fails it. */
-int sp_verdict(enum sp_call call);
+static inline int sp_verdict(enum sp_call call)
+{
+	if (sp_script.failing_calls & 1U << call &&
+	    sp_fault_strikes(&sp_script.fault))
+		return sp_script.failure;
+	return 0;
+}
+
+/* fabric.c */
 void *sp_alloc(size_t size);
+/* On cache lines of its own, so that any sharing is the layer's. */
+void *sp_alloc_lines(size_t size);
 void *sp_object(size_t size, size_t fclass, struct fi_ops *ops, void *context);
 int sp_release(struct fid *fid);
 int sp_close(struct fid *fid);
@@ -20,6 +29,8 @@ int sp_cq_open(struct fid_domain *domain, struct fi_cq_attr *attr,
 int sp_eq_open(struct fid_fabric *fabric, struct fi_eq_attr *attr,
 	       struct fid_eq **fid, void *context);
 int sp_trywait(struct fid_fabric *fabric, struct fid **fids, int count);
+/* The place of one more entry, for the caller to fill. */
+struct sp_entry *sp_cq_add(struct sp_queue *cq);
 void sp_cq_purge(struct sp_queue *cq, const struct sp_ep *ep);
 void sp_eq_write(struct sp_queue *eq, struct sp_event *event);
 void sp_eq_purge(struct sp_queue *eq, const struct sp_ep *ep);
@@ -40,6 +51,10 @@ extern struct fi_ops_msg sp_msg_ops;
 extern struct fi_ops_tagged sp_tagged_ops;
 extern struct fi_ops_rma sp_rma_ops;
 size_t sp_work_size(const struct sp_work *work);
+
+/* null.c */
+void sp_null_post(struct sp_ep *ep, uint64_t flags, uint64_t tag,
+		  void *context);
 
 /* regions.c */
 extern struct fi_ops_mr sp_mr_ops;

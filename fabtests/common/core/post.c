@@ -5,6 +5,16 @@
 #include <rdma/fi_rma.h>
 #include <rdma/fi_tagged.h>
 
+/* The arguments of a post, apart from its buffers. */
+struct call {
+	void *context;
+	uint64_t flags;
+	uint64_t tag;
+	uint64_t addr;
+	uint64_t key;
+	bool hidden;
+};
+
 size_t sp_work_size(const struct sp_work *work)
 {
 	size_t size = 0;
@@ -14,15 +24,20 @@ size_t sp_work_size(const struct sp_work *work)
 	return size;
 }
 
-static struct sp_work *enqueue(struct sp_ep *ep, const struct sp_work *model,
+static struct sp_work *enqueue(struct sp_ep *ep, const struct call *call,
 			       const struct iovec *iov, size_t count)
 {
-	size_t copied = model->hidden ? iov->iov_len : 0;
+	size_t copied = call->hidden ? iov->iov_len : 0;
 	struct sp_work *work = sp_alloc(sizeof(*work) + copied);
-	bool receives = model->flags & FI_RECV;
+	bool receives = call->flags & FI_RECV;
 
 	FT_CHECK(count <= SP_IOV_LIMIT);
-	*work = *model;
+	work->context = call->context;
+	work->flags = call->flags;
+	work->tag = call->tag;
+	work->addr = call->addr;
+	work->key = call->key;
+	work->hidden = call->hidden;
 	work->iov_count = count;
 	for (size_t i = 0; i < count; i++)
 		work->iov[i] = iov[i];
@@ -33,17 +48,16 @@ static struct sp_work *enqueue(struct sp_ep *ep, const struct sp_work *model,
 	return work;
 }
 
-static ssize_t postv(struct fid_ep *fid, struct sp_work model,
-		     const struct iovec *iov, size_t count)
+static ssize_t accept_work(struct sp_ep *ep, const struct call *call,
+			   const struct iovec *iov, size_t count)
 {
-	struct sp_ep *ep = (struct sp_ep *)fid;
 	int ret = sp_verdict(SP_POST);
 	struct sp_work *work;
 
-	if (!(model.flags & FI_RECV) && sp_script.send_slots &&
+	if (!(call->flags & FI_RECV) && sp_script.send_slots &&
 	    ep->send_count >= sp_script.send_slots)
 		return -FI_EAGAIN;
-	work = enqueue(ep, &model, iov, count);
+	work = enqueue(ep, call, iov, count);
 	if (sp_script.completes_in_post && !ep->stopped)
 		sp_complete(ep, work, ret ? FI_EIO : 0, 0, sp_work_size(work));
 	else if (ret)
@@ -53,59 +67,75 @@ static ssize_t postv(struct fid_ep *fid, struct sp_work model,
 	return ret;
 }
 
-static ssize_t post(struct fid_ep *fid, struct sp_work model, const void *buf,
-		    size_t len)
+static inline ssize_t postv(struct fid_ep *fid, const struct call *call,
+			    const struct iovec *iov, size_t count)
 {
-	return postv(fid, model, &(struct iovec){ (void *)buf, len }, 1);
+	struct sp_ep *ep = (struct sp_ep *)fid;
+
+	if (!sp_script.null)
+		return accept_work(ep, call, iov, count);
+	if (!call->hidden)
+		sp_null_post(ep, call->flags, call->tag, call->context);
+	return 0;
 }
 
-static struct sp_work message(uint64_t direction, void *context)
+static inline ssize_t post(struct fid_ep *fid, const struct call *call,
+			   const void *buf, size_t len)
 {
-	return (struct sp_work){ .flags = FI_MSG | direction,
-				 .context = context };
+	return postv(fid, call, &(struct iovec){ (void *)buf, len }, 1);
 }
 
 static ssize_t msg_recv(struct fid_ep *ep, void *buf, size_t len,
 			void *desc settle_unused,
 			fi_addr_t source settle_unused, void *context)
 {
-	return post(ep, message(FI_RECV, context), buf, len);
+	struct call call = { .flags = FI_MSG | FI_RECV, .context = context };
+
+	return post(ep, &call, buf, len);
 }
 
 static ssize_t msg_recvmsg(struct fid_ep *ep, const struct fi_msg *msg,
 			   uint64_t flags settle_unused)
 {
-	return postv(ep, message(FI_RECV, msg->context), msg->msg_iov,
-		     msg->iov_count);
+	struct call call = { .flags = FI_MSG | FI_RECV,
+			     .context = msg->context };
+
+	return postv(ep, &call, msg->msg_iov, msg->iov_count);
 }
 
 static ssize_t msg_send(struct fid_ep *ep, const void *buf, size_t len,
 			void *desc settle_unused, fi_addr_t dest settle_unused,
 			void *context)
 {
-	return post(ep, message(FI_SEND, context), buf, len);
+	struct call call = { .flags = FI_MSG | FI_SEND, .context = context };
+
+	return post(ep, &call, buf, len);
 }
 
 static ssize_t msg_sendv(struct fid_ep *ep, const struct iovec *iov,
 			 void **desc settle_unused, size_t count,
 			 fi_addr_t dest settle_unused, void *context)
 {
-	return postv(ep, message(FI_SEND, context), iov, count);
+	struct call call = { .flags = FI_MSG | FI_SEND, .context = context };
+
+	return postv(ep, &call, iov, count);
 }
 
 static ssize_t msg_sendmsg(struct fid_ep *ep, const struct fi_msg *msg,
 			   uint64_t flags settle_unused)
 {
-	return postv(ep, message(FI_SEND, msg->context), msg->msg_iov,
-		     msg->iov_count);
+	struct call call = { .flags = FI_MSG | FI_SEND,
+			     .context = msg->context };
+
+	return postv(ep, &call, msg->msg_iov, msg->iov_count);
 }
 
 static ssize_t msg_inject(struct fid_ep *ep, const void *buf, size_t len,
 			  fi_addr_t dest settle_unused)
 {
-	struct sp_work work = { .flags = FI_MSG | FI_SEND, .hidden = true };
+	struct call call = { .flags = FI_MSG | FI_SEND, .hidden = true };
 
-	return post(ep, work, buf, len);
+	return post(ep, &call, buf, len);
 }
 
 struct fi_ops_msg sp_msg_ops = {
@@ -118,27 +148,27 @@ struct fi_ops_msg sp_msg_ops = {
 	.inject = msg_inject,
 };
 
-static struct sp_work tagged(uint64_t direction, uint64_t tag, void *context)
-{
-	return (struct sp_work){ .flags = FI_TAGGED | direction,
-				 .tag = tag,
-				 .context = context };
-}
-
 static ssize_t tagged_recv(struct fid_ep *ep, void *buf, size_t len,
 			   void *desc settle_unused,
 			   fi_addr_t source settle_unused, uint64_t tag,
 			   uint64_t ignore settle_unused, void *context)
 {
-	return post(ep, tagged(FI_RECV, tag, context), buf, len);
+	struct call call = { .flags = FI_TAGGED | FI_RECV,
+			     .tag = tag,
+			     .context = context };
+
+	return post(ep, &call, buf, len);
 }
 
 static ssize_t tagged_recvmsg(struct fid_ep *ep,
 			      const struct fi_msg_tagged *msg,
 			      uint64_t flags settle_unused)
 {
-	return postv(ep, tagged(FI_RECV, msg->tag, msg->context), msg->msg_iov,
-		     msg->iov_count);
+	struct call call = { .flags = FI_TAGGED | FI_RECV,
+			     .tag = msg->tag,
+			     .context = msg->context };
+
+	return postv(ep, &call, msg->msg_iov, msg->iov_count);
 }
 
 static ssize_t tagged_send(struct fid_ep *ep, const void *buf, size_t len,
@@ -146,24 +176,32 @@ static ssize_t tagged_send(struct fid_ep *ep, const void *buf, size_t len,
 			   fi_addr_t dest settle_unused, uint64_t tag,
 			   void *context)
 {
-	return post(ep, tagged(FI_SEND, tag, context), buf, len);
+	struct call call = { .flags = FI_TAGGED | FI_SEND,
+			     .tag = tag,
+			     .context = context };
+
+	return post(ep, &call, buf, len);
 }
 
 static ssize_t tagged_sendmsg(struct fid_ep *ep,
 			      const struct fi_msg_tagged *msg,
 			      uint64_t flags settle_unused)
 {
-	return postv(ep, tagged(FI_SEND, msg->tag, msg->context), msg->msg_iov,
-		     msg->iov_count);
+	struct call call = { .flags = FI_TAGGED | FI_SEND,
+			     .tag = msg->tag,
+			     .context = msg->context };
+
+	return postv(ep, &call, msg->msg_iov, msg->iov_count);
 }
 
 static ssize_t tagged_inject(struct fid_ep *ep, const void *buf, size_t len,
 			     fi_addr_t dest settle_unused, uint64_t tag)
 {
-	struct sp_work work = tagged(FI_SEND, tag, NULL);
+	struct call call = { .flags = FI_TAGGED | FI_SEND,
+			     .tag = tag,
+			     .hidden = true };
 
-	work.hidden = true;
-	return post(ep, work, buf, len);
+	return post(ep, &call, buf, len);
 }
 
 struct fi_ops_tagged sp_tagged_ops = {
@@ -175,21 +213,17 @@ struct fi_ops_tagged sp_tagged_ops = {
 	.inject = tagged_inject,
 };
 
-static struct sp_work rma(uint64_t direction, uint64_t addr, uint64_t key,
-			  void *context)
-{
-	return (struct sp_work){ .flags = FI_RMA | direction,
-				 .addr = addr,
-				 .key = key,
-				 .context = context };
-}
-
 static ssize_t rma_readv(struct fid_ep *ep, const struct iovec *iov,
 			 void **desc settle_unused, size_t count,
 			 fi_addr_t source settle_unused, uint64_t addr,
 			 uint64_t key, void *context)
 {
-	return postv(ep, rma(FI_READ, addr, key, context), iov, count);
+	struct call call = { .flags = FI_RMA | FI_READ,
+			     .addr = addr,
+			     .key = key,
+			     .context = context };
+
+	return postv(ep, &call, iov, count);
 }
 
 static ssize_t rma_read(struct fid_ep *ep, void *buf, size_t len,
@@ -197,23 +231,35 @@ static ssize_t rma_read(struct fid_ep *ep, void *buf, size_t len,
 			fi_addr_t source settle_unused, uint64_t addr,
 			uint64_t key, void *context)
 {
-	return post(ep, rma(FI_READ, addr, key, context), buf, len);
+	struct call call = { .flags = FI_RMA | FI_READ,
+			     .addr = addr,
+			     .key = key,
+			     .context = context };
+
+	return post(ep, &call, buf, len);
 }
 
 static ssize_t rma_write(struct fid_ep *ep, const void *buf, size_t len,
 			 void *desc settle_unused, fi_addr_t dest settle_unused,
 			 uint64_t addr, uint64_t key, void *context)
 {
-	return post(ep, rma(FI_WRITE, addr, key, context), buf, len);
+	struct call call = { .flags = FI_RMA | FI_WRITE,
+			     .addr = addr,
+			     .key = key,
+			     .context = context };
+
+	return post(ep, &call, buf, len);
 }
 
 static ssize_t rma_msg(struct fid_ep *ep, const struct fi_msg_rma *msg,
 		       uint64_t direction)
 {
-	return postv(ep,
-		     rma(direction, msg->rma_iov->addr, msg->rma_iov->key,
-			 msg->context),
-		     msg->msg_iov, msg->iov_count);
+	struct call call = { .flags = FI_RMA | direction,
+			     .addr = msg->rma_iov->addr,
+			     .key = msg->rma_iov->key,
+			     .context = msg->context };
+
+	return postv(ep, &call, msg->msg_iov, msg->iov_count);
 }
 
 static ssize_t rma_readmsg(struct fid_ep *ep, const struct fi_msg_rma *msg,

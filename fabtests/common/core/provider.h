@@ -2,7 +2,8 @@
 /*
  * A provider of connected endpoints in which nothing happens until the test
  * says so. Two plugins put it in the place of tcp and of verbs, so the real
- * layer runs over it. It is for one thread.
+ * layer runs over it; or a test opens it with sp_null_fabric(). It takes no
+ * locks.
  */
 #ifndef SP_PROVIDER_H
 #define SP_PROVIDER_H
@@ -67,6 +68,14 @@ struct sp_script {
 	/* The calls that the fault applies to, a bit each, and their result. */
 	unsigned int failing_calls;
 	int failure;
+	/*
+	 * As a null provider it keeps no work and moves no data: a post just
+	 * completes. So it allocates nothing, however many are pending, and
+	 * writes to no memory but its queue.
+	 */
+	bool null;
+	/* With that, a receive only leaves its context at held[tag]. */
+	void **held;
 	/* Even a post that then fails. */
 	bool completes_in_post;
 	enum sp_closing closing;
@@ -103,7 +112,6 @@ struct sp_script {
 extern struct sp_script sp_script;
 
 struct sp_entry {
-	struct settle_list link;
 	struct fi_cq_tagged_entry entry;
 	int err;
 	int prov_errno;
@@ -116,7 +124,11 @@ struct sp_queue {
 		struct fid_cq cq;
 		struct fid_eq eq;
 	};
-	struct settle_list entries;
+	struct settle_list events;
+	/* A ring of completions. Its size is a power of two. */
+	struct sp_entry *ring;
+	size_t ring_size;
+	size_t head;
 	size_t count;
 	size_t entry_size;
 	int fd;
@@ -204,6 +216,12 @@ extern size_t sp_objects;
 /* fabric.c */
 struct fi_provider *sp_provider(bool verbs);
 bool sp_fault_strikes(struct sp_fault *fault);
+
+/* null.c */
+/* Sets sp_script.null. The layer is the hook in FI_PROVIDER_PATH. */
+struct fid_fabric *sp_null_fabric(bool with_layer);
+/* Ends a receive whose context is in sp_script.held. */
+void sp_end_held(struct sp_queue *cq, void *context, int err);
 
 /* queues.c */
 void sp_cq_write(struct sp_queue *cq, const struct sp_entry *entry);

@@ -5,14 +5,15 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#define FIRST_RING_SIZE 64
+
 static struct sp_queue *to_queue(void *fid)
 {
 	return fid;
 }
 
-static void append(struct sp_queue *queue, struct settle_list *link)
+static void count_in(struct sp_queue *queue)
 {
-	settle_list_append(&queue->entries, link);
 	queue->count++;
 	if (queue->fd >= 0 && !queue->signaled)
 		FT_OK(eventfd_write(queue->fd, 1));
@@ -28,17 +29,28 @@ static void reset_signal(struct sp_queue *queue)
 	queue->signaled = false;
 }
 
-/* A completion queue's descriptor stays readable until the next trywait. */
-static void take_out(struct sp_queue *queue, struct settle_list *link)
+static struct sp_entry *entry_at(const struct sp_queue *cq, size_t index)
 {
-	settle_list_remove(link);
-	if (!--queue->count && queue->eq.fid.fclass == FI_CLASS_EQ)
-		reset_signal(queue);
+	return &cq->ring[(cq->head + index) & (cq->ring_size - 1)];
 }
 
-static void *first(struct sp_queue *queue)
+/* A completion queue's descriptor stays readable until the next trywait. */
+static void drop_oldest(struct sp_queue *cq, size_t count)
 {
-	return queue->count ? queue->entries.next : NULL;
+	cq->head += count;
+	cq->count -= count;
+}
+
+static void resize_ring(struct sp_queue *cq, size_t size)
+{
+	struct sp_entry *ring = sp_alloc_lines(size * sizeof(*ring));
+
+	for (size_t i = 0; i < cq->count; i++)
+		ring[i] = *entry_at(cq, i);
+	free(cq->ring);
+	cq->ring = ring;
+	cq->ring_size = size;
+	cq->head = 0;
 }
 
 static void overrun(struct sp_queue *cq)
@@ -50,30 +62,31 @@ static void overrun(struct sp_queue *cq)
 		ep->stopped |= ep->tx_cq == cq || ep->rx_cq == cq;
 }
 
-void sp_cq_write(struct sp_queue *cq, const struct sp_entry *entry)
+struct sp_entry *sp_cq_add(struct sp_queue *cq)
 {
-	struct sp_entry *copy;
-
-	if (sp_script.cq_slots && cq->count >= sp_script.cq_slots) {
-		overrun(cq);
-		return;
-	}
-	copy = sp_alloc(sizeof(*copy));
-	*copy = *entry;
-	append(cq, &copy->link);
+	if (cq->count == cq->ring_size)
+		resize_ring(cq, 2 * cq->ring_size);
+	count_in(cq);
+	return entry_at(cq, cq->count - 1);
 }
 
-/* With NULL, every entry. */
+void sp_cq_write(struct sp_queue *cq, const struct sp_entry *entry)
+{
+	if (sp_script.cq_slots && cq->count >= sp_script.cq_slots)
+		overrun(cq);
+	else
+		*sp_cq_add(cq) = *entry;
+}
+
 void sp_cq_purge(struct sp_queue *cq, const struct sp_ep *ep)
 {
-	struct sp_entry *entry;
+	size_t kept = 0;
 
-	settle_list_for_each_safe(&cq->entries, struct sp_entry, entry, link) {
-		if (!ep || entry->ep == ep) {
-			take_out(cq, &entry->link);
-			free(entry);
-		}
+	for (size_t i = 0; i < cq->count; i++) {
+		if (entry_at(cq, i)->ep != ep)
+			*entry_at(cq, kept++) = *entry_at(cq, i);
 	}
+	cq->count = kept;
 }
 
 static void flush_a_little(void)
@@ -84,12 +97,29 @@ static void flush_a_little(void)
 		sp_flush_one(ep);
 }
 
+static ssize_t take_successes(struct sp_queue *cq, char *buf, size_t most)
+{
+	size_t done = 0;
+
+	for (; done < most && !entry_at(cq, done)->err; done++) {
+		const struct fi_cq_tagged_entry *entry =
+			&entry_at(cq, done)->entry;
+
+		/* The format that is timed is spared a call. */
+		if (cq->entry_size == sizeof(*entry))
+			((struct fi_cq_tagged_entry *)buf)[done] = *entry;
+		else
+			memcpy(buf + done * cq->entry_size, entry,
+			       cq->entry_size);
+	}
+	drop_oldest(cq, done);
+	return (ssize_t)done;
+}
+
 static ssize_t cq_read(struct fid_cq *fid, void *buf, size_t count)
 {
 	struct sp_queue *cq = to_queue(fid);
 	int ret = sp_verdict(SP_READ_CQ);
-	struct sp_entry *entry;
-	size_t done = 0;
 
 	if (ret)
 		return ret;
@@ -99,17 +129,11 @@ static ssize_t cq_read(struct fid_cq *fid, void *buf, size_t count)
 		cq->overrun = false;
 		return -FI_EOVERRUN;
 	}
-	settle_list_for_each_safe(&cq->entries, struct sp_entry, entry, link) {
-		if (entry->err && !done)
-			return -FI_EAVAIL;
-		if (entry->err || done == count)
-			break;
-		memcpy((char *)buf + done++ * cq->entry_size, &entry->entry,
-		       cq->entry_size);
-		take_out(cq, &entry->link);
-		free(entry);
-	}
-	return done || cq->count ? (ssize_t)done : -FI_EAGAIN;
+	if (!cq->count)
+		return -FI_EAGAIN;
+	if (entry_at(cq, 0)->err)
+		return -FI_EAVAIL;
+	return take_successes(cq, buf, settle_min(count, cq->count));
 }
 
 static size_t copy_error_text(const struct fi_cq_err_entry *error)
@@ -126,24 +150,39 @@ static size_t copy_error_text(const struct fi_cq_err_entry *error)
 static ssize_t cq_readerr(struct fid_cq *fid, struct fi_cq_err_entry *error,
 			  uint64_t flags settle_unused)
 {
-	struct sp_entry *entry = first(to_queue(fid));
+	struct sp_queue *cq = to_queue(fid);
+	const struct sp_entry *entry = entry_at(cq, 0);
 	int ret = sp_verdict(SP_READ_CQ);
 
-	if (ret || !entry || !entry->err)
+	if (ret || !cq->count || !entry->err)
 		return ret ? ret : -FI_EAGAIN;
 	memcpy(error, &entry->entry, sizeof(entry->entry));
 	error->olen = entry->err == FI_ETRUNC;
 	error->err = entry->err;
 	error->prov_errno = entry->prov_errno;
 	error->err_data_size = copy_error_text(error);
-	take_out(to_queue(fid), &entry->link);
-	free(entry);
+	drop_oldest(cq, 1);
 	return 1;
 }
 
 void sp_eq_write(struct sp_queue *eq, struct sp_event *event)
 {
-	append(eq, &event->link);
+	settle_list_append(&eq->events, &event->link);
+	count_in(eq);
+}
+
+static void take_out(struct sp_queue *eq, struct settle_list *link)
+{
+	settle_list_remove(link);
+	if (!--eq->count)
+		reset_signal(eq);
+}
+
+static struct sp_event *first(struct sp_queue *eq)
+{
+	return eq->count ?
+		       settle_list_first(&eq->events, struct sp_event, link) :
+		       NULL;
 }
 
 /* verbs leaves the shutdown that it has queued for an endpoint. */
@@ -168,7 +207,7 @@ void sp_eq_purge(struct sp_queue *eq, const struct sp_ep *ep)
 {
 	struct sp_event *event;
 
-	settle_list_for_each_safe(&eq->entries, struct sp_event, event, link) {
+	settle_list_for_each_safe(&eq->events, struct sp_event, event, link) {
 		if (!ep || goes_with(event, ep)) {
 			take_out(eq, &event->link);
 			sp_event_discard(event);
@@ -278,10 +317,8 @@ static int queue_close(struct fid *fid)
 
 	if (ret)
 		return ret;
-	if (fid->fclass == FI_CLASS_CQ)
-		sp_cq_purge(queue, NULL);
-	else
-		sp_eq_purge(queue, NULL);
+	sp_eq_purge(queue, NULL);
+	free(queue->ring);
 	if (queue->fd >= 0)
 		close(queue->fd);
 	return sp_release(fid);
@@ -296,7 +333,7 @@ static struct sp_queue *create(size_t fclass, enum fi_wait_obj wait,
 	struct sp_queue *queue =
 		sp_object(sizeof(*queue), fclass, &ops, context);
 
-	settle_list_init(&queue->entries);
+	settle_list_init(&queue->events);
 	queue->fd = wait == FI_WAIT_NONE ? -1 : eventfd(0, EFD_NONBLOCK);
 	return queue;
 }
@@ -322,6 +359,7 @@ int sp_cq_open(struct fid_domain *domain settle_unused, struct fi_cq_attr *attr,
 	*fid = &create(FI_CLASS_CQ, attr->wait_obj, context)->cq;
 	(*fid)->ops = &ops;
 	to_queue(*fid)->entry_size = sizes[attr->format];
+	resize_ring(to_queue(*fid), FIRST_RING_SIZE);
 	return 0;
 }
 

@@ -6,7 +6,7 @@
 #ifndef HOST_H
 #define HOST_H
 
-#include "common/core/provider.h"
+#include "core/provider.h"
 
 struct host_import {
 	const char *name;

@@ -19,7 +19,7 @@ static void find_plugins(void)
 
 	FT_CHECK(readlink("/proc/self/exe", program, sizeof(program) - 1) > 0);
 	here = dirname(program);
-	FT_CHECK(asprintf(&path, "%s%s:%s/../unit/.libs",
+	FT_CHECK(asprintf(&path, "%s%s:%s/../common/core/.libs",
 			  layer ? layer : here,
 			  layer ? "" : "/../../prov/settle/.libs", here) > 0);
 	if (!layer && !ft_provider_has("ofi_settle"))
