@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # shellcheck shell=bash disable=SC2034,SC2154
-# Runs other people's programs on stock libfabric and then with the layer, and
-# counts the results. Needs common.sh.
+# Runs other people's programs with the layer, and counts the results. Stock
+# libfabric runs to explain a failure, or always if WITH_STOCK=1. Needs common.sh.
+
+# shellcheck source=.ci/lib/kept-cases.sh
+. "$source_dir/.ci/lib/kept-cases.sh"
 
 passed=0 failed=0 skipped=0
-filters=()
+filters=() on_stock=()
 
 # start_comparison BUILD CORE [FILTER...]: sets core, address and log, and enters
 # a scratch directory.
@@ -16,6 +19,7 @@ start_comparison() {
 	unset FI_HOOK FI_PROVIDER "${!FI_OFI_SETTLE_@}"
 	FI_PROVIDER_PATH=$(realpath "$1/prov/settle/.libs")
 	export FI_PROVIDER_PATH FI_OFI_SETTLE_SUMMARY=1
+	load_kept_cases
 	scratch=$(mktemp -d) || exit
 	log=$scratch/log
 	trap 'rm -rf "$scratch"' EXIT
@@ -44,23 +48,36 @@ summaries_add_up() {
 	((seen >= $1))
 }
 
-# judge LABEL SUMMARY_COUNT COMMAND...: one counted run with the layer.
+# judge LABEL SUMMARY_COUNT COMMAND...: one counted run with the layer. If it
+# fails, and so does the command in the array on_stock, it is a skip.
 judge() {
-	local start=$SECONDS reason=''
+	local start=$SECONDS reason='' output
+	if is_kept "$1"; then
+		echo "KEPT $1"
+		passed=$((passed + 1))
+		return
+	fi
 	: >"$log"
-	if "${@:3}" >>"$log" 2>&1 </dev/null; then
+	"${@:3}" >>"$log" 2>&1 </dev/null || reason="status $?"
+	output=$(tail -n 30 "$log" | sed 's/^/    /')
+	if [[ -z $reason ]]; then
 		summaries_add_up "$2" || reason='summary lines are missing or do not add up'
-	else
-		reason="status $?"
+	elif ((${#on_stock[@]})) && ! FI_HOOK='' passes_on_stock "$1" "${on_stock[@]}"; then
+		skip_case "$1: fails, as on stock"
+		return 1
 	fi
 	if [[ -z $reason ]]; then
 		echo "PASS $1 ($((SECONDS - start)) s)"
 		passed=$((passed + 1))
 	else
-		echo "FAIL $1: $reason"
-		tail -n 30 "$log" | sed 's/^/    /'
+		printf '%s\n' "FAIL $1: $reason" "$output"
 		failed=$((failed + 1))
 	fi
+}
+
+# show_stock LABEL COMMAND...
+show_stock() {
+	[[ ${WITH_STOCK:-0} == 0 ]] || passes_on_stock "$@"
 }
 
 # passes_on_stock LABEL COMMAND...: prints the outcome, which is not counted.
