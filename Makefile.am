@@ -3,8 +3,8 @@ ACLOCAL_AMFLAGS = -I config
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include $(FABRIC_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -pthread $(WERROR_CFLAGS)
 
-EXTRA_DIST = autogen.sh README.md CHANGELOG.md contrib fabtests/runfabtests \
-	fabtests/suites .ci .clang-format .clang-tidy .shellcheckrc
+EXTRA_DIST = autogen.sh README.md CHANGELOG.md CONTRIBUTING.md contrib .ci \
+	fabtests/runfabtests fabtests/suites .clang-format .clang-tidy .shellcheckrc
 dist_man_MANS = man/fi_settle.7 man/fi_settle_consumers.7 man/fi_settle_ops.3 \
 	man/fi_settle_performance.7 man/fi_settle_design.7 \
 	man/fi_settle_testing.7

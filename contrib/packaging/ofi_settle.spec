@@ -53,7 +53,7 @@ extensions of ofi_settle. Other applications do not need them.
 
 %files -f main.files
 %license COPYING
-%doc README.md
+%doc README.md CHANGELOG.md
 %dir %{_libdir}/libfabric
 %{_libdir}/libfabric/*-fi.so
 %{_libdir}/%{name}/

@@ -1,0 +1,3 @@
+repo:
+  namespace: ofi_settle
+  api: v2.0
