@@ -1,45 +1,82 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # shellcheck shell=bash disable=SC2154
-# What the stages in .ci/stages call. Needs common.sh and build.sh.
+# What the stages in .ci/stages call. Needs common.sh, build.sh and results.sh.
 
-# tally PASSED FAILED SKIPPED
-tally() {
-	echo "$1 $2 $3" >>"$work/tally"
+# prepare LABEL COMMAND...: work that checks depend on. Only its failure counts.
+prepare() {
+	with_progress "$@" && return
+	tally 0 1 0
+	return 1
 }
 
 # step LABEL COMMAND...: one counted check.
 step() {
-	if with_progress "$@"; then
-		tally 1 0 0
-	else
-		tally 0 1 0
-		return 1
-	fi
+	prepare "$@" && tally 1 0 0
 }
 
-# skip REASON
+# long_step LABEL COMMAND...: a step that --resume does not repeat once it has
+# passed, so no later step may need what it leaves behind.
+long_step() {
+	local record
+	record=$(record_of "$1")
+	reuse "$record.finished" "$1" && return
+	step "$@" && echo "1 0 0 $state new" >"$record.finished"
+}
+
+# skip REASON: --resume tries the stage again, since the reason may have gone.
 skip() {
 	echo "SKIP $*"
 	tally 0 0 1
+	: >"$results/skipped"
 }
 
 # suite COMMAND...: counts each case of a command whose output ends as
-# runfabtests' does.
+# runfabtests' does. It gets $KEPT_CASES: see kept-cases.sh.
 suite() {
-	local status=0 passed=0 failed=0 skipped=0
-	"$@" | tee "$work/suite.log" || status=$?
-	read -r passed _ failed _ skipped _ < <(tail -n 1 "$work/suite.log" |
-		grep -Ex '[0-9]+ passed, [0-9]+ failed, [0-9]+ skipped' || echo 0 - 1 - 0)
-	((status == 0 || failed)) || failed=1
-	tally "$passed" "$failed" "$skipped"
+	local record status=0
+	record=$(record_of "$@")
+	reuse "$record.finished" "${*//$source_dir\//}" && return
+	echo "state $state" >>"$record.log"
+	passed_cases "$record.log" | cut -d ' ' -f 2- >"$record.cases"
+	KEPT_CASES=$record.cases "$@" | tee -a "$record.log" || status=$?
+	suite_tally "$record.log" "$status" | tee "$record.tally" >>"$results/tally"
+	! has_failures "$record.tally" && keep "$record.tally" "$record.finished"
 }
 
-# need_build NAME [CONFIGURE_OPTION...]: builds $work/NAME, once per run.
+# beside_device SECONDS COMMAND...: for a suite on verbs.
+beside_device() {
+	on_verbs "$1" env "KEPT_CASES=${KEPT_CASES:-}" "${@:2}"
+}
+
+# for_each JOBS FUNCTION: calls it with each line of the input, JOBS at a time.
+# No input is a failure: a list that cannot be read must not pass.
+for_each() {
+	local lines line running=0
+	mapfile -t lines
+	((${#lines[@]})) || prepare "finding work for $2" false || return
+	for line in "${lines[@]}"; do
+		((running++ < $1)) || wait -n
+		{
+			# Or the job would outlive an interrupt.
+			trap - INT
+			printf '%s\n' "$("$2" "$line" 2>&1 </dev/null)"
+		} &
+	done
+	wait
+}
+
+# prints_nothing COMMAND...: unlike "! COMMAND | grep .", fails if it does.
+prints_nothing() {
+	local output
+	output=$("$@") && echo "$output" && [[ -z $output ]]
+}
+
+# need_build NAME [CONFIGURE_OPTION...]: brings $work/NAME up to date, once a run.
 need_build() {
 	local name=$1
 	shift
 	if [[ ! -f $work/$name.status ]]; then
-		step "building ($name)" build_tree "$work/$name" test-programs \
+		prepare "building ($name)" build_tree "$work/$name" test-programs \
 			--enable-werror "$@"
 		echo $? >"$work/$name.status"
 	fi
@@ -60,16 +97,16 @@ tcp_suite() {
 
 # verbs_suite BUILD [RUNFABTESTS_OPTION...]
 verbs_suite() {
-	local seconds=900
-	! $full || seconds=3600
-	suite on_verbs "$seconds" "$source_dir/fabtests/runfabtests" --core verbs \
+	local seconds=1200
+	! $full || seconds=7200
+	suite beside_device "$seconds" "$source_dir/fabtests/runfabtests" --core verbs \
 		-j 2 --build "$work/$1" "${@:2}"
 }
 
 # c_files PATH...: sources and headers, relative to the top of the tree.
 c_files() {
-	find "$@" -name '*.[ch]' -not -path '*/.libs/*' -not -path './.git/*' -not -path './build*' \
-		-not -name config.h | sort
+	find "$@" -name '*.[ch]' -not -path '*/.libs/*' -not -path './.git/*' \
+		-not -path './build*' -not -name config.h | sort | grep .
 }
 
 # Sets c_flags, for the tools that parse C without the Makefile.
@@ -90,5 +127,5 @@ clang_tidy() {
 
 # close_scenario PLUGIN_DIRECTORY: by name and as a hook, on installed plugins.
 close_scenario() {
-	tcp_suite release --plugins "$1" functional/close_queues
+	tcp_suite release --way both --plugins "$1" functional/close_queues
 }

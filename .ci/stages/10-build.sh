@@ -3,5 +3,5 @@
 summary='out-of-tree build, with warnings as errors'
 
 run_stage() {
-	need_release_build
+	need_release_build && tally 1 0 0
 }

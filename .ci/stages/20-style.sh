@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # shellcheck shell=bash
-summary='clang-format, shellcheck, mandoc and the direction of includes'
-packages=(clang-format shellcheck mandoc)
+summary='clang-format, shellcheck, flake8, mypy, mandoc and the direction of includes'
+packages=(clang-format shellcheck flake8 mypy mandoc)
+# Lowest first. rdm and wrap do not know each other.
+layers=(base status track fabric 'rdm,wrap' entry tool)
 
 check_format() {
-	c_files . | xargs -r clang-format --dry-run -Werror
+	c_files . | xargs clang-format --dry-run -Werror
 }
 
 check_scripts() {
@@ -12,20 +14,19 @@ check_scripts() {
 		autogen.sh .ci contrib fabtests | xargs shellcheck
 }
 
-# Each directory includes only from itself and from those before it.
-check_includes() {
-	local part allowed='' status=0
-	for part in base compat track rdm peer report objects transfer entry tool; do
-		allowed+="|$part"
-		! grep -rE '^#include "[a-z]+/' --include='*.[ch]' "prov/settle/$part" |
-			grep -vE "\"(${allowed#|})/" || status=1
-	done
-	return "$status"
+# Spack is not installed, so mypy knows nothing of what the recipe imports.
+check_python() {
+	local files
+	mapfile -t files < <(find .ci contrib fabtests -name '*.py')
+	((${#files[@]})) && flake8 --max-line-length 99 "${files[@]}" &&
+		mypy --strict --ignore-missing-imports --allow-subclassing-any \
+			--cache-dir /dev/null "${files[@]}"
 }
 
 run_stage() {
 	step clang-format check_format
-	step includes check_includes
+	step includes .ci/lib/check-includes prov/settle "${layers[@]}"
 	step shellcheck check_scripts
+	step 'flake8 and mypy' check_python
 	step mandoc mandoc -T lint -W warning man/*.[1-9]
 }

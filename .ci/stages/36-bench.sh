@@ -3,9 +3,10 @@
 summary='contrib/bench runs and writes complete JSON; no time is judged'
 packages=(jq)
 
-# Two arrangements of two endpoint types, with two tests at two sizes.
+# Two arrangements of two endpoint types, with two tests at two sizes. Without
+# "input", jq would accept an empty file.
 check_results() {
-	jq -e '(.comparisons | length == 16) and
+	jq -en 'input | (.comparisons | length == 16) and
 		all(.comparisons[]; .baseline.value > 0 and
 			(.ratios | keys == ["noop", "settle"] and all(.[]; .median > 0))) and
 		[.time_to_know[].way] == ["stock", "settle"]' "$work/bench.json"

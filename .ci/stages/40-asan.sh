@@ -12,5 +12,6 @@ run_stage() {
 	export ASAN_OPTIONS=verify_asan_link_order=0
 	# It misjudges a plugin's thread-local block at some addresses, and crashes.
 	ASAN_OPTIONS+=:intercept_tls_get_addr=0
-	tcp_suite asan "${tier[@]}"
+	# Between this stage and tcp, every case runs both by name and as a hook.
+	tcp_suite asan --way swapped "${tier[@]}"
 }

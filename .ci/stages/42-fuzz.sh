@@ -12,7 +12,7 @@ build_fuzz_targets() {
 	flags+=' -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 	mapfile -t programs < <(fuzz_targets | awk '{ print "fabtests/fuzz/" $1 }')
 	build_tree "$work/fuzz" "${programs[0]}" --enable-werror --enable-debug \
-		--disable-dependency-tracking CC=clang CFLAGS="$flags" &&
+		CC=clang CFLAGS="$flags" &&
 		make -s -j "$job_count" -C "$work/fuzz" "${programs[@]}"
 }
 
@@ -27,14 +27,17 @@ fuzz() {
 	return 1
 }
 
-run_stage() {
+fuzz_line() {
 	local name runs full_runs longest
+	read -r name runs full_runs longest <<<"$1"
+	! $full || runs=$full_runs
+	long_step "$name, $runs runs" fuzz "$name" "$runs" "$longest"
+}
+
+run_stage() {
 	export UBSAN_OPTIONS=print_stacktrace=1
 	# A library that libfabric links would catch abort(), and leave a file behind.
 	export IPATH_NO_BACKTRACE=1
-	step 'building the targets' build_fuzz_targets || return
-	while read -r name runs full_runs longest; do
-		! $full || runs=$full_runs
-		step "$name, $runs runs" fuzz "$name" "$runs" "$longest" </dev/null || true
-	done < <(fuzz_targets)
+	prepare 'building the targets' build_fuzz_targets || return
+	for_each "$job_count" fuzz_line < <(fuzz_targets)
 }

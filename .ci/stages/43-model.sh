@@ -28,12 +28,14 @@ faults() {
 	sed -n 's|^#define \([A-Z_]*\) [0-9]* /\* \(.*\) \*/$|\1 \2|p' "$model"
 }
 
+find_fault() {
+	local fault=${1%% *} symptom=${1#* }
+	long_step "$fault is found" is_caught "$fault" "${symptom%, full}"
+}
+
 run_stage() {
-	local fault symptom options=()
-	! $full || options=(-DALIKE)
-	step 'the protocol' is_sound "${options[@]}"
-	while read -r fault symptom; do
-		$full || [[ $symptom != *', full' ]] || continue
-		step "$fault is found" is_caught "$fault" "${symptom%, full}" </dev/null || true
-	done < <(faults)
+	local options=() left_out=', full$'
+	! $full || options=(-DALIKE) left_out='^$'
+	long_step 'the protocol' is_sound "${options[@]}"
+	for_each "$job_count" find_fault < <(faults | grep -v "$left_out")
 }

@@ -30,13 +30,17 @@ manuals_are_installed() {
 	done
 }
 
+completion_is_installed() {
+	cmp contrib/completion/fi_settle "$work/prefix/share/bash-completion/completions/fi_settle"
+}
+
 no_development_leftovers() {
-	! find "$work/prefix/lib" -type l -o -name '*.la' -o -name '*.a' | grep .
+	prints_nothing find "$work/prefix/lib" -type l -o -name '*.la' -o -name '*.a'
 }
 
 uninstall_leaves_nothing() {
 	make -s -C "$work/release" uninstall &&
-		! find "$work/prefix" -not -type d -o -name ofi_settle | grep .
+		prints_nothing find "$work/prefix" -not -type d -o -name ofi_settle
 }
 
 run_stage() {
@@ -45,8 +49,9 @@ run_stage() {
 	step 'fi_info lists the provider' provider_is_listed "$work/prefix"
 	step 'pkg-config finds the header' header_compiles_by_pkg_config
 	step 'the manuals are installed' manuals_are_installed
+	step 'shell completion is installed' completion_is_installed
 	step 'no libtool archive or link is installed' no_development_leftovers
-	cp -a "$work/prefix" "$work/moved" || return
+	rm -rf "$work/moved" && cp -a "$work/prefix" "$work/moved" || return
 	step 'moved plugins find their own engine' plugins_use_own_engine "$work/moved"
 	step 'make uninstall' uninstall_leaves_nothing
 	close_scenario "$work/moved/lib/libfabric"

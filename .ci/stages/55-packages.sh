@@ -1,12 +1,21 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # shellcheck shell=bash
-summary='the tarball and the .deb; with --full, distcheck, the RPM and a git clone'
+summary='the tarball and the .deb; with --full, distcheck, the RPM and the README on a git clone'
 packages=(debhelper dpkg-dev build-essential lintian)
-! $full || packages+=(rpm cpio git)
+[[ ! -e $source_dir/.git ]] || packages+=(git)
+! $full || packages+=(rpm cpio)
 
 # These builds are about packaging, so none of them optimises.
-build_and_install() {
-	./configure --quiet --prefix="$1" CFLAGS=-O0 && make -s -j "$job_count" install
+unoptimised() {
+	CFLAGS=-O0 MAKEFLAGS="-s -j$job_count" "$@"
+}
+
+versions_agree() {
+	local version
+	version=$(sed -n 's/^Version: //p' "$work/release/ofi_settle.pc") &&
+		grep -x "Version: *$version" contrib/packaging/ofi_settle.spec &&
+		head -n 1 contrib/packaging/debian/changelog | grep -F "($version)" &&
+		grep -rF --include=package.py "version(\"$version\")" contrib/packaging/spack
 }
 
 make_tarball() {
@@ -25,37 +34,68 @@ install_tarball_without_autotools() (
 	for tool in /usr/bin/{aclocal,automake}* auto{conf,header,m4te,reconf} libtoolize; do
 		ln -s /bin/false "$outside/broken/${tool##*/}"
 	done
-	unpack tarball && PATH=$outside/broken:$PATH build_and_install "$outside/tarball"
+	PATH=$outside/broken:$PATH
+	unpack tarball && unoptimised ./configure --quiet --prefix="$outside/tarball" &&
+		unoptimised make install
 )
 
-tarball_has_every_file() {
-	! git ls-files | grep -v '^\.git' | grep -vFxf <(
-		tar -tf "$outside"/*.tar.gz | cut -d / -f 2-)
+files_missing_from_tarball() {
+	git ls-files ':!.git*' | sort >"$outside/tracked" && [[ -s $outside/tracked ]] &&
+		tar -tf "$outside"/*.tar.gz | cut -d / -f 2- | sort | comm -23 "$outside/tracked" -
 }
 
-install_git_clone() (
-	git clone -q "file://$source_dir" "$outside/git/source" &&
-		cd "$outside/git/source" && ./autogen.sh && build_and_install "$outside/git"
+# Prints the README's block that builds a checkout, less what fetches things.
+readme_install_commands() {
+	awk '/^```/ { if (block ~ /\.\/autogen\.sh/) { printf "%s", block; exit }
+		      block = ""; inside = !inside; next }
+	     inside && !/^(sudo|git clone|cd) / { block = block $0 "\n" }' README.md | grep .
+}
+
+# As a new user, with an empty home. Lines are joined so that each can fail.
+follow_readme_from_git() (
+	local commands
+	git clone -q "file://$source_dir" "$outside/git/source" && cd "$outside/git/source" &&
+		commands=$(readme_install_commands) || return
+	unset FI_PROVIDER_PATH FI_PROVIDER FI_HOOK
+	HOME=$outside/git unoptimised bash -xc "${commands//$'\n'/ &&$'\n'} &&
+		fi_settle run -- fi_info -p tcp"
 )
 
 build_deb() (
 	unpack deb && cp -r contrib/packaging/debian . &&
 		DEB_BUILD_OPTIONS="noopt nocheck noautodbgsym parallel=$job_count" \
-			dpkg-buildpackage --build=binary --no-sign &&
-		test "$(dpkg-parsechangelog -S Version)" = \
-			"$(sed -n 's/^Version: //p' ofi_settle.pc)"
+			dpkg-buildpackage -b --no-sign
 )
+
+# ships_extras COMMAND...: it lists the files of a package.
+ships_extras() {
+	local files name
+	files=$("$@") || return
+	for name in README.md CHANGELOG.md bash-completion/completions/fi_settle man1/fi_settle.1; do
+		grep -F "/$name" <<<"$files" || { echo "$name is missing" && return 1; }
+	done
+}
 
 with_private_deb() {
 	unshare --mount .ci/lib/install-deb-privately "$outside/deb/source" "$@"
 }
 
 # FI_PROVIDER_PATH stays unset: libfabric has to find the plugin by itself.
+# shellcheck disable=SC2016 # the inner shell expands it
 deb_works_when_installed() {
-	local name='tcp;ofi_rxm;ofi_settle'
-	with_private_deb "$outside"/deb/*.deb env -u FI_PROVIDER_PATH -u FI_HOOK \
-		FI_PROVIDER="$name" timeout 120 \
-		"$work/release/fabtests/functional/close_queues" -p "$name" -e rdm -s 127.0.0.1
+	with_private_deb "$outside"/deb/*.deb env -u FI_PROVIDER_PATH -u FI_HOOK -C / \
+		timeout 120 sh -exc '
+			fi_info -p "$1"
+			/usr/bin/fi_settle doctor
+			FI_PROVIDER=$1 "$2" -p "$1" -e rdm -s 127.0.0.1
+			/usr/bin/fi_settle run -- "$2" -p "tcp;ofi_rxm" -e rdm -s 127.0.0.1' \
+		sh 'tcp;ofi_rxm;ofi_settle' "$work/release/fabtests/functional/close_queues"
+}
+
+can_install_privately() {
+	unshare --mount true 2>/dev/null || return
+	with_private_deb 2>/dev/null
+	(($? != 77))
 }
 
 check_deb() {
@@ -65,8 +105,9 @@ check_deb() {
 	fi
 	step 'dpkg-buildpackage' build_deb || return
 	step lintian lintian --fail-on error,warning "$outside"/deb/*.changes
-	if with_private_deb 2>/dev/null; then
-		step 'a close scenario on the installed .deb' deb_works_when_installed
+	step 'the .deb has the docs and completion' ships_extras dpkg-deb -c "$outside"/deb/*.deb
+	if can_install_privately; then
+		step 'using the installed .deb' deb_works_when_installed
 	else
 		skip 'installing the .deb: it takes root, a mount namespace and overlays'
 	fi
@@ -79,25 +120,36 @@ build_and_unpack_rpm() (
 		rpm2cpio RPMS/*/ofi_settle-[0-9]*.rpm | cpio -id
 )
 
-check_the_rest() {
-	step 'make distcheck' make -s -j "$job_count" -C "$work/release" distcheck \
-		DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
-	step rpmbuild build_and_unpack_rpm && close_scenario "$outside/rpm/usr/lib64/libfabric"
+check_rpm() {
+	step rpmbuild build_and_unpack_rpm || return
+	step 'the RPM has the docs and completion' ships_extras find "$outside/rpm/usr"
+	close_scenario "$outside/rpm/usr/lib64/libfabric"
+}
+
+check_git() {
 	if [[ ! -e .git ]]; then
-		skip 'installing from git: this tree is not a git checkout'
+		skip 'comparing with git, and installing from it: this tree is not a checkout'
 		return
 	fi
-	step 'the tarball has every file' tarball_has_every_file
-	step 'installing from git' install_git_clone && close_scenario "$outside/git/lib/libfabric"
+	step 'the tarball has every file' prints_nothing files_missing_from_tarball
+	$full || return 0
+	step "the README's install, on a clone of HEAD" follow_readme_from_git &&
+		close_scenario "$outside/git/.local/lib/libfabric"
 }
 
 run_stage() {
 	need_release_build || return
 	outside=$(mktemp -d) || return
 	trap 'rm -rf "$outside"' EXIT
+	step 'every recipe has the version of configure.ac' versions_agree
 	step 'make dist-gzip' make_tarball || return
 	step 'installing the tarball without autotools' install_tarball_without_autotools &&
 		close_scenario "$outside/tarball/lib/libfabric"
+	step "the tarball's contrib/check" "$outside/tarball/source/contrib/check" --only self
 	check_deb
-	! $full || check_the_rest
+	check_git
+	$full || return 0
+	check_rpm
+	long_step 'make distcheck' make -s -j "$job_count" -C "$work/release" distcheck \
+		DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
 }

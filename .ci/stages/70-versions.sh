@@ -37,6 +37,12 @@ imports_fit_1_17() {
 		! grep -v '^FABRIC_1\.[0-6]$' "$work/imports"
 }
 
+# An rpath in the tests would make every run use the system's library.
+tests_load() {
+	LD_LIBRARY_PATH=$1/lib ldd "$work/release/fabtests/functional/close_queues" |
+		grep -F "=> $1/lib/libfabric.so.1"
+}
+
 # build_on_headers VERSION: the provider and one test. Sets newest_build.
 build_on_headers() {
 	local name=headers-$1
@@ -52,11 +58,11 @@ build_on_headers() {
 		newest_build=$name
 }
 
-# run_on_version tcp_suite|verbs_suite VERSION
+# run_on_version tcp_suite|verbs_suite VERSION [RUNFABTESTS_OPTION...]
 run_on_version() {
 	local runtime=(--libfabric "$cache_dir/libfabric-$2")
 	say "libfabric $2"
-	"$1" release "${runtime[@]}" "${tier[@]}"
+	"$1" release "${runtime[@]}" "${@:3}"
 	[[ -z $newest_build || $2 != @(1.22|2.6).* ]] || "$1" "$newest_build" "${runtime[@]}" --way both \
 		--plugins "$work/release/prov/settle/.libs" --suites "$source_dir/fabtests/suites/newer"
 }
@@ -77,10 +83,16 @@ run_stage() {
 			fi
 			from_conda_forge create libfabric "$version" || return
 		fi
+		step "the tests load libfabric $version" tests_load "$cache_dir/libfabric-$version"
 		[[ $version != @(1.22|2.6).* ]] || build_on_headers "$version"
-		run_on_version tcp_suite "$version"
+		# Other stages run the slow cases on the oldest. This adds the newest.
+		if [[ $version == 2.6.* ]]; then
+			run_on_version tcp_suite "$version" "${tier[@]}"
+		else
+			run_on_version tcp_suite "$version" --way swapped
+		fi
 		if $full && [[ $version == @(1.22|2.0|2.6).* ]]; then
-			run_on_version verbs_suite "$version"
+			run_on_version verbs_suite "$version" --way swapped
 		fi
 	done
 }

@@ -14,9 +14,10 @@ logged_soak() {
 
 # soak CORE KILLS WAY SRX [OPTION...]
 soak() {
-	step "$2 kills on $1: $3, shared receives $4${6:+, ${6##*/}}" \
+	: >"$work/soak.log"
+	long_step "$2 kills on $1: $3, shared receives $4${6:+, ${6##*/}}" \
 		logged_soak --core "$1" --kills "$2" --way "$3" --srx "$4" "${@:5}" &&
-		grep -A 1 '^Way ' "$work/soak.log"
+		sed -n '/^Way /,+1p' "$work/soak.log"
 }
 
 soak_fully() {

@@ -20,14 +20,14 @@ announce() {
 # mpi_suite OPTION...
 mpi_suite() {
 	local command=(env "MPICH_PREFIX=$mpich_prefix" "$mpi_script" --build "$work/release" "$@")
-	step "compiling for $*" "${command[@]}" --compile &&
-		suite on_verbs 900 "${command[@]}"
+	prepare "compiling for $*" "${command[@]}" --compile || return
+	suite on_verbs 900 "${command[@]}"
 	! $full || suite "${command[@]}" --core tcp
 }
 
 mpich_suites() {
 	if will_install_mpich; then
-		step 'installing MPICH' micromamba create -y -p "$mpich_prefix" \
+		prepare 'installing MPICH' micromamba create -y -p "$mpich_prefix" \
 			-c conda-forge mpich=5.0.2 libfabric=2.6.0 || return
 	elif [[ -z ${MPICH_PREFIX:-} && ! -x $mpich_prefix/bin/mpicc ]]; then
 		skip 'MPICH: set MPICH_PREFIX, or put micromamba on PATH'
@@ -37,6 +37,17 @@ mpich_suites() {
 	mpi_suite --mpi mpich --ranks 4 --quick
 }
 
+program_suites() {
+	local command=(env "MPI4PY_TESTS=${MPI4PY_TESTS:-}" "$mpi_script-programs" "$work/release")
+	local chosen=()
+	if [[ -z ${MPI4PY_TESTS:-} ]]; then
+		skip 'mpi4py: MPI4PY_TESTS can name the directory "test" of its source'
+		chosen=(hpcc)
+	fi
+	suite "${command[@]}" tcp "${chosen[@]}"
+	suite beside_device 3600 "${command[@]}" verbs "${chosen[@]}"
+}
+
 run_stage() {
 	need_release_build || return
 	tcp_suite release --suites "$source_dir/fabtests/suites/mpi"
@@ -44,9 +55,7 @@ run_stage() {
 		mpi_suite --mpi openmpi
 		mpi_suite --mpi openmpi --ranks 4 --quick
 		mpich_suites
-		suite "$mpi_script-programs" "$work/release" tcp
-		suite on_verbs 3600 env "MPI4PY_TESTS=${MPI4PY_TESTS:-}" "$mpi_script-programs" \
-			"$work/release" verbs
+		program_suites
 	else
 		mpi_suite --mpi openmpi --quick
 	fi

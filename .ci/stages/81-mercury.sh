@@ -21,16 +21,17 @@ run_stage() {
 		skip 'Mercury runs only with --full'
 		return
 	fi
-	if ! mercury_config --atleast-version=2.4; then
+	if [[ -z ${MERCURY_PREFIX:-} ]] && ! mercury_config --atleast-version=2.4; then
 		skip 'Mercury 2.4 or later is not installed; MERCURY_PREFIX can name its prefix'
 		return
 	fi
+	prepare 'finding Mercury 2.4 or later' mercury_config --print-errors --atleast-version=2.4 || return
 	need_release_build || return
 	step 'compiling the example' compile_example || return
 	step 'clang-tidy on the example' clang_tidy "$example" \
 		--extra-arg=-isystem"$(mercury_config --variable=includedir)"
 	suite .ci/consumers/mercury "$(mercury_config --variable=prefix)/bin" \
 		"$work/failover" "$work/release" tcp
-	suite on_verbs 1800 .ci/consumers/mercury "$(mercury_config --variable=prefix)/bin" \
+	suite beside_device 1800 .ci/consumers/mercury "$(mercury_config --variable=prefix)/bin" \
 		"$work/failover" "$work/release" verbs
 }

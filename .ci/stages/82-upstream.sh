@@ -10,10 +10,11 @@ run_stage() {
 		return
 	fi
 	if ! program=$(command -v "${FABTESTS_PREFIX:+$FABTESTS_PREFIX/bin/}fi_rdm_tagged_peek"); then
+		[[ -z ${FABTESTS_PREFIX:-} ]] || die "FABTESTS_PREFIX has no bin/fi_rdm_tagged_peek"
 		skip "libfabric's fabtests are not installed; FABTESTS_PREFIX can name their prefix"
 		return
 	fi
 	need_release_build || return
 	suite .ci/consumers/upstream "${program%/*}" "$work/release" tcp
-	suite on_verbs 3600 .ci/consumers/upstream "${program%/*}" "$work/release" verbs
+	suite beside_device 3600 .ci/consumers/upstream "${program%/*}" "$work/release" verbs
 }

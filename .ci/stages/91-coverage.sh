@@ -33,8 +33,10 @@ run_stage() {
 		return
 	fi
 	need_build coverage CFLAGS='-O0 --coverage -fprofile-update=atomic' || return
+	# Counts do not survive a rebuild, so --resume starts them afresh.
+	find "$work/coverage" -name '*.gcda' -delete && rm -f "$results"/*.{log,finished} || return
 	# The slow cases repeat these at sizes that the counters cannot afford.
-	tcp_suite coverage --way both
+	tcp_suite coverage
 	if judge_coverage; then tally 1 0 0; else tally 0 1 0; fi
 	say "the lines that did not run are listed in $work/uncovered"
 }
