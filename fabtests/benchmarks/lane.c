@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "lane.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -32,6 +33,18 @@ struct ft_site ft_site_on_null(enum fi_threading threading, bool with_layer)
 	return site;
 }
 
+/* libfabric goes on without a hook that it cannot find. */
+static void check_hook(const struct ft_site *site)
+{
+	const char *hook = getenv("FI_HOOK");
+	Dl_info object;
+
+	FT_CHECK(dladdr(site->domain->ops, &object));
+	if (hook && !strcmp(hook, "settle") &&
+	    !strstr(object.dli_fname, "/libofi_settle"))
+		FT_FAIL("the layer is not loaded: set FI_PROVIDER_PATH");
+}
+
 struct ft_site ft_site_on_rxm(enum fi_threading threading)
 {
 	struct fi_info *hints = new_info(FI_EP_RDM, threading);
@@ -46,6 +59,7 @@ struct ft_site ft_site_on_rxm(enum fi_threading threading)
 	FT_EQ(site.info->domain_attr->threading, threading);
 	FT_OK(fi_fabric(site.info->fabric_attr, &site.fabric, NULL));
 	FT_OK(fi_domain(site.fabric, site.info, &site.domain, NULL));
+	check_hook(&site);
 	FT_OK(fi_av_open(site.domain, &av_attr, &site.av, NULL));
 	return site;
 }

@@ -224,13 +224,24 @@ static void check_output(const struct processes *processes)
 		   lines);
 }
 
-static void check_reading(size_t file_size, bool edited)
+/* With such a stat line, only an edit excuses a complaint. */
+static bool is_running(const char *stat)
+{
+	const char *name_end = strrchr(stat, ')');
+
+	return strlen(stat) < 100 && name_end &&
+	       memchr(stat, '(', (size_t)(name_end - stat)) &&
+	       (!strncmp(name_end, ") R", 3) || !strncmp(name_end, ") S", 3));
+}
+
+static void check_reading(size_t file_size, bool edited, bool running)
 {
 	struct processes processes = { 0 };
 	size_t complaints =
 		check_terminal(OUTPUT_OF(processes_add(&processes, getpid())));
 
 	FUZZ_CHECK(complaints + processes.count == 1);
+	FUZZ_CHECK(processes.count || edited || !running);
 	if (processes.count) {
 		const struct snapshot *snapshot = &processes.all->snapshot;
 
@@ -265,7 +276,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	build(provider);
 	size = edit(&input);
 	store(state_fd, &state, size);
-	check_reading(size, edited);
+	check_reading(size, edited, is_running(stat));
 	free(provider);
 	free(environment);
 	free(stat);

@@ -31,6 +31,8 @@ static const char *const msg_tours[] = {
 	"msg,verbs,srx,selective,unlocked,sleeps," MSG_TOUR,
 	/* verbs has no event of its own for a cut. */
 	"msg,verbs,open,post,cancel,settle",
+	/* Only tcp is asked to withdraw a receive. */
+	"msg,open,post.0.4,cancel,settle",
 };
 
 static const char *const rdm_tours[] = {
@@ -125,40 +127,64 @@ static void all_allocations(void)
 	sweep_allocations("starve.0.0");
 }
 
-static bool only_run(struct sequence *sequence, uint64_t number)
+/* One run, and a second to look at what it left, if a mapping failed in it. */
+static bool mapping_run(struct sequence *sequence, uint64_t number)
 {
-	add_fault(sequence, sweep.limit);
-	return number == sweep.limit;
+	add_fault(sequence, number ? UINT32_MAX : sweep.limit);
+	return !number || (number == 1 && host_mappings_failed);
 }
 
 /* A process maps its shared file once, early in its first open. */
 static void mappings(void)
 {
 	const unsigned int allocations_to_first_queue = 20;
+	uint64_t failed = 0;
 
 	model_prepare();
 	choose_tour(0);
 	snprintf(sweep.fault, sizeof(sweep.fault), "starve.0.1.1");
 	for (sweep.limit = 0; sweep.limit < allocations_to_first_queue;
 	     sweep.limit++)
-		search_run(&(struct search){ only_run, "run", sweep.limit });
+		failed +=
+			search_run(&(struct search){ mapping_run, "run", 0 }) -
+			1;
+	/* memfd_create, ftruncate and mmap. */
+	FT_CHECK(failed >= 3);
+}
+
+/* Returns the kinds of call that failed, a bit each. */
+static unsigned int sweep_calls(uint64_t *count)
+{
+	unsigned int kinds = 0;
+
+	for (int call = 0; call < SP_CALLS; call++) {
+		bool polls = call == SP_READ_CQ || call == SP_READ_EQ;
+		uint64_t failed;
+
+		snprintf(sweep.fault, sizeof(sweep.fault), "refuse.0.%d",
+			 call + 1);
+		failed = run_sweep(polls ? POLLS_TO_FAIL : UINT32_MAX);
+		kinds |= failed ? 1U << call : 0;
+		*count += failed;
+	}
+	return kinds;
 }
 
 static void one_call(void)
 {
+	/* From the start, those that no tour of this type can fail. */
+	unsigned int kinds =
+		ft_opts.type == FI_EP_MSG ?
+			1U << SP_CONNECT :
+			1U << SP_CLOSE | 1U << SP_CANCEL | 1U << SP_SHUTDOWN;
 	uint64_t count = 0;
 
 	model_prepare();
-	for (int tour = 0; choose_tour(tour); tour++) {
-		for (int call = 0; call < SP_CALLS; call++) {
-			bool polls = call == SP_READ_CQ || call == SP_READ_EQ;
-
-			snprintf(sweep.fault, sizeof(sweep.fault),
-				 "refuse.0.%d", call + 1);
-			count += run_sweep(polls ? POLLS_TO_FAIL : UINT32_MAX);
-		}
-	}
+	for (int tour = 0; choose_tour(tour); tour++)
+		kinds |= sweep_calls(&count);
 	FT_CHECK(count);
+	if (!ft_opts.iterations)
+		FT_EQ(kinds, (1U << SP_CALLS) - 1);
 	printf("failed %llu calls in turn\n", (unsigned long long)count);
 }
 

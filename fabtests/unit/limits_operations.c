@@ -189,13 +189,15 @@ static size_t bytes_touched_by_fork(void)
 {
 	struct rusage before, after;
 	pid_t child;
+	int status;
 
 	FT_OK(getrusage(RUSAGE_SELF, &before));
 	child = ft_fork();
 	if (!child)
 		_exit(0);
 	FT_OK(getrusage(RUSAGE_SELF, &after));
-	FT_EQ(waitpid(child, NULL, 0), child);
+	FT_EQ(waitpid(child, &status, 0), child);
+	FT_OK(status);
 	return (size_t)(after.ru_minflt - before.ru_minflt) *
 	       (size_t)sysconf(_SC_PAGESIZE);
 }

@@ -40,7 +40,6 @@ enum sp_call {
 	SP_READ_CQ,
 	SP_READ_EQ,
 	SP_REGISTER,
-	SP_WRITE_EQ,
 	SP_CALLS
 };
 

@@ -222,12 +222,8 @@ void sp_eq_purge(struct sp_queue *eq, const struct sp_ep *ep)
 static ssize_t eq_write(struct fid_eq *fid, uint32_t type, const void *buf,
 			size_t len, uint64_t flags settle_unused)
 {
-	struct sp_event *event;
-	int ret = sp_verdict(SP_WRITE_EQ);
+	struct sp_event *event = sp_alloc(sizeof(*event));
 
-	if (ret)
-		return ret;
-	event = sp_alloc(sizeof(*event));
 	event->type = type;
 	event->fid = ((const struct fi_eq_entry *)buf)->fid;
 	sp_eq_write(to_queue(fid), event);

@@ -27,6 +27,7 @@ void host_timer_forget(int fd);
 extern struct sp_fault host_shortage;
 /* Mappings outlive a run, so counting them makes it depend on the last. */
 extern bool host_mappings_count;
+extern unsigned int host_mappings_failed;
 
 void host_take_memory(void);
 void host_check_nothing_held(void);

@@ -18,6 +18,7 @@
 
 struct sp_fault host_shortage;
 bool host_mappings_count;
+unsigned int host_mappings_failed;
 
 /* Addresses, and descriptors plus one. */
 static uintptr_t held[MOST_HELD];
@@ -33,7 +34,10 @@ static bool runs_out(void)
 
 static bool mapping_fails(void)
 {
-	return host_mappings_count && runs_out();
+	if (!host_mappings_count || !runs_out())
+		return false;
+	host_mappings_failed++;
+	return true;
 }
 
 static void *hold(void *block)
@@ -168,6 +172,12 @@ static int note_close(int fd)
 	return close(fd);
 }
 
+static void unwatched(void)
+{
+	FT_FAIL("the layer allocates in a way that %s does not follow",
+		__FILE__);
+}
+
 void host_take_memory(void)
 {
 	static const struct host_import imports[] = {
@@ -188,6 +198,11 @@ void host_take_memory(void)
 		{ "epoll_create1", try_epoll_create1 },
 		{ "epoll_ctl", try_epoll_ctl },
 		{ "close", note_close },
+		{ "posix_memalign", unwatched },
+		{ "memalign", unwatched },
+		{ "reallocarray", unwatched },
+		{ "strndup", unwatched },
+		{ "mremap", unwatched },
 	};
 
 	host_redirect(imports, FT_COUNT(imports));
