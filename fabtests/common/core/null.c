@@ -11,8 +11,9 @@
 static void complete(struct sp_queue *cq, void *context, uint64_t flags,
 		     int err)
 {
-	*sp_cq_add(cq) =
-		(struct sp_entry){ .entry = { context, flags }, .err = err };
+	*sp_cq_add(cq) = (struct sp_entry){
+		.entry = { .op_context = context, .flags = flags }, .err = err
+	};
 }
 
 void sp_null_post(struct sp_ep *ep, uint64_t flags, uint64_t tag, void *context)
