@@ -57,3 +57,10 @@ bool ft_is_filled(const void *data, size_t size, unsigned int seed)
 			return false;
 	return true;
 }
+
+bool ft_is_zero(const char *data, size_t size)
+{
+	while (size && !data[size - 1])
+		size--;
+	return !size;
+}

@@ -56,6 +56,15 @@ size_t ft_drain(struct ft_node *node)
 	return count;
 }
 
+int ft_trywait(const struct ft_node *node, struct fid *fid)
+{
+	int ret = fi_trywait(node->fabric, &fid, 1);
+
+	if (ret != -FI_EAGAIN)
+		FT_OK(ret);
+	return ret;
+}
+
 void ft_progress_for(int ms)
 {
 	struct ft_wait wait = { 0 };

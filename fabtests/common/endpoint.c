@@ -77,6 +77,19 @@ struct ft_ep *ft_ep_open(struct ft_node *node)
 	return ep;
 }
 
+struct ft_ep *ft_ep_open_with(struct ft_node *node, struct fi_info *info)
+{
+	struct ft_ep *ep = add_endpoint(node);
+
+	open_fid(ep, info);
+	return ep;
+}
+
+struct ft_ep *ft_lone_ep(const struct ft_config *config)
+{
+	return ft_ep_open(ft_node_open(config));
+}
+
 void ft_ep_close(struct ft_ep *ep)
 {
 	FT_CLOSE(ep->ep);
@@ -168,8 +181,7 @@ static struct ft_ep *accept_one(struct ft_node *node,
 	struct ft_ep *ep;
 
 	FT_REPEAT(poll_both(node, caller), node->request);
-	ep = add_endpoint(node);
-	open_fid(ep, node->request);
+	ep = ft_ep_open_with(node, node->request);
 	FT_OK(fi_accept(ep->ep, NULL, 0));
 	fi_freeinfo(node->request);
 	node->request = NULL;

@@ -28,6 +28,10 @@ struct fi_info *ft_info_towards(const struct ft_node *node,
 				const void *address);
 /* Bound to the node's queues and enabled. */
 struct ft_ep *ft_ep_open(struct ft_node *node);
+/* The same, from a connection request or from ft_info_towards(). */
+struct ft_ep *ft_ep_open_with(struct ft_node *node, struct fi_info *info);
+/* With no partner, on a node of its own. */
+struct ft_ep *ft_lone_ep(const struct ft_config *config);
 void ft_ep_close(struct ft_ep *ep);
 
 struct ft_name ft_name_of(struct fid *fid);

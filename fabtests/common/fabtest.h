@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* All that a test needs. The fixture uses only libfabric's public API. */
+/* All that a test needs. The harness uses only public APIs. */
 #ifndef FT_FABTEST_H
 #define FT_FABTEST_H
 
@@ -10,14 +10,23 @@
 #include <rdma/fi_rma.h>
 #include <rdma/fi_tagged.h>
 
+#include "agent.h"
+#include "capture.h"
 #include "check.h"
+#include "closing.h"
 #include "endpoint.h"
+#include "layer.h"
 #include "ledger.h"
 #include "node.h"
 #include "peer.h"
 #include "pending.h"
+#include "random.h"
 #include "runner.h"
 #include "sleeper.h"
+#include "source.h"
 #include "transfer.h"
+#include "usage.h"
+#include "variant.h"
+#include "workload.h"
 
 #endif

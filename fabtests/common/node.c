@@ -43,7 +43,7 @@ struct fi_info *ft_hints(const struct ft_config *given)
 	if (config.shared_rx)
 		hints->ep_attr->rx_ctx_cnt = FI_SHARED_CONTEXT;
 	hints->domain_attr->threading = config.threading;
-	/* Unless told otherwise, rxm raises every model to FI_THREAD_SAFE. */
+	/* With automatic progress, an RDM domain is always FI_THREAD_SAFE. */
 	if (config.threading != FI_THREAD_SAFE && ft_opts.type == FI_EP_RDM)
 		hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;
 	hints->domain_attr->mr_mode =
@@ -57,6 +57,11 @@ struct fi_info *ft_hints(const struct ft_config *given)
 	if (config.adjust_hints)
 		config.adjust_hints(hints);
 	return hints;
+}
+
+void ft_ask_for_auto_progress(struct fi_info *hints)
+{
+	hints->domain_attr->data_progress = FI_PROGRESS_AUTO;
 }
 
 int ft_getinfo(const struct ft_config *given, struct fi_info **info)
@@ -117,6 +122,14 @@ struct ft_node *ft_node_open(const struct ft_config *config)
 	node->next = nodes;
 	nodes = node;
 	return node;
+}
+
+void ft_replace_cq(struct ft_node *node, struct fi_cq_attr *attr)
+{
+	node->config.format = attr->format;
+	FT_CLOSE(node->tx_cq);
+	FT_OK(fi_cq_open(node->domain, attr, &node->tx_cq, node));
+	node->rx_cq = node->tx_cq;
 }
 
 static void close_endpoints(struct ft_node *node)

@@ -75,8 +75,12 @@ struct ft_node {
 
 /* A NULL configuration means the defaults. */
 struct fi_info *ft_hints(const struct ft_config *given);
+/* For adjust_hints. */
+void ft_ask_for_auto_progress(struct fi_info *hints);
 int ft_getinfo(const struct ft_config *given, struct fi_info **info);
 struct ft_node *ft_node_open(const struct ft_config *config);
+/* Gives a node that has no endpoints yet another CQ. */
+void ft_replace_cq(struct ft_node *node, struct fi_cq_attr *attr);
 /* Closes and frees all that the node has; each fi_close must succeed. */
 void ft_node_close(struct ft_node *node);
 /* The runner calls this after each case. */
@@ -87,6 +91,7 @@ struct ft_buf *ft_buf_open(struct ft_node *node, size_t size);
 void ft_buf_free(struct ft_buf *buf);
 void ft_fill(void *data, size_t size, unsigned int seed);
 bool ft_is_filled(const void *data, size_t size, unsigned int seed);
+bool ft_is_zero(const char *data, size_t size);
 
 /*
  * Enters the outcome of one fi_cq_read or fi_cq_sread of at most one entry in
@@ -99,6 +104,8 @@ struct ft_op *ft_read_one(struct ft_node *node, struct fid_cq *cq);
 /* Read into the ledger until -FI_EAGAIN; return the number of entries. */
 size_t ft_drain_cq(struct ft_node *node, struct fid_cq *cq);
 size_t ft_drain(struct ft_node *node);
+/* fi_trywait on one queue or counter: 0 or -FI_EAGAIN, and nothing else. */
+int ft_trywait(const struct ft_node *node, struct fid *fid);
 /* Drains every node of this process that is not paused. One thread only. */
 void ft_progress(void);
 void ft_progress_for(int ms);

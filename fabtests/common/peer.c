@@ -29,6 +29,14 @@ pid_t ft_fork(void)
 	return pid;
 }
 
+int ft_reap(pid_t child)
+{
+	int status;
+
+	FT_EQ(waitpid(child, &status, 0), child);
+	return status;
+}
+
 static void serve(const struct ft_case *test, int fd)
 {
 	struct ft_peer parent = { .fd = fd };
@@ -110,6 +118,12 @@ void ft_run_with_peers(const struct ft_case *test)
 		ft_peer_finish(&peers[i]);
 }
 
+void ft_need_forked_peer(void)
+{
+	if (ft_opts.oob_port)
+		ft_skip("the peer must be a forked process");
+}
+
 struct ft_peer *ft_peer_start(void)
 {
 	FT_CHECK(started < peer_count);
@@ -122,8 +136,7 @@ static int signal_peer(const struct ft_peer *peer, int number, int wait_flags)
 {
 	int status;
 
-	if (ft_opts.oob_port)
-		ft_skip("only a forked peer can be sent signals");
+	ft_need_forked_peer();
 	FT_CHECK(peer->pid > 0);
 	FT_OK(kill(peer->pid, number));
 	FT_EQ(waitpid(peer->pid, &status, wait_flags), peer->pid);
@@ -194,4 +207,24 @@ void ft_peer_idle(struct ft_peer *peer)
 {
 	while (!has_spoken(peer, -1))
 		continue;
+}
+
+void ft_set_link(const char *command)
+{
+	const char *script = getenv("TWO_HOSTS");
+	pid_t child;
+
+	FT_CHECK(script);
+	child = ft_fork();
+	if (!child) {
+		execl(script, script, command, NULL);
+		_exit(EXIT_FAILURE);
+	}
+	FT_OK(ft_reap(child));
+}
+
+void ft_need_two_hosts(void)
+{
+	if (!getenv("TWO_HOSTS"))
+		ft_skip("this needs contrib/two-hosts, inside contrib/guest");
 }

@@ -15,7 +15,11 @@ struct ft_peer {
 
 /* fork(), with a child that cannot outlive its parent. */
 pid_t ft_fork(void);
+/* Waits for a child to end, and returns its wait status. */
+int ft_reap(pid_t child);
 void ft_run_with_peers(const struct ft_case *test);
+/* Skips the case under -E. */
+void ft_need_forked_peer(void);
 
 /*
  * Sets off the case's peer function in another process. These are forked
@@ -35,5 +39,9 @@ void ft_peer_recv(struct ft_peer *peer, void *data, size_t size);
 void ft_peer_barrier(struct ft_peer *peer);
 /* Makes no progress until the other side hangs up or enters a barrier. */
 void ft_peer_idle(struct ft_peer *peer);
+
+/* Under contrib/two-hosts: "cut" or "mend" the link. Elsewhere, skip first. */
+void ft_set_link(const char *command);
+void ft_need_two_hosts(void);
 
 #endif

@@ -21,16 +21,12 @@ static struct ft_op *read_or_poll(struct ft_node *node)
 	struct ft_op *op = ft_read_one(node, node->rx_cq);
 	struct pollfd watch = { .events = POLLIN };
 	struct fid *fid = &node->rx_cq->fid;
-	int trywait_result;
 
 	if (op)
 		return op;
 	FT_OK(fi_control(fid, FI_GETWAIT, &watch.fd));
-	trywait_result = fi_trywait(node->fabric, &fid, 1);
-	if (trywait_result != -FI_EAGAIN) {
-		FT_OK(trywait_result);
+	if (!ft_trywait(node, fid))
 		FT_EQ(poll(&watch, 1, -1), 1);
-	}
 	return NULL;
 }
 

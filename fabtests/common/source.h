@@ -3,20 +3,21 @@
 #ifndef FT_SOURCE_H
 #define FT_SOURCE_H
 
-#include "stuck.h"
+#include "node.h"
 
-#define SOURCE_SIZE (256 << 10)
-#define OLD_BYTE 0x11
-#define NEW_BYTE 0xee
+#define FT_SOURCE_SIZE (256 << 10)
+#define FT_OLD_BYTE 0x11
+#define FT_NEW_BYTE 0xee
 
-enum memory {
-	OWN_REGISTRATION, /* FI_MR_LOCAL */
-	UNREGISTERED,	  /* rxm registers it */
-	ALSO_REGISTERED,  /* both do, and may share an entry of the MR cache */
+enum ft_memory {
+	FT_OWN_REGISTRATION, /* FI_MR_LOCAL */
+	FT_UNREGISTERED,     /* the layer registers it */
+	FT_ALSO_REGISTERED,  /* both do, and may share an entry of the MR cache
+			      */
 };
 
-struct ft_node *open_node(enum memory memory);
-/* Filled with OLD_BYTE. */
-struct ft_buf *open_source(struct ft_node *node, enum memory memory);
+struct ft_node *ft_source_node(enum ft_memory memory);
+/* Filled with FT_OLD_BYTE. */
+struct ft_buf *ft_source_buf(struct ft_node *node, enum ft_memory memory);
 
 #endif

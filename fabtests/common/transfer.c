@@ -3,6 +3,7 @@
 
 #define PING_SIZE 128
 #define PING_SEED 0x70696e67
+#define FLUSH_TAG 0x3a4c3a4c3a4cULL
 
 static const uint64_t completion_flags[] = {
 	[FT_SEND] = FI_MSG | FI_SEND,
@@ -116,12 +117,84 @@ struct ft_op *ft_recv(struct ft_ep *ep, struct ft_buf *buf, size_t size)
 				   .kind = FT_RECV, .buf = buf, .size = size });
 }
 
+struct ft_op *ft_post_tagged(struct ft_ep *ep, enum ft_kind kind,
+			     struct ft_buf *buf, uint64_t tag)
+{
+	return ft_post(ep, &(struct ft_transfer){ .kind = kind,
+						  .buf = buf,
+						  .size = buf->size,
+						  .tag = tag });
+}
+
+struct ft_op *ft_post_remote(struct ft_pair pair, enum ft_kind kind,
+			     struct ft_buf *local)
+{
+	struct ft_buf *target = ft_buf_open(pair.b->node, local->size);
+
+	return ft_post(pair.a,
+		       &(struct ft_transfer){ .kind = kind,
+					      .buf = local,
+					      .size = local->size,
+					      .remote = target->remote });
+}
+
+struct ft_buf *ft_filled_buf(struct ft_ep *ep, size_t size, unsigned int seed)
+{
+	struct ft_buf *buf = ft_buf_open(ep->node, size);
+
+	ft_fill(buf->data, size, seed);
+	return buf;
+}
+
+struct ft_op *ft_send_filled(struct ft_ep *ep, size_t size, unsigned int seed)
+{
+	return ft_send(ep, ft_filled_buf(ep, size, seed), size);
+}
+
+struct ft_op *ft_tsend_filled(struct ft_ep *ep, size_t size, uint64_t tag,
+			      unsigned int seed)
+{
+	return ft_post_tagged(ep, FT_TSEND, ft_filled_buf(ep, size, seed), tag);
+}
+
+struct ft_op *ft_recv_small(struct ft_ep *ep)
+{
+	return ft_recv(ep, ft_buf_open(ep->node, FT_SMALL), FT_SMALL);
+}
+
+struct ft_op *ft_trecvmsg(struct ft_ep *ep, struct ft_buf *buf, void *context,
+			  uint64_t flags)
+{
+	struct ft_op *op =
+		ft_expect(&ep->node->ledger, FI_TAGGED | FI_RECV, FT_TAG);
+	struct fi_msg_tagged msg = { .addr = FI_ADDR_UNSPEC, .tag = FT_TAG };
+	struct iovec iov;
+
+	if (context)
+		op->context = context;
+	msg.context = op->context;
+	if (buf) {
+		iov = (struct iovec){ buf->data, buf->size };
+		msg.msg_iov = &iov;
+		msg.desc = &buf->desc;
+		msg.iov_count = 1;
+	}
+	FT_POST(fi_trecvmsg(ep->ep, &msg, flags));
+	return op;
+}
+
+void ft_check_truncated(const struct ft_op *op, size_t excess)
+{
+	FT_EQ(op->result.err, FI_ETRUNC);
+	/* On MSG over tcp, libfabric 1.x itself leaves olen at zero. */
+	if (op->result.olen || FI_MAJOR(fi_version()) > 1 ||
+	    !ft_provider_has("tcp") || ft_opts.type == FI_EP_RDM)
+		FT_EQ(op->result.olen, excess);
+}
+
 void ft_ping_send(struct ft_ep *ep)
 {
-	struct ft_buf *buf = ft_buf_open(ep->node, PING_SIZE);
-
-	ft_fill(buf->data, PING_SIZE, PING_SEED);
-	ft_await(ft_send(ep, buf, buf->size), 0);
+	ft_await(ft_send_filled(ep, PING_SIZE, PING_SEED), 0);
 }
 
 /* Sends the ping as well if from is not NULL. */
@@ -146,4 +219,18 @@ void ft_ping_recv(struct ft_ep *ep)
 void ft_ping(struct ft_ep *from, struct ft_ep *to)
 {
 	receive_ping(from, to);
+}
+
+void ft_flush(struct ft_ep *a, struct ft_ep *b)
+{
+	const struct ft_op *send = NULL;
+
+	if (a)
+		send = ft_tsend_filled(a, 8, FLUSH_TAG, 0);
+	if (b)
+		ft_await(ft_post_tagged(b, FT_TRECV, ft_buf_open(b->node, 8),
+					FLUSH_TAG),
+			 0);
+	if (a)
+		ft_await(send, 0);
 }

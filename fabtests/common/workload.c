@@ -2,13 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "workload.h"
+#include "fabtest.h"
 
 #define EACH 3
-#define MARKER_TAG 0x6d61726b
 #define WORD sizeof(uint64_t)
 
-const struct shape shapes[SHAPE_COUNT] = {
+const struct ft_op_class ft_op_classes[FT_OP_CLASSES] = {
 	{ "directed receive", FT_DIRECTED_RECV, FT_EAGER, FT_RDM, true },
 	{ "untagged directed receive", FT_UNTAGGED_DIRECTED_RECV, FT_EAGER,
 	  FT_RDM, true },
@@ -26,180 +25,174 @@ const struct shape shapes[SHAPE_COUNT] = {
 	{ "read", FT_READ, FT_SEGMENTED, FT_RELIABLE, false },
 };
 
-bool shape_applies(const struct shape *shape)
+bool ft_op_class_applies(const struct ft_op_class *class)
 {
-	return shape->types & 1U << ft_opts.type;
+	return class->types & 1U << ft_opts.type;
 }
 
-static void add(struct doomed *doomed, struct ft_op *op, const char *name)
+static void add(struct ft_workload *workload, struct ft_op *op,
+		const char *name)
 {
-	FT_CHECK(doomed->count < FT_COUNT(doomed->ops));
-	doomed->names[doomed->count] = name;
-	doomed->ops[doomed->count++] = op;
+	FT_CHECK(workload->count < FT_COUNT(workload->ops));
+	workload->names[workload->count] = name;
+	workload->ops[workload->count++] = op;
 }
 
-static void post_shape(struct doomed *doomed, const struct shape *shape)
+static void post_class(struct ft_workload *workload,
+		       const struct ft_op_class *class)
 {
 	for (int i = 0; i < EACH; i++) {
-		struct ft_op *op = try_post_to(doomed->puppet, shape->kind,
-					       shape->size, UNSENT_TAG);
+		struct ft_op *op = ft_try_post_to(workload->agent, class->kind,
+						  class->size, FT_UNSENT_TAG);
 
 		if (op)
-			add(doomed, op, shape->name);
+			add(workload, op, class->name);
 		/* A progress thread may have seen the death already. */
 		else if (!getenv("LOSS_AUTO_PROGRESS"))
-			FT_FAIL("a %s was not accepted", shape->name);
+			FT_FAIL("a %s was not accepted", class->name);
 	}
 }
 
-static void post_shapes(struct doomed *doomed, bool needs_peer)
+static void post_classes(struct ft_workload *workload, bool needs_peer)
 {
-	for (size_t i = 0; i < SHAPE_COUNT; i++)
-		if (shapes[i].needs_peer == needs_peer &&
-		    shape_applies(&shapes[i]) &&
-		    (!doomed->only || doomed->only == &shapes[i]))
-			post_shape(doomed, &shapes[i]);
+	for (size_t i = 0; i < FT_OP_CLASSES; i++)
+		if (ft_op_classes[i].needs_peer == needs_peer &&
+		    ft_op_class_applies(&ft_op_classes[i]) &&
+		    (!workload->only || workload->only == &ft_op_classes[i]))
+			post_class(workload, &ft_op_classes[i]);
 }
 
 /* Writes until a write stays unfinished: the socket's buffers are full. */
-static void clog_socket(struct doomed *doomed)
+static void fill_socket(struct ft_workload *workload)
 {
-	struct ft_op *op;
+	struct ft_agent *agent = workload->agent;
+	const struct ft_transfer write = { .kind = FT_WRITE,
+					   .buf = agent->buf,
+					   .size = FT_RENDEZVOUS,
+					   .remote = agent->contact.scratch };
+	struct ft_op *last;
 
-	do {
-		struct ft_wait wait = { 0 };
-
-		op = post_to(doomed->puppet, FT_WRITE, FT_RENDEZVOUS, 0);
-		while (!op->done && ft_wait_more(&wait, 100))
-			ft_progress();
-	} while (op->done);
-	add(doomed, op, "write that fills the socket");
+	agent->ep->dest = agent->addr;
+	last = ft_flood(agent->ep, write, 1);
+	FT_CHECK(last);
+	add(workload, last, "write that fills the socket");
 }
 
-void doom_before_death(struct doomed *doomed)
+void ft_workload_post(struct ft_workload *workload)
 {
-	post_shapes(doomed, true);
+	post_classes(workload, true);
 	if (ft_provider_has("tcp") &&
-	    !(doomed->only && doomed->only->needs_peer)) {
-		clog_socket(doomed);
-		post_shapes(doomed, false);
+	    !(workload->only && workload->only->needs_peer)) {
+		fill_socket(workload);
+		post_classes(workload, false);
 	}
 	ft_progress_for(20);
-	for (size_t i = 0; i < doomed->count; i++)
-		if (doomed->ops[i]->done)
+	for (size_t i = 0; i < workload->count; i++)
+		if (workload->ops[i]->done)
 			FT_FAIL("a %s ended (error %d) while its peer lived",
-				doomed->names[i], doomed->ops[i]->result.err);
+				workload->names[i],
+				workload->ops[i]->result.err);
 }
 
-void doom_after_death(struct doomed *doomed)
+void ft_workload_post_late(struct ft_workload *workload)
 {
 	if (!ft_provider_has("tcp"))
-		post_shapes(doomed, false);
+		post_classes(workload, false);
 }
 
-void doom_and_kill(struct doomed *doomed)
+void ft_workload_post_and_kill(struct ft_workload *workload)
 {
-	puppet_stall(doomed->puppet);
-	doom_before_death(doomed);
-	puppet_kill(doomed->puppet);
-	doom_after_death(doomed);
+	ft_agent_stall(workload->agent);
+	ft_workload_post(workload);
+	ft_agent_kill(workload->agent);
+	ft_workload_post_late(workload);
 }
 
-void await_doomed(const struct doomed *doomed, int error)
+void ft_workload_await(const struct ft_workload *workload, int error)
 {
 	struct ft_wait wait = { 0 };
 
-	FT_CHECK(doomed->count);
-	for (size_t i = 0; i < doomed->count; i++) {
-		const struct ft_op *op = doomed->ops[i];
+	FT_CHECK(workload->count);
+	for (size_t i = 0; i < workload->count; i++) {
+		const struct ft_op *op = workload->ops[i];
 
 		while (!op->done && ft_wait_more(&wait, ft_timeout_ms()))
 			ft_progress();
 		if (!op->done)
-			FT_FAIL("a %s never ended", doomed->names[i]);
+			FT_FAIL("a %s never ended", workload->names[i]);
 		if (op->result.err != error)
 			FT_FAIL("a %s ended with error %d, expected %d",
-				doomed->names[i], op->result.err, error);
+				workload->names[i], op->result.err, error);
 	}
 }
 
-int loss_error(void)
+int ft_loss_error(void)
 {
 	return ft_opts.type == FI_EP_MSG ? FI_ECANCELED : FI_ECONNRESET;
 }
 
-void kill_and_notice(struct puppet *puppet)
+void ft_agent_kill_and_notice(struct ft_agent *agent)
 {
 	const struct ft_op *witness =
-		post_to(puppet, FT_DIRECTED_RECV, FT_EAGER, UNSENT_TAG);
+		ft_post_to(agent, FT_DIRECTED_RECV, FT_EAGER, FT_UNSENT_TAG);
 
-	puppet_kill(puppet);
+	ft_agent_kill(agent);
 	ft_await(witness, FI_ECONNRESET);
 }
 
-void send_checked(struct puppet *puppet, size_t size, uint64_t tag)
+void ft_send_checked(struct ft_agent *agent, size_t size, uint64_t tag)
 {
-	ft_fill(puppet->buf->data, size, tag);
-	puppet_post(puppet, FT_TRECV, size, tag);
-	ft_await(post_to(puppet, FT_TSEND, size, tag), 0);
-	puppet_await(puppet);
+	ft_fill(agent->buf->data, size, tag);
+	ft_agent_post(agent, FT_TRECV, size, tag);
+	ft_await(ft_post_to(agent, FT_TSEND, size, tag), 0);
+	ft_agent_await(agent);
 }
 
-void receive_checked(struct puppet *puppet, enum ft_kind kind, size_t size,
-		     uint64_t tag)
+void ft_receive_checked(struct ft_agent *agent, enum ft_kind kind, size_t size,
+			uint64_t tag)
 {
 	const struct ft_op *recv;
 
-	memset(puppet->buf->data, 0, size);
-	recv = post_to(puppet, kind, size, tag);
+	memset(agent->buf->data, 0, size);
+	recv = ft_post_to(agent, kind, size, tag);
 	ft_await(recv, 0);
 	FT_EQ(recv->result.len, size);
-	FT_CHECK(ft_is_filled(puppet->buf->data, size, tag));
+	FT_CHECK(ft_is_filled(agent->buf->data, size, tag));
 }
 
-void await_arrival(struct puppet *puppet)
+void ft_read_checked(struct ft_agent *agent)
 {
-	struct puppet spare = *puppet;
+	struct ft_agent reader = *agent;
 
-	spare.buf = ft_buf_open(puppet->ep->node, FT_EAGER);
-	puppet_post(puppet, FT_TSEND, FT_EAGER, MARKER_TAG);
-	receive_checked(&spare, FT_TRECV, FT_EAGER, MARKER_TAG);
-}
-
-void read_checked(struct puppet *puppet)
-{
-	struct puppet reader = *puppet;
-
-	reader.contact.scratch = puppet->contact.pattern;
-	memset(puppet->buf->data, 0, FT_SEGMENTED);
-	ft_await(post_to(&reader, FT_READ, FT_SEGMENTED, 0), 0);
-	FT_CHECK(ft_is_filled(puppet->buf->data, FT_SEGMENTED,
-			      PUPPET_WINDOW_SEED));
+	reader.contact.scratch = agent->contact.pattern;
+	memset(agent->buf->data, 0, FT_SEGMENTED);
+	ft_await(ft_post_to(&reader, FT_READ, FT_SEGMENTED, 0), 0);
+	FT_CHECK(ft_is_filled(agent->buf->data, FT_SEGMENTED, FT_AGENT_SEED));
 }
 
 /* Returns the word that the operation leaves in the local buffer. */
-static uint64_t apply(struct puppet *puppet, enum ft_kind kind, uint64_t word)
+static uint64_t apply(struct ft_agent *agent, enum ft_kind kind, uint64_t word)
 {
-	memcpy(puppet->buf->data, &word, WORD);
-	ft_await(post_to(puppet, kind, WORD, 0), 0);
-	memcpy(&word, puppet->buf->data, WORD);
+	memcpy(agent->buf->data, &word, WORD);
+	ft_await(ft_post_to(agent, kind, WORD, 0), 0);
+	memcpy(&word, agent->buf->data, WORD);
 	return word;
 }
 
-void exercise(struct puppet *puppet)
+void ft_exercise(struct ft_agent *agent)
 {
 	static const size_t sizes[] = { FT_EAGER, FT_SEGMENTED,
 					FT_RENDEZVOUS / 4 };
 
 	for (size_t i = 0; i < FT_COUNT(sizes); i++) {
-		send_checked(puppet, sizes[i], i);
-		puppet_post(puppet, FT_TSEND, sizes[i], i);
-		receive_checked(puppet, FT_DIRECTED_RECV, sizes[i], i);
-		puppet_await(puppet);
+		ft_send_checked(agent, sizes[i], i);
+		ft_agent_post(agent, FT_TSEND, sizes[i], i);
+		ft_receive_checked(agent, FT_DIRECTED_RECV, sizes[i], i);
+		ft_agent_await(agent);
 	}
-	read_checked(puppet);
-	apply(puppet, FT_WRITE, 100);
-	apply(puppet, FT_ATOMIC, 20);
-	FT_EQ(apply(puppet, FT_FETCH_ATOMIC, 3), 120);
-	FT_EQ(apply(puppet, FT_READ, 0), 123);
+	ft_read_checked(agent);
+	apply(agent, FT_WRITE, 100);
+	apply(agent, FT_ATOMIC, 20);
+	FT_EQ(apply(agent, FT_FETCH_ATOMIC, 3), 120);
+	FT_EQ(apply(agent, FT_READ, 0), 123);
 }

@@ -3,14 +3,14 @@
 #ifndef FT_WORKLOAD_H
 #define FT_WORKLOAD_H
 
-#include "puppet.h"
+#include "agent.h"
 
 /* No message ever carries this tag. */
-#define UNSENT_TAG 0xdead
+#define FT_UNSENT_TAG 0xdead
 /* Several times the half second for which a late directed receive waits. */
-#define LONG_ENOUGH_MS 1200
+#define FT_LONG_ENOUGH_MS 1200
 
-struct shape {
+struct ft_op_class {
 	const char *name;
 	enum ft_kind kind;
 	size_t size;
@@ -18,16 +18,16 @@ struct shape {
 	bool needs_peer;    /* it cannot finish while the peer is stalled */
 };
 
-#define SHAPE_COUNT 14
-extern const struct shape shapes[SHAPE_COUNT];
+#define FT_OP_CLASSES 14
+extern const struct ft_op_class ft_op_classes[FT_OP_CLASSES];
 
 /* Whether a loss ends it, on this type of endpoint. */
-bool shape_applies(const struct shape *shape);
+bool ft_op_class_applies(const struct ft_op_class *class);
 
 /* Operations that must fail when their peer is lost. */
-struct doomed {
-	struct puppet *puppet;
-	const struct shape *only; /* NULL: every shape */
+struct ft_workload {
+	struct ft_agent *agent;
+	const struct ft_op_class *only; /* NULL: every class */
 	size_t count;
 	struct ft_op *ops[64];
 	const char *names[64];
@@ -38,24 +38,23 @@ struct doomed {
  * before making progress: a NIC serves RMA and small sends by itself, so on
  * verbs they stay unfinished only if they are posted then.
  */
-void doom_before_death(struct doomed *doomed);
-void doom_after_death(struct doomed *doomed);
+void ft_workload_post(struct ft_workload *workload);
+void ft_workload_post_late(struct ft_workload *workload);
 /* Stalls the peer and kills it, with those two around the kill. */
-void doom_and_kill(struct doomed *doomed);
-void await_doomed(const struct doomed *doomed, int error);
+void ft_workload_post_and_kill(struct ft_workload *workload);
+void ft_workload_await(const struct ft_workload *workload, int error);
 /* FI_ECONNRESET, or FI_ECANCELED on a MSG endpoint. */
-int loss_error(void);
+int ft_loss_error(void);
 
 /* Kills the peer, and returns when the loss has been noticed. */
-void kill_and_notice(struct puppet *puppet);
+void ft_agent_kill_and_notice(struct ft_agent *agent);
 
-void send_checked(struct puppet *puppet, size_t size, uint64_t tag);
-void receive_checked(struct puppet *puppet, enum ft_kind kind, size_t size,
-		     uint64_t tag);
-/* Returns when all that the puppet has sent so far is here. */
-void await_arrival(struct puppet *puppet);
-void read_checked(struct puppet *puppet);
+void ft_send_checked(struct ft_agent *agent, size_t size, uint64_t tag);
+void ft_receive_checked(struct ft_agent *agent, enum ft_kind kind, size_t size,
+			uint64_t tag);
+
+void ft_read_checked(struct ft_agent *agent);
 /* RDM: every type of operation succeeds, and carries the right data. */
-void exercise(struct puppet *puppet);
+void ft_exercise(struct ft_agent *agent);
 
 #endif

@@ -5,9 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <rdma/fi_ext_settle.h>
-
-#include "api_support.h"
+#include "fabtest.h"
 
 /* Headers from 2.0 deprecate FI_EVENT, which older programs still ask for. */
 #define ASYNCHRONOUS (1ULL << 24)
@@ -43,7 +41,7 @@ static struct spelling spell(const struct ft_name *name, int port_offset)
 
 static struct ft_pair open_strangers(struct ft_node *node)
 {
-	struct ft_pair pair = { ft_ep_open(node), lone_ep(&directed) };
+	struct ft_pair pair = { ft_ep_open(node), ft_lone_ep(&directed) };
 	struct ft_name name = ft_name_of(&pair.a->ep->fid);
 
 	ft_aim(pair.b, &name);
@@ -54,21 +52,18 @@ static void lose_partner(struct ft_pair pair)
 {
 	const struct ft_transfer receive = { .kind = FT_DIRECTED_RECV,
 					     .buf = ft_buf_open(pair.a->node,
-								SMALL),
-					     .size = SMALL };
+								FT_SMALL),
+					     .size = FT_SMALL };
 	struct fi_settle_lost_peer lost = { .size = sizeof(lost) };
-	struct fi_settle_ops *ops;
 	struct ft_op *op;
 
 	ft_ping(pair.a, pair.b);
 	op = ft_post(pair.a, &receive);
 	ft_ep_close(pair.b);
 	ft_await(op, FI_ECONNRESET);
-	FT_OK(fi_open_ops(&pair.a->ep->fid, FI_SETTLE_OPS, 0, (void **)&ops,
-			  NULL));
-	FT_OK(ops->read_lost_peer(pair.a->ep, &lost));
+	FT_OK(ft_settle_ops(pair.a)->read_lost_peer(pair.a->ep, &lost));
 	FT_EQ(lost.addr, pair.a->dest);
-	settle(pair.a);
+	ft_close_counted(pair.a);
 }
 
 static void by_service(void)
@@ -174,7 +169,7 @@ static struct ft_name free_name(struct ft_node *node)
 
 static void named_endpoint(void)
 {
-	struct ft_pair pair = { lone_ep(&directed), lone_ep(&directed) };
+	struct ft_pair pair = { ft_lone_ep(&directed), ft_lone_ep(&directed) };
 	struct ft_name wanted = free_name(pair.a->node), name;
 	struct ft_node *node = pair.b->node;
 
@@ -197,7 +192,7 @@ static void named_listener(void)
 {
 	struct ft_node *node = ft_node_open(NULL);
 	struct ft_name wanted = free_name(node), name;
-	struct ft_pair pair = { .a = lone_ep(NULL) };
+	struct ft_pair pair = { .a = ft_lone_ep(NULL) };
 
 	FT_OK(fi_passive_ep(node->fabric, node->info, &node->pep, node));
 	FT_OK(fi_setname(&node->pep->fid, wanted.bytes,
@@ -208,7 +203,7 @@ static void named_listener(void)
 	FT_EQ(port_of(&name), port_of(&wanted));
 	pair.b = ft_link(pair.a, node);
 	ft_ping(pair.a, pair.b);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 static const struct ft_case cases[] = {
@@ -222,5 +217,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return api_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("SUMMARY", "1");
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

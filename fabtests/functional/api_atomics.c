@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Every form of plain, fetching and comparing atomic, on one 64-bit word. */
-#include "forms.h"
+#include "api_forms.h"
 
 enum kind {
 	STORE,
@@ -154,12 +154,12 @@ static void every_form(void)
 		for (enum form form = PLAIN; form <= MESSAGE; form++)
 			apply(pair.a, target, kind, form);
 
-	/* rxm does atomics in software, so an idle target answers none. */
+	/* RDM atomics are done in software, so an idle target answers none. */
 	pair.b->node->paused = true;
 	for (enum kind kind = STORE; kind <= SWAP; kind++)
 		for (enum form form = PLAIN; form <= MESSAGE; form++)
 			start(pair.a, target, kind, form);
-	settle(pair.a);
+	ft_close_counted(pair.a);
 	if (ft_opts.type == FI_EP_RDM)
 		FT_EQ(ft_ledger_count(&pair.a->node->ledger, FI_ECANCELED), 9);
 }
@@ -169,18 +169,19 @@ static void read_vector(void)
 {
 	const struct ft_config config = { .caps = FI_MSG | FI_ATOMIC };
 	struct ft_pair pair = ft_pair_open(&config);
-	struct ft_buf *target = filled_buf(pair.b, SMALL, 6);
-	struct ft_buf *in = ft_buf_open(pair.a->node, SMALL);
-	struct fi_ioc result = { in->data, SMALL / sizeof(uint64_t) };
-	struct ft_op *op = expect(pair.a, FI_ATOMIC | FI_READ, 0);
+	struct ft_buf *target = ft_filled_buf(pair.b, FT_SMALL, 6);
+	struct ft_buf *in = ft_buf_open(pair.a->node, FT_SMALL);
+	struct fi_ioc result = { in->data, FT_SMALL / sizeof(uint64_t) };
+	struct ft_op *op =
+		ft_expect(&pair.a->node->ledger, FI_ATOMIC | FI_READ, 0);
 
 	FT_POST(fi_fetch_atomicv(pair.a->ep, NULL, NULL, 0, &result, &in->desc,
 				 1, pair.a->dest, target->remote.addr,
 				 target->remote.key, FI_UINT64, FI_ATOMIC_READ,
 				 op));
 	ft_await(op, 0);
-	FT_CHECK(ft_is_filled(in->data, SMALL, 6));
-	settle_pair(pair);
+	FT_CHECK(ft_is_filled(in->data, FT_SMALL, 6));
+	ft_close_pair_counted(pair);
 }
 
 static const struct ft_case cases[] = {
@@ -190,5 +191,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return api_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("SUMMARY", "1");
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

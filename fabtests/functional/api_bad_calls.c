@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* A call that makes no sense returns an error, and leaves all in order. */
-#include <rdma/fi_ext_settle.h>
 
-#include "api_support.h"
+#include "fabtest.h"
 
 #define UNKNOWN 0x7777
 #define INVALID(call) FT_EQ(call, -FI_EINVAL)
@@ -11,7 +10,7 @@
 static void finish(struct ft_pair pair)
 {
 	ft_ping(pair.a, pair.b);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 static void missing_attributes(void)
@@ -54,7 +53,7 @@ static void wrong_bindings(void)
 	finish(pair);
 }
 
-/* The layer holds these back from rxm, so it has to judge them itself. */
+/* An RDM endpoint takes its bindings in any order, and judges them itself. */
 static void wrong_bindings_before_enable(void)
 {
 	struct ft_node *node = ft_node_open(NULL);
@@ -81,7 +80,7 @@ static void absent_below(void)
 	const struct ft_config config = { .counters = ft_provider_has("tcp") };
 	struct ft_pair pair = ft_pair_open(&config);
 	struct ft_node *node = pair.a->node;
-	struct fid_mr *mr = ft_buf_open(node, SMALL)->mr;
+	struct fid_mr *mr = ft_buf_open(node, FT_SMALL)->mr;
 	uint64_t value = FI_TRANSMIT, key = fi_mr_key(mr);
 
 	INVALID(fi_mr_bind(mr, &node->tx_cq->fid, 0));
@@ -106,7 +105,7 @@ static void on_a_listener(void)
 {
 	struct ft_node *node = ft_node_open(NULL);
 	struct ft_name name = ft_listen(node);
-	struct ft_pair pair = { .a = lone_ep(NULL) };
+	struct ft_pair pair = { .a = ft_lone_ep(NULL) };
 	struct fid *pep = &node->pep->fid;
 	size_t size = sizeof(name.bytes);
 
@@ -141,7 +140,7 @@ static void extension(void)
 	struct ft_pair pair = ft_pair_open(NULL);
 	struct fi_settle_counts counts = { 0 };
 	struct fid_ep *ep = pair.a->ep;
-	struct ft_op *op = recv_small(pair.a);
+	struct ft_op *op = ft_recv_small(pair.a);
 	struct fi_settle_ops *ops;
 
 	FT_EQ(fi_open_ops(&ep->fid, FI_SETTLE_OPS, 1, (void **)&ops, NULL),
@@ -173,5 +172,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return api_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("SUMMARY", "1");
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

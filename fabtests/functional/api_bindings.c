@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Bindings that are inherited, replaced, or outlive what they led to. */
-#include "api_support.h"
+#include "fabtest.h"
 
 #define CLIENTS 3
 
@@ -19,13 +19,13 @@ static void domain_holds_its_queue(void)
 	struct fid_eq *eq = open_eq(node);
 	struct fid_domain *domain;
 	struct fid_mr *mr;
-	char data[SMALL];
+	char data[FT_SMALL];
 
 	FT_OK(fi_domain(node->fabric, node->info, &domain, NULL));
 	FT_EQ(fi_domain_bind(domain, &node->tx_cq->fid, 0), -FI_EINVAL);
 	FT_OK(fi_domain_bind(domain, &eq->fid, 0));
 	FT_EQ(fi_domain_bind(domain, &node->eq->fid, 0), -FI_EINVAL);
-	FT_OK(fi_mr_reg(domain, data, SMALL, FI_SEND, 0, 0, 0, &mr, NULL));
+	FT_OK(fi_mr_reg(domain, data, FT_SMALL, FI_SEND, 0, 0, 0, &mr, NULL));
 	FT_EQ(fi_close(&domain->fid), -FI_EBUSY);
 	FT_CLOSE(mr);
 	FT_EQ(fi_close(&eq->fid), -FI_EBUSY);
@@ -58,7 +58,7 @@ static void connect_and_be_rejected(struct ft_ep *ep, struct ft_node *server)
 	struct ft_op *op;
 
 	FT_OK(fi_enable(ep->ep));
-	op = recv_small(ep);
+	op = ft_recv_small(ep);
 	FT_OK(fi_connect(ep->ep, name.bytes, NULL, 0));
 	FT_REPEAT(poll_all(server, ep->node), server->request);
 	FT_OK(fi_reject(server->pep, server->request->handle, NULL, 0));
@@ -66,7 +66,7 @@ static void connect_and_be_rejected(struct ft_ep *ep, struct ft_node *server)
 	server->request = NULL;
 	FT_REPEAT(poll_all(server, ep->node), ep->cm_error);
 	FT_EQ(ep->cm_error, FI_ECONNREFUSED);
-	settle(ep);
+	ft_close_counted(ep);
 	FT_EQ(op->result.err, FI_ECANCELED);
 }
 
@@ -74,7 +74,7 @@ static void endpoint_inherits_queue(void)
 {
 	struct ft_node *server = ft_node_open(NULL);
 	struct ft_name name = ft_listen(server);
-	struct ft_ep *ep = lone_ep(NULL);
+	struct ft_ep *ep = ft_lone_ep(NULL);
 
 	if (ft_provider_has("verbs"))
 		ft_skip("a verbs endpoint does not inherit its domain's queue");
@@ -87,7 +87,7 @@ static void endpoint_changes_queue(void)
 {
 	struct ft_node *server = ft_node_open(NULL);
 	struct ft_name name = ft_listen(server);
-	struct ft_ep *ep = lone_ep(NULL);
+	struct ft_ep *ep = ft_lone_ep(NULL);
 	struct fid_eq *first = open_eq(ep->node);
 
 	reopen(ep, &name);
@@ -155,22 +155,22 @@ static void no_connection_after_shutdown(void)
 {
 	struct ft_pair pair = ft_pair_open(NULL);
 	struct ft_name name = ft_listen(pair.b->node);
-	struct ft_op *op = recv_small(pair.a);
+	struct ft_op *op = ft_recv_small(pair.a);
 
 	FT_OK(fi_shutdown(pair.a->ep, 0));
 	ft_await(op, FI_ECANCELED);
 	FT_EQ(fi_connect(pair.a->ep, name.bytes, NULL, 0), -FI_EOPBADSTATE);
 	FT_EQ(fi_accept(pair.a->ep, NULL, 0), -FI_EOPBADSTATE);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 static void shared_context_outlives_a_queue(void)
 {
-	struct ft_ep *ep = lone_ep(&(struct ft_config){ .shared_rx = true });
+	struct ft_ep *ep = ft_lone_ep(&(struct ft_config){ .shared_rx = true });
 	struct ft_node *node = ep->node;
 	struct fi_cq_attr attr = { .format = node->config.format };
 	struct fid_cq *older = node->rx_cq;
-	struct ft_op *op = recv_small(ep);
+	struct ft_op *op = ft_recv_small(ep);
 
 	FT_OK(fi_cq_open(node->domain, &attr, &node->rx_cq, node));
 	node->tx_cq = node->rx_cq;
@@ -197,5 +197,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return api_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("SUMMARY", "1");
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -3,7 +3,7 @@
 #include <netinet/in.h>
 #include <string.h>
 
-#include "api_support.h"
+#include "fabtest.h"
 
 union cm_event {
 	struct fi_eq_cm_entry entry;
@@ -43,18 +43,6 @@ static struct fi_info *await_event(struct ft_node *node, struct ft_node *far,
 	return event.entry.info;
 }
 
-static struct ft_ep *open_with(struct ft_node *node, struct fi_info *info)
-{
-	struct ft_ep *ep = ft_ep_open(node);
-
-	ft_ep_close(ep);
-	FT_OK(fi_endpoint(node->domain, info, &ep->ep, ep));
-	FT_OK(fi_ep_bind(ep->ep, &node->eq->fid, 0));
-	FT_OK(fi_ep_bind(ep->ep, &node->tx_cq->fid, FI_TRANSMIT | FI_RECV));
-	FT_OK(fi_enable(ep->ep));
-	return ep;
-}
-
 /* A passive endpoint can hand its address over to an active one. */
 static struct ft_ep *client_of(struct ft_node *server, bool from_passive)
 {
@@ -68,7 +56,7 @@ static struct ft_ep *client_of(struct ft_node *server, bool from_passive)
 				    node));
 		info->handle = &node->pep->fid;
 	}
-	ep = open_with(node, info);
+	ep = ft_ep_open_with(node, info);
 	FT_CHECK(!from_passive || info->handle == &node->pep->fid);
 	fi_freeinfo(info);
 	FT_CLOSE(node->pep);
@@ -110,7 +98,7 @@ static void live_and_shut_down(bool from_passive)
 	struct ft_ep *client = client_of(server, from_passive);
 	struct fi_info *info = request_from(client, server);
 	const char *name = info->fabric_attr->prov_name;
-	struct ft_ep *accepted = open_with(server, info);
+	struct ft_ep *accepted = ft_ep_open_with(server, info);
 
 	/* A fabric opened from the request must have the layer too. */
 	if (name && strcmp(name, server->info->fabric_attr->prov_name) != 0)
@@ -128,7 +116,7 @@ static void live_and_shut_down(bool from_passive)
 	FT_OK(fi_shutdown(client->ep, 0));
 	await_event(server, client->node, FI_SHUTDOWN, &accepted->ep->fid,
 		    NULL);
-	settle_pair((struct ft_pair){ client, accepted });
+	ft_close_pair_counted((struct ft_pair){ client, accepted });
 }
 
 static void accept_and_shut_down(void)
@@ -156,7 +144,7 @@ static void reject(void)
 	union cm_event event;
 	uint32_t type;
 
-	recv_small(client);
+	ft_recv_small(client);
 	FT_OK(fi_reject(server->pep, info->handle, answer, sizeof(answer)));
 	fi_freeinfo(info);
 	FT_EQ(next_event(client->node, server, &type, &event), -FI_EAVAIL);
@@ -168,7 +156,7 @@ static void reject(void)
 	FT_CHECK(error.err_data_size >= sizeof(answer));
 	FT_OK(memcmp(error.err_data, answer, sizeof(answer)));
 	FT_CHECK(fi_eq_strerror(eq, error.prov_errno, error.err_data, NULL, 0));
-	settle(client);
+	ft_close_counted(client);
 }
 
 static void peek_at_event(void)
@@ -188,12 +176,12 @@ static void peek_at_event(void)
 	await_event(node, pair.a->node, FI_SHUTDOWN, &pair.b->ep->fid, NULL);
 	FT_EQ(fi_eq_read(node->eq, &type, &event, sizeof(event), 0),
 	      -FI_EAGAIN);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 static void write_and_read_back(struct fid_eq *eq, struct fid *fid)
 {
-	const struct fi_eq_entry written = { fid, eq, CQ_DATA };
+	const struct fi_eq_entry written = { fid, eq, FT_CQ_DATA };
 	const uint64_t flags[] = { FI_PEEK, 0 };
 	struct fi_eq_entry read;
 	uint32_t type;
@@ -238,5 +226,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return api_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("SUMMARY", "1");
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -1,30 +1,31 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The context is the application's: any value, any number of times. */
-#include "api_support.h"
+#include "fabtest.h"
 
 #define REPEATS 4
 
 static void recv_with(struct ft_ep *ep, struct ft_buf *buf, void *context)
 {
-	expect(ep, FI_MSG | FI_RECV, 0)->context = context;
-	FT_POST(fi_recv(ep->ep, buf->data, SMALL, buf->desc, FI_ADDR_UNSPEC,
+	ft_expect(&ep->node->ledger, FI_MSG | FI_RECV, 0)->context = context;
+	FT_POST(fi_recv(ep->ep, buf->data, FT_SMALL, buf->desc, FI_ADDR_UNSPEC,
 			context));
 }
 
 static void exchange_with(struct ft_pair pair, void *context)
 {
-	struct ft_buf *out = filled_buf(pair.a, SMALL, 3);
-	struct ft_buf *in = ft_buf_open(pair.b->node, SMALL);
+	struct ft_buf *out = ft_filled_buf(pair.a, FT_SMALL, 3);
+	struct ft_buf *in = ft_buf_open(pair.b->node, FT_SMALL);
 
 	for (int i = 0; i < REPEATS; i++) {
 		recv_with(pair.b, in, context);
-		expect(pair.a, FI_MSG | FI_SEND, 0)->context = context;
-		FT_POST(fi_send(pair.a->ep, out->data, SMALL, out->desc,
+		ft_expect(&pair.a->node->ledger, FI_MSG | FI_SEND, 0)->context =
+			context;
+		FT_POST(fi_send(pair.a->ep, out->data, FT_SMALL, out->desc,
 				pair.a->dest, context));
 	}
 	ft_await_all(pair.a->node);
 	ft_await_all(pair.b->node);
-	FT_CHECK(ft_is_filled(in->data, SMALL, 3));
+	FT_CHECK(ft_is_filled(in->data, FT_SMALL, 3));
 }
 
 static void any_value(void)
@@ -34,14 +35,14 @@ static void any_value(void)
 	void *const contexts[] = { NULL, (void *)UINTPTR_MAX, (void *)1,
 				   &real };
 	struct ft_pair pair = ft_pair_open(NULL);
-	struct ft_buf *buf = ft_buf_open(pair.b->node, SMALL);
+	struct ft_buf *buf = ft_buf_open(pair.b->node, FT_SMALL);
 
 	ft_fill(&real, sizeof(real), 9);
 	for (size_t i = 0; i < FT_COUNT(contexts); i++)
 		exchange_with(pair, contexts[i]);
 	for (size_t i = 0; i < REPEATS * FT_COUNT(contexts); i++)
 		recv_with(pair.b, buf, contexts[i % FT_COUNT(contexts)]);
-	settle(pair.b);
+	ft_close_counted(pair.b);
 	FT_EQ(ft_ledger_count(&pair.b->node->ledger, FI_ECANCELED),
 	      REPEATS * FT_COUNT(contexts));
 	FT_CHECK(ft_is_filled(&real, sizeof(real), 9));
@@ -49,9 +50,9 @@ static void any_value(void)
 
 static void cancel_takes_one_at_a_time(void)
 {
-	struct ft_ep *ep = lone_ep(NULL);
-	struct ft_buf *buf = ft_buf_open(ep->node, SMALL);
-	struct ft_op *bystander = recv_small(ep);
+	struct ft_ep *ep = ft_lone_ep(NULL);
+	struct ft_buf *buf = ft_buf_open(ep->node, FT_SMALL);
+	struct ft_op *bystander = ft_recv_small(ep);
 	struct fi_context2 shared, unknown;
 
 	for (int i = 0; i < REPEATS; i++)
@@ -63,36 +64,39 @@ static void cancel_takes_one_at_a_time(void)
 		FT_EQ(ft_ledger_count(&ep->node->ledger, FI_ECANCELED), i);
 	}
 	FT_CHECK(!bystander->done);
-	settle(ep);
+	ft_close_counted(ep);
 }
 
-/* rxm refuses sends until it is connected, and the peer is not answering. */
+/* Sends are refused until there is a connection, and the peer is not answering.
+ */
 static void refused_send_leaves_no_trace(void)
 {
 	struct ft_pair pair = ft_pair_open(NULL);
 	const struct ft_transfer send = { .kind = FT_SEND,
-					  .buf = filled_buf(pair.a, SMALL, 0),
-					  .size = SMALL };
+					  .buf = ft_filled_buf(pair.a, FT_SMALL,
+							       0),
+					  .size = FT_SMALL };
 
 	for (int i = 0; i < 100; i++)
 		FT_CHECK(!ft_try_post(pair.a, &send));
 	ft_ping(pair.a, pair.b);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 static void refused_receive_leaves_no_trace(void)
 {
-	struct ft_ep *ep = lone_ep(&(struct ft_config){ .rx_size = 16 });
+	struct ft_ep *ep = ft_lone_ep(&(struct ft_config){ .rx_size = 16 });
 	const struct ft_transfer recv = { .kind = FT_RECV,
-					  .buf = ft_buf_open(ep->node, SMALL),
-					  .size = SMALL };
+					  .buf = ft_buf_open(ep->node,
+							     FT_SMALL),
+					  .size = FT_SMALL };
 	int refused = 0;
 
 	for (int i = 0; i < 4096 && refused < 10; i++)
 		refused += !ft_try_post(ep, &recv);
 	if (!refused)
 		ft_skip("this provider's receive queue does not fill");
-	settle(ep);
+	ft_close_counted(ep);
 }
 
 static const struct ft_case cases[] = {
@@ -110,5 +114,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return api_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("SUMMARY", "1");
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

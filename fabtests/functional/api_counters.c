@@ -2,7 +2,7 @@
 /* A bound counter sees each operation once, as a success or as an error. */
 #include <poll.h>
 
-#include "api_support.h"
+#include "fabtest.h"
 
 static const struct ft_config config = { .counters = true,
 					 .wait = FI_WAIT_UNSPEC };
@@ -27,15 +27,15 @@ static void count_each_once(void)
 	check_counts(node->tx_cntr, 2, 0);
 	check_counts(node->rx_cntr, 1, 0);
 
-	withdrawn = recv_small(pair.a);
+	withdrawn = ft_recv_small(pair.a);
 	FT_OK(fi_cancel(&pair.a->ep->fid, withdrawn));
 	ft_await(withdrawn, FI_ECANCELED);
 	FT_OK(fi_cntr_seterr(node->rx_cntr, 0));
 
 	for (int i = 0; i < 3; i++)
-		recv_small(pair.a);
-	tsend_filled(pair.a, LARGE, 0);
-	settle(pair.a);
+		ft_recv_small(pair.a);
+	ft_tsend_filled(pair.a, FT_LARGE, FT_TAG, 0);
+	ft_close_counted(pair.a);
 	check_counts(node->tx_cntr, 2, 1);
 	check_counts(node->rx_cntr, 1, 3);
 }
@@ -53,15 +53,6 @@ static void set_and_add(void)
 	check_counts(counter, 15, 3);
 }
 
-static int try_wait(struct ft_node *node)
-{
-	int ret = fi_trywait(node->fabric,
-			     &(struct fid *){ &node->rx_cntr->fid }, 1);
-
-	FT_CHECK(!ret || ret == -FI_EAGAIN);
-	return ret;
-}
-
 static void descriptor(void)
 {
 	struct ft_pair pair = ft_pair_open(
@@ -71,21 +62,21 @@ static void descriptor(void)
 
 	FT_OK(fi_control(&node->rx_cntr->fid, FI_GETWAIT, &waiter.fd));
 	ft_ping(pair.a, pair.b);
-	recv_small(pair.b);
-	FT_UNTIL(!try_wait(node));
+	ft_recv_small(pair.b);
+	FT_UNTIL(!ft_trywait(node, &node->rx_cntr->fid));
 	node->paused = true;
-	ft_send(pair.a, ft_buf_open(pair.a->node, SMALL), SMALL);
+	ft_send(pair.a, ft_buf_open(pair.a->node, FT_SMALL), FT_SMALL);
 	FT_EQ(poll(&waiter, 1, ft_timeout_ms()), 1);
 	FT_UNTIL(fi_cntr_read(node->rx_cntr) == 2);
 	node->paused = false;
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 /* The target of RMA needs no completion queue: its counter drives it. */
 static struct ft_ep *open_target(struct fid_cntr **counter)
 {
-	struct ft_ep *ep = lone_ep(&(struct ft_config){ .caps = FI_MSG | FI_RMA,
-							.counters = true });
+	struct ft_ep *ep = ft_lone_ep(&(struct ft_config){
+		.caps = FI_MSG | FI_RMA, .counters = true });
 	struct ft_node *node = ep->node;
 
 	ft_ep_close(ep);
@@ -101,12 +92,13 @@ static struct ft_ep *open_target(struct fid_cntr **counter)
 
 static struct ft_ep *write_to(struct ft_ep *target, struct fid_cntr *counter)
 {
-	struct ft_ep *ep = lone_ep(&(struct ft_config){
+	struct ft_ep *ep = ft_lone_ep(&(struct ft_config){
 		.caps = FI_MSG | FI_TAGGED | FI_RMA | FI_DIRECTED_RECV });
-	struct ft_buf *window = ft_buf_open(target->node, SMALL);
+	struct ft_buf *window = ft_buf_open(target->node, FT_SMALL);
 	const struct ft_transfer write = { .kind = FT_WRITE,
-					   .buf = filled_buf(ep, SMALL, 5),
-					   .size = SMALL,
+					   .buf = ft_filled_buf(ep, FT_SMALL,
+								5),
+					   .size = FT_SMALL,
 					   .remote = window->remote };
 	struct ft_name name = ft_name_of(&target->ep->fid);
 	struct ft_op *op;
@@ -115,7 +107,7 @@ static struct ft_ep *write_to(struct ft_ep *target, struct fid_cntr *counter)
 	FT_REPEAT((ft_progress(), fi_cntr_read(counter)),
 		  (op = ft_try_post(ep, &write)));
 	FT_REPEAT((ft_progress(), fi_cntr_read(counter)),
-		  op->done && ft_is_filled(window->data, SMALL, 5));
+		  op->done && ft_is_filled(window->data, FT_SMALL, 5));
 	FT_EQ(op->result.err, 0);
 	return ep;
 }
@@ -123,20 +115,20 @@ static struct ft_ep *write_to(struct ft_ep *target, struct fid_cntr *counter)
 static void without_a_queue(void)
 {
 	struct ft_transfer receive = { .kind = FT_DIRECTED_RECV,
-				       .size = SMALL };
+				       .size = FT_SMALL };
 	struct ft_ep *target, *writer;
 	struct fid_cntr *counter;
 	struct ft_op *op;
 
 	target = open_target(&counter);
-	settle(write_to(target, counter));
+	ft_close_counted(write_to(target, counter));
 	writer = write_to(target, counter);
 	FT_EQ(fi_cntr_readerr(counter), 0);
-	receive.buf = ft_buf_open(writer->node, SMALL);
+	receive.buf = ft_buf_open(writer->node, FT_SMALL);
 	op = ft_post(writer, &receive);
-	settle(target);
+	ft_close_counted(target);
 	ft_await(op, FI_ECONNRESET);
-	settle(writer);
+	ft_close_counted(writer);
 }
 
 static const struct ft_case cases[] = {
@@ -148,5 +140,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return api_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("SUMMARY", "1");
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -3,7 +3,7 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "api_support.h"
+#include "fabtest.h"
 
 #define BATCH 3
 #define GUARD 0x5a
@@ -40,25 +40,25 @@ static void read_batch(struct ft_node *node)
 		memcpy(&entry, (char *)batch + i * stride, stride);
 		ft_record_read(node, node->rx_cq, 1, &entry);
 		if (node->config.format >= FI_CQ_FORMAT_MSG)
-			FT_EQ(entry.len, SMALL);
+			FT_EQ(entry.len, FT_SMALL);
 	}
 }
 
 /* Zero-count reads make progress, and take nothing from the queue. */
 static void deliver_unread(struct ft_pair pair, int count)
 {
-	struct ft_buf *buf = ft_buf_open(pair.b->node, SMALL);
-	struct ft_buf *out = ft_buf_open(pair.a->node, SMALL);
+	struct ft_buf *buf = ft_buf_open(pair.b->node, FT_SMALL);
+	struct ft_buf *out = ft_buf_open(pair.a->node, FT_SMALL);
 	ssize_t ret = 0;
 
 	pair.b->node->paused = true;
 	for (int seed = 0; seed < count; seed++) {
-		ft_fill(out->data, SMALL, seed);
-		ft_recv(pair.b, buf, SMALL);
-		ft_send(pair.a, out, SMALL);
+		ft_fill(out->data, FT_SMALL, seed);
+		ft_recv(pair.b, buf, FT_SMALL);
+		ft_send(pair.a, out, FT_SMALL);
 		FT_UNTIL(((ret = fi_cq_read(pair.b->node->rx_cq, NULL, 0)) &&
 			  ret != -FI_EAGAIN) ||
-			 (ft_is_filled(buf->data, SMALL, seed) &&
+			 (ft_is_filled(buf->data, FT_SMALL, seed) &&
 			  !ft_ledger_pending(&pair.a->node->ledger)));
 		FT_CHECK(!ret || ret == -FI_EAGAIN);
 	}
@@ -71,15 +71,15 @@ static void read_format(struct ft_node *sender, enum fi_cq_format format)
 	struct ft_node *node = ft_node_open(NULL);
 	struct ft_pair pair = { .a = ft_ep_open(sender) };
 
-	replace_cq(node, &attr);
+	ft_replace_cq(node, &attr);
 	pair.b = ft_link(pair.a, node);
 	ft_ping(pair.a, pair.b);
 	deliver_unread(pair, 2 * BATCH + 1);
 	FT_REPEAT(read_batch(node), !ft_ledger_pending(&node->ledger));
 
 	deliver_unread(pair, 2 * BATCH + 1);
-	recv_small(pair.b);
-	FT_EQ(close_for_summary(pair.b).canceled, 1);
+	ft_recv_small(pair.b);
+	FT_EQ(ft_close_for_summary(pair.b).canceled, 1);
 	FT_REPEAT(read_batch(node), !ft_ledger_pending(&node->ledger));
 	FT_EQ(ft_ledger_count(&node->ledger, FI_ECANCELED), 1);
 	ft_ep_close(pair.a);
@@ -107,7 +107,7 @@ static void sources_survive_close(void)
 
 	ft_ping(pair.a, pair.b);
 	deliver_unread(pair, BATCH);
-	settle(pair.b);
+	ft_close_counted(pair.b);
 	FT_EQ(ft_ledger_count(ledger, 0), 1 + BATCH);
 	for (size_t i = 0; i < ledger->posted; i++)
 		FT_EQ(ledger->ops[i].source, pair.b->dest);
@@ -168,10 +168,10 @@ static void read_truncation(struct ft_node *from, struct ft_node *to,
 
 	to->paused = false;
 	ft_ping(sender, receiver);
-	op = recv_small(receiver);
-	send_filled(sender, SMALL + 5, 0);
+	op = ft_recv_small(receiver);
+	ft_send_filled(sender, FT_SMALL + 5, 0);
 	read_error(to, room);
-	check_truncated(op, 5);
+	ft_check_truncated(op, 5);
 	ft_ep_close(sender);
 	ft_ep_close(receiver);
 }
@@ -189,8 +189,8 @@ static void error_data(void)
 	     i++)
 		read_truncation(pair.a->node, node, rooms[i]);
 	for (size_t i = 0; i < FT_COUNT(rooms); i++)
-		recv_small(pair.b);
-	FT_EQ(close_for_summary(pair.b).canceled, FT_COUNT(rooms));
+		ft_recv_small(pair.b);
+	FT_EQ(ft_close_for_summary(pair.b).canceled, FT_COUNT(rooms));
 	for (size_t i = 0; i < FT_COUNT(rooms); i++)
 		read_error(node, rooms[i]);
 	ft_ledger_verify(&node->ledger);
@@ -200,9 +200,9 @@ static void error_data(void)
 /* An old program's error entry is only this large. */
 static void read_old_error(const struct ft_config *config, size_t size)
 {
-	struct ft_ep *ep = lone_ep(config);
+	struct ft_ep *ep = ft_lone_ep(config);
 	struct fid_cq *cq = ep->node->rx_cq;
-	struct ft_op *op = recv_small(ep);
+	struct ft_op *op = ft_recv_small(ep);
 	struct fi_cq_err_entry errors[2];
 
 	ft_ep_close(ep);
@@ -245,5 +245,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return api_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("SUMMARY", "1");
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Every form of untagged and tagged send and receive. */
-#include "forms.h"
+#include "api_forms.h"
 
 struct family {
 	uint64_t flag;
@@ -15,7 +15,7 @@ static struct fi_msg untagged_msg(struct request *r)
 				.iov_count = r->count,
 				.addr = r->addr,
 				.context = r->op,
-				.data = CQ_DATA };
+				.data = FT_CQ_DATA };
 }
 
 static struct fi_msg_tagged tagged_msg(struct request *r)
@@ -24,9 +24,9 @@ static struct fi_msg_tagged tagged_msg(struct request *r)
 				       .desc = r->desc,
 				       .iov_count = r->count,
 				       .addr = r->addr,
-				       .tag = TAG,
+				       .tag = FT_TAG,
 				       .context = r->op,
-				       .data = CQ_DATA };
+				       .data = FT_CQ_DATA };
 }
 
 static ssize_t send_untagged(struct request *r, enum form form)
@@ -43,10 +43,11 @@ static ssize_t send_untagged(struct request *r, enum form form)
 	case INJECT:
 		return fi_inject(r->ep, r->data, r->size, r->addr);
 	case DATA:
-		return fi_senddata(r->ep, r->data, r->size, r->desc[0], CQ_DATA,
-				   r->addr, r->op);
+		return fi_senddata(r->ep, r->data, r->size, r->desc[0],
+				   FT_CQ_DATA, r->addr, r->op);
 	case INJECT_DATA:
-		return fi_injectdata(r->ep, r->data, r->size, CQ_DATA, r->addr);
+		return fi_injectdata(r->ep, r->data, r->size, FT_CQ_DATA,
+				     r->addr);
 	default:
 		return fi_sendmsg(r->ep, &msg, r->flags);
 	}
@@ -59,18 +60,18 @@ static ssize_t send_tagged(struct request *r, enum form form)
 	switch (form) {
 	case PLAIN:
 		return fi_tsend(r->ep, r->data, r->size, r->desc[0], r->addr,
-				TAG, r->op);
+				FT_TAG, r->op);
 	case VECTOR:
-		return fi_tsendv(r->ep, r->iov, r->desc, r->count, r->addr, TAG,
-				 r->op);
+		return fi_tsendv(r->ep, r->iov, r->desc, r->count, r->addr,
+				 FT_TAG, r->op);
 	case INJECT:
-		return fi_tinject(r->ep, r->data, r->size, r->addr, TAG);
+		return fi_tinject(r->ep, r->data, r->size, r->addr, FT_TAG);
 	case DATA:
 		return fi_tsenddata(r->ep, r->data, r->size, r->desc[0],
-				    CQ_DATA, r->addr, TAG, r->op);
+				    FT_CQ_DATA, r->addr, FT_TAG, r->op);
 	case INJECT_DATA:
-		return fi_tinjectdata(r->ep, r->data, r->size, CQ_DATA, r->addr,
-				      TAG);
+		return fi_tinjectdata(r->ep, r->data, r->size, FT_CQ_DATA,
+				      r->addr, FT_TAG);
 	default:
 		return fi_tsendmsg(r->ep, &msg, r->flags);
 	}
@@ -95,10 +96,10 @@ static ssize_t recv_tagged(struct request *r, enum form form)
 
 	if (form == PLAIN)
 		return fi_trecv(r->ep, r->data, r->size, r->desc[0], r->addr,
-				TAG, 0, r->op);
+				FT_TAG, 0, r->op);
 	if (form == VECTOR)
-		return fi_trecvv(r->ep, r->iov, r->desc, r->count, r->addr, TAG,
-				 0, r->op);
+		return fi_trecvv(r->ep, r->iov, r->desc, r->count, r->addr,
+				 FT_TAG, 0, r->op);
 	return fi_trecvmsg(r->ep, &msg, r->flags);
 }
 
@@ -118,8 +119,9 @@ static struct request post_recv(struct ft_ep *ep, const struct family *family,
 static struct request post_send(struct ft_ep *ep, const struct family *family,
 				enum form form, size_t size)
 {
-	struct request send = make_request(ep, form, filled_buf(ep, size, form),
-					   family->flag | FI_SEND);
+	struct request send =
+		make_request(ep, form, ft_filled_buf(ep, size, form),
+			     family->flag | FI_SEND);
 
 	FT_POST(family->send(&send, form));
 	return send;
@@ -141,19 +143,19 @@ static void transfer(struct ft_pair pair, const struct family *family,
 	FT_CHECK(ft_is_filled(recv.data + prefix, size, form));
 	FT_EQ(!!(result->flags & FI_REMOTE_CQ_DATA), carries_data(form));
 	if (carries_data(form))
-		FT_EQ(result->data, CQ_DATA);
+		FT_EQ(result->data, FT_CQ_DATA);
 }
 
 /* Nothing will match these, so they are pending at the close. */
 static void strand(struct ft_ep *ep, const struct family *family)
 {
 	for (enum form form = PLAIN; form <= MESSAGE; form++)
-		post_recv(ep, family, form, SMALL);
+		post_recv(ep, family, form, FT_SMALL);
 	if (ft_opts.type != FI_EP_RDM)
 		return;
 	for (enum form form = PLAIN; form < FORMS; form++)
 		if (form <= MESSAGE || form == DATA || form == MESSAGE_DATA)
-			post_send(ep, family, form, LARGE);
+			post_send(ep, family, form, FT_LARGE);
 }
 
 static void run_forms(const struct family *family)
@@ -163,13 +165,13 @@ static void run_forms(const struct family *family)
 	size_t stranded;
 
 	for (enum form form = PLAIN; form < FORMS; form++)
-		transfer(pair, family, form, SMALL);
+		transfer(pair, family, form, FT_SMALL);
 	if (ft_opts.type != FI_EP_DGRAM)
 		for (enum form form = PLAIN; form <= MESSAGE; form++)
-			transfer(pair, family, form, LARGE);
+			transfer(pair, family, form, FT_LARGE);
 	strand(pair.a, family);
 	stranded = ft_ledger_pending(ledger);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 	FT_EQ(ft_ledger_count(ledger, FI_ECANCELED), stranded);
 }
 
@@ -190,5 +192,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return api_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("SUMMARY", "1");
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

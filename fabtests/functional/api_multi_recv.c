@@ -3,7 +3,7 @@
  * Multi-receive buffers. The ledger takes FI_MULTI_RECV as the end of a buffer,
  * so a release that is missing, early or repeated fails there.
  */
-#include "api_support.h"
+#include "fabtest.h"
 
 #define SLICES 40UL
 
@@ -29,15 +29,16 @@ static struct ft_op *post_buffer(struct ft_ep *ep, struct ft_buf *buf)
 static void send_slices(struct ft_ep *ep, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		ft_await(send_filled(ep, SMALL, i), 0);
+		ft_await(ft_send_filled(ep, FT_SMALL, i), 0);
 }
 
 static void check_slices(struct ft_op *op, struct ft_buf *buf, size_t first)
 {
 	ft_await(op, 0);
-	FT_EQ(op->received, SLICES * SMALL);
+	FT_EQ(op->received, SLICES * FT_SMALL);
 	for (size_t i = 0; i < SLICES; i++)
-		FT_CHECK(ft_is_filled(buf->data + i * SMALL, SMALL, first + i));
+		FT_CHECK(ft_is_filled(buf->data + i * FT_SMALL, FT_SMALL,
+				      first + i));
 }
 
 /* Messages that were sent before the buffers were posted are "unexpected". */
@@ -52,14 +53,14 @@ static void fill_two_buffers(bool unexpected)
 		ft_progress_for(50);
 	}
 	for (size_t i = 0; i < 2; i++) {
-		bufs[i] = buffer_for(pair.b, SLICES * SMALL);
+		bufs[i] = buffer_for(pair.b, SLICES * FT_SMALL);
 		ops[i] = post_buffer(pair.b, bufs[i]);
 	}
 	if (!unexpected)
 		send_slices(pair.a, 2 * SLICES);
 	for (size_t i = 0; i < 2; i++)
 		check_slices(ops[i], bufs[i], i * SLICES);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 static void many_slices(void)
@@ -81,39 +82,39 @@ static void flag_by_default(void)
 
 	by_default.rx_op_flags = FI_MULTI_RECV;
 	pair = ft_pair_open(&by_default);
-	buf = buffer_for(pair.b, SLICES * SMALL);
+	buf = buffer_for(pair.b, SLICES * FT_SMALL);
 	op = ft_recv(pair.b, buf, buf->size);
 	op->flags |= FI_MULTI_RECV;
 	send_slices(pair.a, SLICES);
 	check_slices(op, buf, 0);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 /* The small message fills the buffer while the large one is still coming. */
 static void large_then_small(void)
 {
 	struct ft_pair pair = ft_pair_open(&config);
-	struct ft_buf *buf = buffer_for(pair.b, LARGE + SMALL);
+	struct ft_buf *buf = buffer_for(pair.b, FT_LARGE + FT_SMALL);
 	struct ft_op *op;
 
 	ft_ping(pair.a, pair.b);
 	op = post_buffer(pair.b, buf);
 	pair.b->node->paused = true;
-	send_filled(pair.a, LARGE, 1);
-	send_filled(pair.a, SMALL, 2);
+	ft_send_filled(pair.a, FT_LARGE, 1);
+	ft_send_filled(pair.a, FT_SMALL, 2);
 	ft_progress_for(50);
 	pair.b->node->paused = false;
 	ft_await(op, 0);
-	FT_EQ(op->received, LARGE + SMALL);
-	FT_CHECK(ft_is_filled(buf->data, LARGE, 1));
-	FT_CHECK(ft_is_filled(buf->data + LARGE, SMALL, 2));
+	FT_EQ(op->received, FT_LARGE + FT_SMALL);
+	FT_CHECK(ft_is_filled(buf->data, FT_LARGE, 1));
+	FT_CHECK(ft_is_filled(buf->data + FT_LARGE, FT_SMALL, 2));
 	ft_await_all(pair.a->node);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 static struct ft_op *partly_fill(struct ft_pair pair)
 {
-	struct ft_op *op = post_buffer(pair.b, buffer_for(pair.b, LARGE));
+	struct ft_op *op = post_buffer(pair.b, buffer_for(pair.b, FT_LARGE));
 
 	send_slices(pair.a, 3);
 	FT_UNTIL(op->entries == 3);
@@ -129,7 +130,7 @@ static void cancel_and_close(void)
 	FT_OK(fi_cancel(&pair.b->ep->fid, op));
 	ft_await(op, FI_ECANCELED);
 	op = partly_fill(pair);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 	FT_EQ(op->result.err, FI_ECANCELED);
 	FT_EQ(op->entries, 4);
 }
@@ -142,12 +143,12 @@ static void truncation(void)
 	struct ft_op *op;
 
 	ft_ping(pair.a, pair.b);
-	op = post_buffer(pair.b, ft_buf_open(node, SMALL));
+	op = post_buffer(pair.b, ft_buf_open(node, FT_SMALL));
 	node->paused = true;
-	ft_await(send_filled(pair.a, SMALL + 8, 0), 0);
+	ft_await(ft_send_filled(pair.a, FT_SMALL + 8, 0), 0);
 	FT_UNTIL(ft_read_one(node, node->rx_cq));
-	check_truncated(op, 8);
-	settle_pair(pair);
+	ft_check_truncated(op, 8);
+	ft_close_pair_counted(pair);
 }
 
 static const struct ft_case cases[] = {
@@ -161,5 +162,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return api_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("SUMMARY", "1");
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

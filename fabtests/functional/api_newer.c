@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "fabtest.h"
@@ -36,16 +35,6 @@ static void take_notes(void (*observe)(FILE *notes), char *text)
 	FT_OK(fclose(notes));
 }
 
-static void deselect_layer(void)
-{
-	const char *suffix = strstr(ft_opts.provider, ";ofi_settle");
-
-	unsetenv("FI_HOOK");
-	if (suffix)
-		ft_opts.provider =
-			strndup(ft_opts.provider, suffix - ft_opts.provider);
-}
-
 /* libfabric reads FI_HOOK once, so stock needs a process of its own. */
 static void same_as_stock(void (*observe)(FILE *notes))
 {
@@ -53,18 +42,15 @@ static void same_as_stock(void (*observe)(FILE *notes))
 	char *stock = mmap(NULL, NOTES_SIZE, PROT_READ | PROT_WRITE,
 			   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	pid_t child;
-	int status;
 
 	FT_CHECK(stock != MAP_FAILED);
-	child = fork();
-	FT_CHECK(child >= 0);
+	child = ft_fork();
 	if (!child) {
-		deselect_layer();
+		ft_use_stock();
 		take_notes(observe, stock);
 		_exit(0);
 	}
-	FT_EQ(waitpid(child, &status, 0), child);
-	FT_EQ(status, 0);
+	FT_OK(ft_reap(child));
 	take_notes(observe, layered);
 	if (!*stock || strcmp(stock, layered) != 0)
 		FT_FAIL("stock:\n%s\nwith the layer:\n%s", stock, layered);
@@ -191,7 +177,7 @@ static fi_addr_t source_seen(struct ft_ep *from, struct ft_ep *to)
 	return receive->source;
 }
 
-/* Even where rxm has no user ids. */
+/* Even where stock rxm has no user ids. */
 static void user_id_as_source(void)
 {
 	struct ft_ep *from, *to;
@@ -199,8 +185,8 @@ static void user_id_as_source(void)
 	struct ft_name name;
 
 	newest.caps = FI_MSG | FI_SOURCE;
-	from = ft_ep_open(ft_node_open(&newest));
-	to = ft_ep_open(ft_node_open(&newest));
+	from = ft_lone_ep(&newest);
+	to = ft_lone_ep(&newest);
 	name = ft_name_of(&from->ep->fid);
 	FT_EQ(fi_av_insert(to->node->av, &name, 1, &addr, FI_AV_USER_ID, NULL),
 	      1);

@@ -2,7 +2,7 @@
 /* Address vectors, memory regions, options, and the order of closing. */
 #include <string.h>
 
-#include "api_support.h"
+#include "fabtest.h"
 
 static void address_vector(void)
 {
@@ -20,24 +20,24 @@ static void address_vector(void)
 	FT_OK(fi_av_remove(av, &pair.a->dest, 1, 0));
 	ft_aim(pair.a, &name);
 	ft_ping(pair.a, pair.b);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 static void send_through(struct ft_pair pair, char *data, struct fid_mr *mr)
 {
 	struct ft_buf out = { .data = data, .desc = fi_mr_desc(mr) };
-	struct ft_buf *in = ft_buf_open(pair.b->node, SMALL);
-	struct ft_op *recv = ft_recv(pair.b, in, SMALL);
+	struct ft_buf *in = ft_buf_open(pair.b->node, FT_SMALL);
+	struct ft_op *recv = ft_recv(pair.b, in, FT_SMALL);
 
-	ft_await(ft_send(pair.a, &out, SMALL), 0);
+	ft_await(ft_send(pair.a, &out, FT_SMALL), 0);
 	ft_await(recv, 0);
-	FT_OK(memcmp(in->data, data, SMALL));
+	FT_OK(memcmp(in->data, data, FT_SMALL));
 	FT_OK(fi_close(&mr->fid));
 }
 
 static void memory_regions(void)
 {
-	static char data[SMALL] = "registered in three ways";
+	static char data[FT_SMALL] = "registered in three ways";
 	const struct iovec iov = { data, sizeof(data) };
 	const struct fi_mr_attr attr = { .mr_iov = &iov,
 					 .iov_count = 1,
@@ -47,13 +47,13 @@ static void memory_regions(void)
 	struct fid_domain *domain = pair.a->node->domain;
 	struct fid_mr *mr;
 
-	FT_OK(fi_mr_reg(domain, data, SMALL, FI_SEND, 0, 0, 0, &mr, data));
+	FT_OK(fi_mr_reg(domain, data, FT_SMALL, FI_SEND, 0, 0, 0, &mr, data));
 	send_through(pair, data, mr);
 	FT_OK(fi_mr_regv(domain, &iov, 1, FI_SEND, 0, 0, 0, &mr, data));
 	send_through(pair, data, mr);
 	FT_OK(fi_mr_regattr(domain, &attr, 0, &mr));
 	send_through(pair, data, mr);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 static size_t get_option(struct fid *fid, int name)
@@ -124,7 +124,7 @@ static void busy_objects_stay_open(void)
 	CHECK_BUSY(node->srx);
 	ft_ping(pair.a, pair.b);
 	ft_ping(pair.b, pair.a);
-	FT_EQ(close_for_summary(pair.a).failed, 0);
+	FT_EQ(ft_close_for_summary(pair.a).failed, 0);
 	CHECK_BUSY(node->domain);
 }
 
@@ -154,5 +154,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return api_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("SUMMARY", "1");
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

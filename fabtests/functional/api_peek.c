@@ -1,22 +1,17 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* FI_PEEK, FI_CLAIM and FI_DISCARD, where the provider uses the context. */
-#include "api_support.h"
+#include "fabtest.h"
 
-static struct ft_op *probe(struct ft_ep *ep, struct ft_buf *buf,
-			   struct fi_context *context, uint64_t flags)
+static struct ft_op *probe(struct ft_ep *ep, struct ft_buf *buf, void *context,
+			   uint64_t flags)
 {
-	struct ft_op *op = expect(ep, FI_TAGGED | FI_RECV, TAG);
-
-	if (context)
-		op->context = context;
-	post_trecvmsg(ep, buf, op->context, flags | FI_COMPLETION);
-	return op;
+	return ft_trecvmsg(ep, buf, context, flags | FI_COMPLETION);
 }
 
 /* The ping is behind the message, which has therefore arrived. */
 static void deliver(struct ft_pair pair, size_t size, unsigned int seed)
 {
-	tsend_filled(pair.a, size, seed);
+	ft_tsend_filled(pair.a, size, FT_TAG, seed);
 	ft_ping(pair.a, pair.b);
 }
 
@@ -47,7 +42,7 @@ static void finish(struct ft_pair pair)
 {
 	find_nothing(pair.b);
 	ft_await_all(pair.a->node);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 static void peek_leaves_the_message(void)
@@ -56,16 +51,16 @@ static void peek_leaves_the_message(void)
 
 	find_nothing(pair.b);
 	ft_await(probe(pair.b, NULL, NULL, FI_PEEK | FI_CLAIM), FI_ENOMSG);
-	deliver(pair, SMALL, 1);
-	find(pair.b, NULL, 0, SMALL);
-	find(pair.b, NULL, 0, SMALL);
-	receive(pair.b, NULL, SMALL, 1);
+	deliver(pair, FT_SMALL, 1);
+	find(pair.b, NULL, 0, FT_SMALL);
+	find(pair.b, NULL, 0, FT_SMALL);
+	receive(pair.b, NULL, FT_SMALL, 1);
 	finish(pair);
 }
 
 static void claims_in_any_order(void)
 {
-	const size_t sizes[] = { SMALL, LARGE, SMALL + 1 };
+	const size_t sizes[] = { FT_SMALL, FT_LARGE, FT_SMALL + 1 };
 	struct fi_context claims[FT_COUNT(sizes)];
 	struct ft_pair pair = ft_pair_open(NULL);
 
@@ -85,11 +80,11 @@ static void discard(void)
 	struct fi_context context;
 
 	for (unsigned int seed = 0; seed < 3; seed++)
-		deliver(pair, SMALL, seed);
+		deliver(pair, FT_SMALL, seed);
 	ft_await(probe(pair.b, NULL, &context, FI_PEEK | FI_DISCARD), 0);
-	find(pair.b, &context, FI_CLAIM, SMALL);
+	find(pair.b, &context, FI_CLAIM, FT_SMALL);
 	ft_await(probe(pair.b, NULL, &context, FI_CLAIM | FI_DISCARD), 0);
-	receive(pair.b, NULL, SMALL, 2);
+	receive(pair.b, NULL, FT_SMALL, 2);
 	finish(pair);
 }
 
@@ -100,11 +95,11 @@ static void close_with_claims(void)
 	struct fi_context abandoned, unread;
 	struct ft_op *op;
 
-	deliver(pair, SMALL, 0);
-	deliver(pair, SMALL, 1);
-	find(pair.b, &abandoned, FI_CLAIM, SMALL);
+	deliver(pair, FT_SMALL, 0);
+	deliver(pair, FT_SMALL, 1);
+	find(pair.b, &abandoned, FI_CLAIM, FT_SMALL);
 	op = probe(pair.b, NULL, &unread, FI_PEEK | FI_CLAIM);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 	FT_EQ(op->result.err, 0);
 }
 
@@ -115,7 +110,7 @@ static ssize_t try_claim(struct ft_ep *ep, struct ft_buf *buf, void *context)
 					   .desc = &buf->desc,
 					   .iov_count = 1,
 					   .addr = FI_ADDR_UNSPEC,
-					   .tag = TAG,
+					   .tag = FT_TAG,
 					   .context = context };
 
 	return fi_trecvmsg(ep->ep, &msg, FI_CLAIM | FI_COMPLETION);
@@ -124,15 +119,15 @@ static ssize_t try_claim(struct ft_ep *ep, struct ft_buf *buf, void *context)
 static void claim_needs_a_peek(void)
 {
 	struct ft_pair pair = ft_pair_open(NULL);
-	struct ft_buf *buf = ft_buf_open(pair.b->node, SMALL);
+	struct ft_buf *buf = ft_buf_open(pair.b->node, FT_SMALL);
 	struct fi_context context;
 
-	deliver(pair, SMALL, 1);
+	deliver(pair, FT_SMALL, 1);
 	FT_EQ(try_claim(pair.b, buf, &context), -FI_EINVAL);
-	find(pair.b, &context, 0, SMALL);
+	find(pair.b, &context, 0, FT_SMALL);
 	FT_EQ(try_claim(pair.b, buf, &context), -FI_EINVAL);
-	find(pair.b, &context, FI_CLAIM, SMALL);
-	receive(pair.b, &context, SMALL, 1);
+	find(pair.b, &context, FI_CLAIM, FT_SMALL);
+	receive(pair.b, &context, FT_SMALL, 1);
 	FT_EQ(try_claim(pair.b, buf, &context), -FI_EINVAL);
 	finish(pair);
 }
@@ -156,18 +151,19 @@ static void refused_claim_is_kept(void)
 	struct ft_pair pair = ft_pair_open(&(struct ft_config){
 		.caps = FI_MSG | FI_TAGGED | FI_MULTI_RECV, .rx_size = 16 });
 	struct ft_transfer filler = { .kind = FT_TRECV,
-				      .buf = ft_buf_open(pair.b->node, LARGE),
-				      .size = LARGE };
+				      .buf = ft_buf_open(pair.b->node,
+							 FT_LARGE),
+				      .size = FT_LARGE };
 	struct fi_context context;
 	struct ft_op *last;
 
-	deliver(pair, SMALL, 1);
-	find(pair.b, &context, FI_CLAIM, SMALL);
+	deliver(pair, FT_SMALL, 1);
+	find(pair.b, &context, FI_CLAIM, FT_SMALL);
 	last = fill_queue(pair.b, filler);
 	FT_EQ(try_claim(pair.b, filler.buf, &context), -FI_EAGAIN);
 	FT_OK(fi_cancel(&pair.b->ep->fid, last));
 	ft_await(last, FI_ECANCELED);
-	receive(pair.b, &context, SMALL, 1);
+	receive(pair.b, &context, FT_SMALL, 1);
 
 	/* A refused multi-receive leaves no trace either. */
 	filler.kind = FT_RECV;
@@ -188,5 +184,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return api_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("SUMMARY", "1");
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Poll sets see the layer's own entries as well as the provider's. */
-#include <unistd.h>
 
-#include "api_support.h"
+#include "fabtest.h"
 
 static struct fid_poll *poll_set_of(struct ft_node *node, struct fid *member)
 {
@@ -46,7 +45,7 @@ static void poll_set_sees_success(void)
 	ft_await(ft_send(pair.a, ft_buf_open(pair.a->node, 8), 8), 0);
 	for (int tries = 0; !fi_poll(poll, &context, 1); tries++) {
 		FT_CHECK(tries < 20);
-		usleep(250000);
+		ft_sleep_ms(250);
 	}
 	node->paused = false;
 	ft_await(recv, 0);
@@ -90,7 +89,7 @@ static void member_without_room(void)
 	struct ft_pair pair =
 		ft_pair_open(&(struct ft_config){ .counters = true });
 	struct ft_node *node = pair.b->node;
-	struct ft_buf *in = ft_buf_open(node, SMALL);
+	struct ft_buf *in = ft_buf_open(node, FT_SMALL);
 	struct fi_cntr_attr attr = { 0 };
 	struct fid_cntr *busy;
 	struct fid_poll *poll;
@@ -102,11 +101,11 @@ static void member_without_room(void)
 	ft_ping(pair.a, pair.b);
 	FT_EQ(fi_poll(poll, &context, 1), 1);
 	node->paused = true;
-	ft_recv(pair.b, in, SMALL);
-	send_filled(pair.a, SMALL, 3);
+	ft_recv(pair.b, in, FT_SMALL);
+	ft_send_filled(pair.a, FT_SMALL, 3);
 	FT_REPEAT((ft_progress(), fi_cntr_add(busy, 1),
 		   FT_EQ(fi_poll(poll, &context, 1), 1), FT_CHECK(!context)),
-		  ft_is_filled(in->data, SMALL, 3));
+		  ft_is_filled(in->data, FT_SMALL, 3));
 	FT_REPEAT((void)0, fi_poll(poll, &context, 1) == 1);
 	FT_CHECK(context == node);
 	FT_OK(fi_close(&poll->fid));
@@ -133,5 +132,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return api_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("SUMMARY", "1");
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

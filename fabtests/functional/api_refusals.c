@@ -2,45 +2,25 @@
 /* Whatever would get round the tracking is refused, and the log says so. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <rdma/fi_collective.h>
 #include <rdma/fi_trigger.h>
 
-#include "api_support.h"
+#include "fabtest.h"
 
 /* Newer headers deprecate much of what is refused here, or have dropped it. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #define BUFFERED_RECV (1ULL << 51)
 
-static int log_file, real_stderr;
-
-static void capture_log(void)
-{
-	log_file = memfd_create("log", MFD_CLOEXEC);
-	real_stderr = dup(STDERR_FILENO);
-	FT_EQ(dup2(log_file, STDERR_FILENO), STDERR_FILENO);
-}
-
-static void read_log(char *text, size_t size)
-{
-	FT_EQ(dup2(real_stderr, STDERR_FILENO), STDERR_FILENO);
-	FT_CHECK(pread(log_file, text, size - 1, 0) >= 0);
-	close(log_file);
-	close(real_stderr);
-}
-
 static void check_refusal(const char *call, ssize_t ret)
 {
-	char text[4096] = "";
+	const char *text = ft_capture_stop();
 
-	read_log(text, sizeof(text));
 	if (ret != -FI_ENOSYS || !strstr(text, "settle"))
 		FT_FAIL("%s returned %zd and logged \"%s\"", call, ret, text);
 }
 
-#define REFUSED(call) (capture_log(), check_refusal(#call, call))
+#define REFUSED(call) (ft_capture_start(), check_refusal(#call, call))
 
 static void refuse_waiting(struct ft_node *node)
 {
@@ -152,23 +132,23 @@ static void refused_with_a_reason(void)
 	refuse_controls(pair.a);
 	refuse_triggers(pair.a);
 	ft_ping(pair.a, pair.b);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 static void escape_codes_stay_text(void)
 {
 	struct fid_fabric *fabric;
 	struct fi_info *info;
-	char text[4096] = "";
+	const char *text;
 	int ret;
 
 	FT_OK(setenv("FI_LOG_LEVEL", "warn", 1));
 	FT_OK(ft_getinfo(NULL, &info));
 	free(info->fabric_attr->prov_name);
 	info->fabric_attr->prov_name = strdup("\033[2J;ofi_settle");
-	capture_log();
+	ft_capture_start();
 	ret = fi_fabric(info->fabric_attr, &fabric, NULL);
-	read_log(text, sizeof(text));
+	text = ft_capture_stop();
 	FT_EQ(ret, -FI_ENODEV);
 	FT_CHECK(strstr(text, "\\x1b[2J;ofi_settle"));
 	fi_freeinfo(info);
@@ -185,5 +165,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return api_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("SUMMARY", "1");
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

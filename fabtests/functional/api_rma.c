@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Every form of RMA read and write. */
-#include "forms.h"
+#include "api_forms.h"
 
 static const struct ft_config config = { .caps = FI_MSG | FI_RMA };
 
@@ -15,7 +15,7 @@ static ssize_t post_rma_msg(struct request *r, bool write)
 					.rma_iov = &target,
 					.rma_iov_count = 1,
 					.context = r->op,
-					.data = CQ_DATA };
+					.data = FT_CQ_DATA };
 
 	return write ? fi_writemsg(r->ep, &msg, r->flags) :
 		       fi_readmsg(r->ep, &msg, r->flags);
@@ -37,9 +37,9 @@ static ssize_t post_write(struct request *r, enum form form)
 				       key);
 	case DATA:
 		return fi_writedata(r->ep, r->data, r->size, r->desc[0],
-				    CQ_DATA, r->addr, at, key, r->op);
+				    FT_CQ_DATA, r->addr, at, key, r->op);
 	case INJECT_DATA:
-		return fi_inject_writedata(r->ep, r->data, r->size, CQ_DATA,
+		return fi_inject_writedata(r->ep, r->data, r->size, FT_CQ_DATA,
 					   r->addr, at, key);
 	default:
 		return post_rma_msg(r, true);
@@ -63,10 +63,11 @@ static struct ft_op *expect_cq_data(struct ft_ep *ep)
 	struct ft_op *op;
 
 	if (ep->node->info->mode & FI_RX_CQ_DATA) {
-		op = recv_small(ep);
+		op = ft_recv_small(ep);
 		op->flags = FI_REMOTE_CQ_DATA;
 	} else {
-		op = expect(ep, FI_REMOTE_WRITE | FI_REMOTE_CQ_DATA, 0);
+		op = ft_expect(&ep->node->ledger,
+			       FI_REMOTE_WRITE | FI_REMOTE_CQ_DATA, 0);
 		op->context = NULL;
 	}
 	return op;
@@ -74,30 +75,30 @@ static struct ft_op *expect_cq_data(struct ft_ep *ep)
 
 static void write_once(struct ft_pair pair, enum form form)
 {
-	struct ft_buf *target = ft_buf_open(pair.b->node, SMALL);
+	struct ft_buf *target = ft_buf_open(pair.b->node, FT_SMALL);
 	struct ft_op *notice =
 		carries_data(form) ? expect_cq_data(pair.b) : NULL;
-	struct request write =
-		make_request(pair.a, form, filled_buf(pair.a, SMALL, form),
-			     FI_RMA | FI_WRITE);
+	struct request write = make_request(
+		pair.a, form, ft_filled_buf(pair.a, FT_SMALL, form),
+		FI_RMA | FI_WRITE);
 
 	write.remote = target->remote;
 	FT_POST(post_write(&write, form));
 	finish_transmit(&write, form);
-	FT_UNTIL(ft_is_filled(target->data, SMALL, form));
+	FT_UNTIL(ft_is_filled(target->data, FT_SMALL, form));
 	if (notice) {
 		ft_await(notice, 0);
-		FT_EQ(notice->result.data, CQ_DATA);
+		FT_EQ(notice->result.data, FT_CQ_DATA);
 	}
 }
 
 static struct request start_read(struct ft_pair pair, enum form form)
 {
 	struct request read =
-		make_request(pair.a, form, ft_buf_open(pair.a->node, SMALL),
+		make_request(pair.a, form, ft_buf_open(pair.a->node, FT_SMALL),
 			     FI_RMA | FI_READ);
 
-	read.remote = filled_buf(pair.b, SMALL, form)->remote;
+	read.remote = ft_filled_buf(pair.b, FT_SMALL, form)->remote;
 	FT_POST(post_read(&read, form));
 	return read;
 }
@@ -112,14 +113,14 @@ static void every_form(void)
 		struct request read = start_read(pair, form);
 
 		ft_await(read.op, 0);
-		FT_CHECK(ft_is_filled(read.data, SMALL, form));
+		FT_CHECK(ft_is_filled(read.data, FT_SMALL, form));
 	}
 
 	/* Over tcp, a target that makes no progress leaves these pending. */
 	pair.b->node->paused = true;
 	for (enum form form = PLAIN; form <= MESSAGE; form++)
 		start_read(pair, form);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 static const struct ft_case cases[] = {
@@ -128,5 +129,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return api_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("SUMMARY", "1");
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "api_support.h"
+#include "fabtest.h"
 
 #define WINDOW 32
 
@@ -14,9 +14,9 @@ static const struct ft_config quiet = { .selective = true };
 
 static struct ft_op *send_with(struct ft_ep *ep, uint64_t flags)
 {
-	struct ft_buf *buf = filled_buf(ep, SMALL, 0);
-	struct ft_op *op = expect(ep, FI_MSG | FI_SEND, 0);
-	const struct iovec iov = { buf->data, SMALL };
+	struct ft_buf *buf = ft_filled_buf(ep, FT_SMALL, 0);
+	struct ft_op *op = ft_expect(&ep->node->ledger, FI_MSG | FI_SEND, 0);
+	const struct iovec iov = { buf->data, FT_SMALL };
 	const struct fi_msg msg = { &iov, &buf->desc, 1, ep->dest, op, 0 };
 
 	op->silent = !(flags & FI_COMPLETION);
@@ -32,7 +32,7 @@ static struct ft_op *silence(struct ft_op *op)
 
 static struct ft_pair quiet_sender(const struct ft_config *config)
 {
-	struct ft_ep *a = lone_ep(config);
+	struct ft_ep *a = ft_lone_ep(config);
 
 	return (struct ft_pair){ a, ft_link(a, ft_node_open(NULL)) };
 }
@@ -42,15 +42,15 @@ static void successes_stay_hidden(void)
 	struct ft_pair pair = quiet_sender(&quiet);
 
 	for (int i = 0; i < 3 * 4 + 1; i++)
-		recv_small(pair.b);
+		ft_recv_small(pair.b);
 	for (int i = 0; i < 4; i++) {
-		silence(send_filled(pair.a, SMALL, 0));
+		silence(ft_send_filled(pair.a, FT_SMALL, 0));
 		send_with(pair.a, 0);
 		send_with(pair.a, FI_INJECT);
 	}
 	ft_await(send_with(pair.a, FI_COMPLETION), 0);
 	ft_await_all(pair.b->node);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 	FT_EQ(pair.a->node->ledger.returned, 1);
 }
 
@@ -62,7 +62,7 @@ static void default_flags_ask(void)
 	struct ft_pair pair = ft_pair_open(&config);
 
 	ft_ping(pair.a, pair.b);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 static void pending_are_canceled(void)
@@ -70,34 +70,26 @@ static void pending_are_canceled(void)
 	struct ft_pair pair = quiet_sender(&quiet);
 	struct ft_ledger *ledger = &pair.a->node->ledger;
 
-	silence(recv_small(pair.a));
+	silence(ft_recv_small(pair.a));
 	if (ft_opts.type == FI_EP_RDM)
-		silence(tsend_filled(pair.a, LARGE, 0));
-	settle_pair(pair);
+		silence(ft_tsend_filled(pair.a, FT_LARGE, FT_TAG, 0));
+	ft_close_pair_counted(pair);
 	FT_EQ(ft_ledger_count(ledger, FI_ECANCELED), ledger->posted);
-}
-
-static struct ft_op *silent_trecv(struct ft_ep *ep, struct ft_buf *buf)
-{
-	struct ft_op *op = silence(expect(ep, FI_TAGGED | FI_RECV, TAG));
-
-	post_trecvmsg(ep, buf, op, 0);
-	return op;
 }
 
 static void receives_report_only_errors(void)
 {
 	struct ft_pair pair = quiet_sender(&quiet);
-	struct ft_buf *buf = ft_buf_open(pair.a->node, SMALL);
-	struct ft_op *fits = silent_trecv(pair.a, buf);
+	struct ft_buf *buf = ft_buf_open(pair.a->node, FT_SMALL);
+	struct ft_op *fits = silence(ft_trecvmsg(pair.a, buf, NULL, 0));
 	struct ft_op *too_short;
 
-	ft_await(tsend_filled(pair.b, SMALL, 5), 0);
-	FT_UNTIL(ft_is_filled(buf->data, SMALL, 5));
-	too_short = silent_trecv(pair.a, buf);
-	ft_await(tsend_filled(pair.b, SMALL + 1, 6), 0);
+	ft_await(ft_tsend_filled(pair.b, FT_SMALL, FT_TAG, 5), 0);
+	FT_UNTIL(ft_is_filled(buf->data, FT_SMALL, 5));
+	too_short = silence(ft_trecvmsg(pair.a, buf, NULL, 0));
+	ft_await(ft_tsend_filled(pair.b, FT_SMALL + 1, FT_TAG, 6), 0);
 	ft_await(too_short, FI_ETRUNC);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 	FT_CHECK(!fits->done);
 }
 
@@ -120,7 +112,7 @@ static void write_windows(struct ft_ep *ep, struct ft_buf *buf,
 	ssize_t ret;
 
 	for (int i = 1; i <= windows * WINDOW; i++) {
-		FT_UNTIL((ret = fi_write(ep->ep, buf->data, SMALL, buf->desc,
+		FT_UNTIL((ret = fi_write(ep->ep, buf->data, FT_SMALL, buf->desc,
 					 ep->dest, to.addr, to.key, NULL)) !=
 				 -FI_EAGAIN ||
 			 fi_cntr_readerr(counter));
@@ -140,13 +132,11 @@ static void counter_only_memory_is_flat(void)
 	long least_growth = LONG_MAX;
 	struct ft_pair pair;
 
-	/*
-	 * Keeps the rings inside rxm small, so that one round touches them all.
-	 */
+	/* Keeps the core's queue small, so that a round touches all of it. */
 	FT_OK(setenv("FI_UNIVERSE_SIZE", "16", 1));
 	pair = ft_pair_open(&config);
-	buf = filled_buf(pair.a, SMALL, 1);
-	target = ft_buf_open(pair.b->node, SMALL);
+	buf = ft_filled_buf(pair.a, FT_SMALL, 1);
+	target = ft_buf_open(pair.b->node, FT_SMALL);
 	pair.a->node->paused = true;
 	for (int i = 0; i < rounds; i++) {
 		long growth = -resident_bytes();
@@ -160,8 +150,9 @@ static void counter_only_memory_is_flat(void)
 	if (least_growth > 8L * windows * WINDOW)
 		FT_FAIL("memory grew by %ld bytes or more each round",
 			least_growth);
-	FT_UNTIL(ft_is_filled(target->data, SMALL, 1));
-	FT_EQ(close_for_summary(pair.a).completed, rounds * windows * WINDOW);
+	FT_UNTIL(ft_is_filled(target->data, FT_SMALL, 1));
+	FT_EQ(ft_close_for_summary(pair.a).completed,
+	      rounds * windows * WINDOW);
 	FT_EQ(ft_drain(pair.a->node), 0);
 }
 
@@ -180,5 +171,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return api_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("SUMMARY", "1");
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -2,66 +2,37 @@
 /* Sends that stall together share a line for each peer, up to eight peers. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include <rdma/fi_ext_settle.h>
-
-#include "api_support.h"
+#include "fabtest.h"
 
 #define PEERS 10
 #define LINES 8
 #define SENDS 2
 #define STALL_MS 300
 
-static int occurrences(const char *text, const char *word)
+static const char *capture_report(struct ft_ep *ep)
 {
-	int count = 0;
-
-	for (; (text = strstr(text, word)); text++)
-		count++;
-	return count;
-}
-
-/* Each extension call brings the layer's timers up to date. */
-static void run_timers(struct ft_ep *ep)
-{
-	struct fi_settle_counts counts = { .size = sizeof(counts) };
-	struct fi_settle_ops *ops;
-
-	FT_OK(fi_open_ops(&ep->ep->fid, FI_SETTLE_OPS, 0, (void **)&ops, NULL));
-	FT_OK(ops->counts(ep->ep, &counts));
-}
-
-static void capture_report(struct ft_ep *ep, char *text, size_t size)
-{
-	int capture = memfd_create("stderr", MFD_CLOEXEC);
-	int saved = dup(STDERR_FILENO);
-
-	FT_EQ(dup2(capture, STDERR_FILENO), STDERR_FILENO);
+	ft_capture_start();
 	ft_sleep_ms(STALL_MS + 50);
-	run_timers(ep);
+	ft_get_counts(ep);
 	ft_progress_for(20);
-	run_timers(ep);
-	FT_EQ(dup2(saved, STDERR_FILENO), STDERR_FILENO);
-	FT_CHECK(pread(capture, text, size - 1, 0) >= 0);
-	close(capture);
-	close(saved);
+	ft_get_counts(ep);
+	return ft_capture_stop();
 }
 
 static void several_peers(void)
 {
-	struct ft_transfer send = { .kind = FT_TSEND, .size = LARGE };
+	struct ft_transfer send = { .kind = FT_TSEND, .size = FT_LARGE };
 	fi_addr_t peers[PEERS];
-	char text[8192] = "";
+	const char *text;
 	struct ft_node *far;
 	struct ft_ep *ep;
 	int64_t start;
 
-	FT_OK(setenv("FI_OFI_SETTLE_STALL_REPORT", "0.3", 1));
-	ep = lone_ep(NULL);
+	ft_setting("STALL_REPORT", "0.3");
+	ep = ft_lone_ep(NULL);
 	far = ft_node_open(NULL);
-	send.buf = filled_buf(ep, LARGE, 0);
+	send.buf = ft_filled_buf(ep, FT_LARGE, 0);
 	for (int i = 0; i < PEERS; i++) {
 		ft_ping(ep, ft_link(ep, far));
 		peers[i] = ep->dest;
@@ -71,15 +42,15 @@ static void several_peers(void)
 		ep->dest = peers[i % PEERS];
 		ft_post(ep, &send);
 	}
-	run_timers(ep);
+	ft_get_counts(ep);
 	if (ft_now_ms() - start >= STALL_MS - 10)
 		ft_skip("too slow to post the sends together");
-	capture_report(ep, text, sizeof(text));
-	if (occurrences(text, " waiting=2 ") != LINES ||
-	    occurrences(text, "stall: 4 more ") != 1 ||
-	    occurrences(text, "stall: ") != LINES + 1)
+	text = capture_report(ep);
+	if (ft_occurrences(text, " waiting=2 ") != LINES ||
+	    ft_occurrences(text, "stall: 4 more ") != 1 ||
+	    ft_occurrences(text, "stall: ") != LINES + 1)
 		FT_FAIL("the report is \"%s\"", text);
-	settle(ep);
+	ft_close_counted(ep);
 }
 
 static const struct ft_case cases[] = {
@@ -88,5 +59,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return api_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("SUMMARY", "1");
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -2,7 +2,7 @@
 /* Each threading model, with threads that share as much as it allows. */
 #include <string.h>
 
-#include "api_support.h"
+#include "fabtest.h"
 
 #define LANES 3
 
@@ -47,15 +47,16 @@ static ssize_t try_post(const struct side *side, struct ft_op *op)
 	const struct ft_buf *buf = side->buf;
 
 	if (ft_is_receive(op))
-		return fi_recv(side->ep->ep, buf->data, SMALL, buf->desc,
+		return fi_recv(side->ep->ep, buf->data, FT_SMALL, buf->desc,
 			       FI_ADDR_UNSPEC, op);
-	return fi_send(side->ep->ep, buf->data, SMALL, buf->desc,
+	return fi_send(side->ep->ep, buf->data, FT_SMALL, buf->desc,
 		       side->ep->dest, op);
 }
 
 static struct ft_op *post(struct lane *lane, struct side *side, uint64_t flags)
 {
-	struct ft_op *op = expect(side->ep, FI_MSG | flags, 0);
+	struct ft_op *op =
+		ft_expect(&side->ep->node->ledger, FI_MSG | flags, 0);
 	ssize_t ret;
 
 	FT_REPEAT(poll_lane(lane), (ret = try_post(side, op)) != -FI_EAGAIN);
@@ -69,15 +70,16 @@ static void exchange(struct lane *lane, unsigned int seed)
 	char *out = lane->from.buf->data, *in = lane->to.buf->data;
 	struct ft_op *recv, *send;
 
-	memset(in, 0, SMALL);
+	memset(in, 0, FT_SMALL);
 	memcpy(out, &seed, sizeof(seed));
-	ft_fill(out + sizeof(seed), SMALL - sizeof(seed), seed);
+	ft_fill(out + sizeof(seed), FT_SMALL - sizeof(seed), seed);
 	recv = post(lane, &lane->to, FI_RECV);
 	send = post(lane, &lane->from, FI_SEND);
 	FT_REPEAT(poll_lane(lane), has_succeeded(&lane->from, send) &&
 					   has_succeeded(&lane->to, recv));
 	memcpy(&seed, in, sizeof(seed));
-	FT_CHECK(ft_is_filled(in + sizeof(seed), SMALL - sizeof(seed), seed));
+	FT_CHECK(
+		ft_is_filled(in + sizeof(seed), FT_SMALL - sizeof(seed), seed));
 }
 
 static void *run_lane(void *arg)
@@ -95,7 +97,7 @@ static void add_cq(struct ft_node *node)
 	struct fi_cq_attr attr = { .format = node->config.format };
 
 	node->tx_cq = NULL;
-	replace_cq(node, &attr);
+	ft_replace_cq(node, &attr);
 }
 
 static struct ft_pair first_pair(enum fi_threading model)
@@ -129,7 +131,7 @@ static struct ft_pair next_pair(struct ft_pair last, enum fi_threading model)
 static struct side side_of(struct ft_ep *ep)
 {
 	return (struct side){ ep, ep->node->tx_cq,
-			      ft_buf_open(ep->node, SMALL) };
+			      ft_buf_open(ep->node, FT_SMALL) };
 }
 
 static void close_side(struct side *side)
@@ -137,7 +139,7 @@ static void close_side(struct side *side)
 	struct ft_node *node = side->ep->node;
 
 	if (side->ep->ep)
-		FT_EQ(close_for_summary(side->ep).failed, 0);
+		FT_EQ(ft_close_for_summary(side->ep).failed, 0);
 	ft_drain_cq(node, side->cq);
 	if (side->cq != node->tx_cq)
 		FT_CLOSE(side->cq);
@@ -210,5 +212,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return api_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("SUMMARY", "1");
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

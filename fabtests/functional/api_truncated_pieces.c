@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * A receive that is too short to reach the last piece of a rendezvous send. rxm
- * waits for a read of each piece, though it does not make them all.
+ * A receive that is too short to reach the last piece of a rendezvous send. It
+ * must not wait for the reads that it does not make, as stock rxm does.
  */
 #include "fabtest.h"
 

@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-#include "api_support.h"
+#include "fabtest.h"
 
 #define MAX_FDS 32
 #define THRESHOLD 4
@@ -19,10 +19,10 @@ struct sleeper {
 static struct ft_pair open_waiting(struct fi_cq_attr attr)
 {
 	struct ft_node *node = ft_node_open(NULL);
-	struct ft_pair pair = { .a = lone_ep(NULL) };
+	struct ft_pair pair = { .a = ft_lone_ep(NULL) };
 
 	attr.format = node->config.format;
-	replace_cq(node, &attr);
+	ft_replace_cq(node, &attr);
 	node->config.wait = attr.wait_obj;
 	pair.b = ft_link(pair.a, node);
 	ft_ping(pair.a, pair.b);
@@ -38,15 +38,15 @@ static void start(struct sleeper *sleeper, void *(*sleep)(void *))
 
 static void wake_by_message(struct ft_pair pair, void *(*sleep)(void *))
 {
-	struct ft_buf *buf = ft_buf_open(pair.b->node, SMALL);
+	struct ft_buf *buf = ft_buf_open(pair.b->node, FT_SMALL);
 	struct sleeper sleeper = { .node = pair.b->node,
-				   .awaited = ft_recv(pair.b, buf, SMALL) };
+				   .awaited = ft_recv(pair.b, buf, FT_SMALL) };
 
 	start(&sleeper, sleep);
-	ft_await(send_filled(pair.a, SMALL, 4), 0);
+	ft_await(ft_send_filled(pair.a, FT_SMALL, 4), 0);
 	FT_OK(pthread_join(sleeper.thread, NULL));
 	FT_EQ(sleeper.awaited->result.err, 0);
-	FT_CHECK(ft_is_filled(buf->data, SMALL, 4));
+	FT_CHECK(ft_is_filled(buf->data, FT_SMALL, 4));
 }
 
 static void *sread_message(void *arg)
@@ -100,7 +100,7 @@ static void sread_and_signal(void)
 	FT_UNTIL(sleeper.woke);
 	FT_OK(pthread_join(sleeper.thread, NULL));
 	check_timeout(cq, 50);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 /*
@@ -119,8 +119,8 @@ static void threshold(void)
 	ssize_t count;
 
 	for (int i = 0; i < THRESHOLD; i++) {
-		recv_small(pair.b);
-		send_filled(pair.a, SMALL, 0);
+		ft_recv_small(pair.b);
+		ft_send_filled(pair.a, FT_SMALL, 0);
 	}
 	for (size_t left = THRESHOLD; left; left -= count) {
 		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
@@ -132,7 +132,7 @@ static void threshold(void)
 				       (void *)((char *)batch + i * stride));
 	}
 	ft_await_all(pair.a->node);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 static size_t get_descriptors(struct ft_node *node, struct pollfd *fds)
@@ -151,11 +151,7 @@ static size_t get_descriptors(struct ft_node *node, struct pollfd *fds)
 
 static int try_wait(struct ft_node *node)
 {
-	struct fid *cq = &node->rx_cq->fid;
-	int ret = fi_trywait(node->fabric, &cq, 1);
-
-	FT_CHECK(!ret || ret == -FI_EAGAIN);
-	return ret;
+	return ft_trywait(node, &node->rx_cq->fid);
 }
 
 static void *poll_for_message(void *arg)
@@ -185,7 +181,7 @@ static void use_descriptors(enum fi_wait_obj kind)
 	wake_by_message(pair, poll_for_message);
 
 	/* Entries made at close must rouse the descriptor, until read. */
-	recv_small(pair.b);
+	ft_recv_small(pair.b);
 	FT_REPEAT(ft_drain(node), !try_wait(node));
 	ft_ep_close(pair.b);
 	FT_CHECK(poll(fds, get_descriptors(node, fds), 0) > 0);
@@ -221,7 +217,7 @@ static void wait_yield(void)
 	FT_EQ(fi_control(&cq->fid, FI_GETWAIT, &fd), -FI_ENODATA);
 	check_timeout(cq, 20);
 	wake_by_message(pair, sread_message);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 static void *sread_two(void *arg)
@@ -249,17 +245,17 @@ static void threshold_in_steps(void)
 	struct ft_node *node = pair.b->node;
 	ssize_t count;
 
-	recv_small(pair.b);
-	ft_await(send_filled(pair.a, SMALL, 0), 0);
+	ft_recv_small(pair.b);
+	ft_await(ft_send_filled(pair.a, FT_SMALL, 0), 0);
 	wake_by_message(pair, sread_two);
 
 	/* What has been read is not lost when the time runs out. */
-	recv_small(pair.b);
-	ft_await(send_filled(pair.a, SMALL, 0), 0);
+	ft_recv_small(pair.b);
+	ft_await(ft_send_filled(pair.a, FT_SMALL, 0), 0);
 	FT_UNTIL((count = fi_cq_sread(node->rx_cq, batch, 2, (void *)2, 20)) !=
 		 -FI_EAGAIN);
 	FT_CHECK(ft_record_read(node, node->rx_cq, count, batch));
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 static void ignore_signal(int number)
@@ -290,7 +286,7 @@ static void interrupted(void)
 	FT_REPEAT(pthread_kill(sleeper.thread, SIGUSR1), sleeper.woke);
 	FT_OK(pthread_join(sleeper.thread, NULL));
 	wake_by_message(pair, sread_message);
-	settle_pair(pair);
+	ft_close_pair_counted(pair);
 }
 
 static const struct ft_case cases[] = {
@@ -305,5 +301,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return api_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("SUMMARY", "1");
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

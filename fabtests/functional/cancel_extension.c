@@ -3,18 +3,9 @@
 #include <netinet/in.h>
 #include <string.h>
 
-#include "stuck.h"
+#include "fabtest.h"
 
 #define UNTOUCHED 0x5a
-
-static struct fi_settle_status status_of(const struct ft_ep *ep)
-{
-	struct fi_settle_status status = { .size = sizeof(status) };
-
-	FT_OK(ft_settle_ops(ep)->status(ep->ep, &status));
-	FT_EQ(status.size, sizeof(status));
-	return status;
-}
 
 static int read_lost(const struct ft_ep *ep, struct fi_settle_lost_peer *lost)
 {
@@ -26,26 +17,26 @@ static void status(void)
 {
 	const uint64_t always =
 		FI_SETTLE_CLOSE | FI_SETTLE_PEER_LOSS | FI_SETTLE_CANCEL;
-	struct ft_ep *ep = ft_ep_open(ft_node_open(NULL));
+	struct ft_ep *ep = ft_lone_ep(NULL);
 	struct fi_settle_ops *ops = ft_settle_ops(ep);
 
 	FT_EQ(ops->size, sizeof(*ops));
 	FT_CHECK(FI_CHECK_OP(ops, struct fi_settle_ops, read_lost_peer));
-	FT_EQ(status_of(ep).promises & always, always);
+	FT_EQ(ft_get_status(ep).promises & always, always);
 	if (ft_opts.type == FI_EP_RDM)
-		FT_EQ(status_of(ep).promises, always | FI_SETTLE_KEEPALIVE);
-	FT_EQ(status_of(ep).deadline_ms, 0);
+		FT_EQ(ft_get_status(ep).promises, always | FI_SETTLE_KEEPALIVE);
+	FT_EQ(ft_get_status(ep).deadline_ms, 0);
 	FT_OK(ops->set_deadline(ep->ep, 1500));
-	FT_EQ(status_of(ep).deadline_ms, 1500);
-	FT_CHECK(status_of(ep).promises & FI_SETTLE_DEADLINE);
+	FT_EQ(ft_get_status(ep).deadline_ms, 1500);
+	FT_CHECK(ft_get_status(ep).promises & FI_SETTLE_DEADLINE);
 	FT_OK(ops->set_deadline(ep->ep, 0));
-	FT_CHECK(!(status_of(ep).promises & FI_SETTLE_DEADLINE));
+	FT_CHECK(!(ft_get_status(ep).promises & FI_SETTLE_DEADLINE));
 }
 
 static void struct_sizes(void)
 {
 	const size_t older = offsetof(struct fi_settle_status, deadline_ms);
-	struct ft_ep *ep = ft_ep_open(ft_node_open(NULL));
+	struct ft_ep *ep = ft_lone_ep(NULL);
 	struct fi_settle_ops *ops = ft_settle_ops(ep);
 	struct {
 		struct fi_settle_status known;
@@ -66,7 +57,7 @@ static void struct_sizes(void)
 
 static void bad_arguments(void)
 {
-	struct ft_ep *ep = ft_ep_open(ft_node_open(NULL));
+	struct ft_ep *ep = ft_lone_ep(NULL);
 	struct fi_settle_ops *ops = ft_settle_ops(ep);
 	struct fi_settle_status unsized = { 0 };
 	void *other;
@@ -90,11 +81,11 @@ static void disconnect(void)
 	const struct ft_op *wildcard = ft_post_unmatched(a, FT_TRECV, FT_EAGER);
 	struct fi_settle_lost_peer lost;
 
-	FT_OK(ft_settle_ops(a)->disconnect(a->ep, a->dest));
+	ft_disconnect(a);
 	ft_await(send, FI_ECONNRESET);
 	ft_await(directed, FI_ECONNRESET);
 	FT_EQ(read_lost(a, &lost), -FI_EAGAIN);
-	FT_OK(ft_settle_ops(a)->disconnect(a->ep, a->dest));
+	ft_disconnect(a);
 	ft_carry_on(pair);
 	FT_CHECK(!wildcard->done);
 }
@@ -136,7 +127,7 @@ static struct ft_name lose_new_peer(struct ft_ep *ep)
 
 static void read_lost_peer(void)
 {
-	struct ft_ep *ep = ft_ep_open(ft_node_open(NULL));
+	struct ft_ep *ep = ft_lone_ep(NULL);
 	struct ft_name name = lose_new_peer(ep);
 	fi_addr_t first = ep->dest;
 	struct fi_settle_lost_peer lost;
@@ -168,5 +159,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

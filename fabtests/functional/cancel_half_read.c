@@ -6,7 +6,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 
-#include "stuck.h"
+#include "fabtest.h"
 
 /* More than the sockets hold. */
 #define SIZE (64 << 20)
@@ -99,7 +99,7 @@ static void cut_in_rendezvous(void)
 	struct ft_pair pair = ft_cancel_pair();
 	const struct ft_op *recv = half_received(pair);
 
-	FT_OK(ft_settle_ops(pair.a)->disconnect(pair.a->ep, pair.a->dest));
+	ft_disconnect(pair.a);
 	ft_await(recv, FI_ECONNRESET);
 	read_again(pair);
 }
@@ -124,7 +124,7 @@ static void reset_behind_messages(int messages)
 	ft_progress_for(20);
 	ft_node_close(pair.b->node);
 	ft_send(pair.a, target, FT_EAGER);
-	FT_OK(ft_settle_ops(pair.a)->disconnect(pair.a->ep, pair.a->dest));
+	ft_disconnect(pair.a);
 	pair.a->node->paused = false;
 	ft_await(op, FI_ECONNRESET);
 	ft_node_close(pair.a->node);
@@ -185,5 +185,6 @@ static const struct ft_case cases[] = {
 int main(int argc, char **argv)
 {
 	FT_OK(setenv("FI_AV_REMOVE_CLEANUP", "1", 1));
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -4,13 +4,12 @@
  * keys and refuses one that is open, which shows how many the layer holds.
  * On verbs each one pins its buffer once more.
  */
-#include "source.h"
-#include "usage.h"
+#include "fabtest.h"
 
 #define FIRST_PRIVATE_KEY 0x5e77000000000000ULL
 #define KEYS_SEARCHED 512
 #define IDLE_KEYS_KEPT 256
-#define SOURCE_KB (SOURCE_SIZE >> 10)
+#define SOURCE_KB (FT_SOURCE_SIZE >> 10)
 #define TAG 0x6e7
 
 struct scene {
@@ -46,13 +45,13 @@ static int open_keys(const struct ft_ep *ep)
 
 static struct scene open_scene(void)
 {
-	struct ft_node *node = open_node(OWN_REGISTRATION);
+	struct ft_node *node = ft_source_node(FT_OWN_REGISTRATION);
 	struct scene s;
 
 	s.from = ft_ep_open(node);
-	s.to = ft_link(s.from, open_node(OWN_REGISTRATION));
-	s.source = open_source(s.from->node, OWN_REGISTRATION);
-	s.copy = ft_buf_open(s.to->node, SOURCE_SIZE);
+	s.to = ft_link(s.from, ft_source_node(FT_OWN_REGISTRATION));
+	s.source = ft_source_buf(s.from->node, FT_OWN_REGISTRATION);
+	s.copy = ft_buf_open(s.to->node, FT_SOURCE_SIZE);
 	ft_ping(s.from, s.to);
 	return s;
 }
@@ -64,10 +63,10 @@ static const struct ft_op *offer(struct scene s)
 
 static void take(struct scene s, const struct ft_op *send)
 {
-	s.copy->data[SOURCE_SIZE - 1] = 0;
+	s.copy->data[FT_SOURCE_SIZE - 1] = 0;
 	ft_await(ft_post_tagged(s.to, FT_TRECV, s.copy, TAG), 0);
 	ft_await(send, 0);
-	FT_EQ(s.copy->data[SOURCE_SIZE - 1], OLD_BYTE);
+	FT_EQ(s.copy->data[FT_SOURCE_SIZE - 1], FT_OLD_BYTE);
 }
 
 static long buffers_pinned_since(long before_kb)
@@ -112,7 +111,7 @@ static void idle_keys_are_bounded(void)
 			s.from,
 			&(struct ft_transfer){ .kind = FT_TSEND,
 					       .buf = s.source,
-					       .size = SOURCE_SIZE - 512 + i,
+					       .size = FT_SOURCE_SIZE - 512 + i,
 					       .tag = TAG });
 
 		ft_await(ft_post_tagged(s.to, FT_TRECV, s.copy, TAG), 0);
@@ -159,5 +158,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Nothing is written into a buffer after its receive or read has failed. */
-#include "stuck.h"
+#include "fabtest.h"
 
 #define SENT_SEED 0x5e47
 #define REUSED_SEED 0x4e05ed
@@ -9,7 +9,7 @@
 static void cut_and_reuse(struct ft_pair pair, const struct ft_op *op,
 			  struct ft_buf *buf, bool needs_peer)
 {
-	FT_OK(ft_settle_ops(pair.a)->disconnect(pair.a->ep, pair.a->dest));
+	ft_disconnect(pair.a);
 	FT_UNTIL(op->done);
 	ft_fill(buf->data, buf->size, REUSED_SEED);
 	if (op->result.err || needs_peer)
@@ -69,5 +69,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

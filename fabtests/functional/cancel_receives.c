@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* fi_cancel of a receive never disturbs the connection. */
-#include "stuck.h"
+#include "fabtest.h"
 
 #define SEED 0x5eed
 
@@ -87,7 +87,7 @@ static void multi_recv_cut_at_request(void)
 
 	pair.a->node->paused = true;
 	send = ft_send(pair.b, out, FT_RENDEZVOUS);
-	FT_OK(ft_settle_ops(pair.a)->disconnect(pair.a->ep, pair.a->dest));
+	ft_disconnect(pair.a);
 	pair.a->node->paused = pair.b->node->paused = false;
 	FT_UNTIL(send->done);
 	for (size_t sent = 0; sent < size && !buffer->done; sent += last)
@@ -112,7 +112,7 @@ static void close_behind(int messages)
 		ft_await(ft_post_unmatched(pair.b, FT_TSEND, 8), 0);
 	ft_send(pair.b, out, FT_RENDEZVOUS);
 	ft_progress_for(20);
-	FT_OK(ft_settle_ops(pair.a)->disconnect(pair.a->ep, pair.a->dest));
+	ft_disconnect(pair.a);
 	ft_ep_close(pair.a);
 	ft_drain(node);
 	ft_ledger_verify(&node->ledger);
@@ -197,5 +197,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -4,19 +4,16 @@
  * the peer, which still holds the request and its key, never gets the new
  * bytes.
  */
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "rdm_support.h"
-#include "source.h"
+#include "fabtest.h"
 
-#define SIZE SOURCE_SIZE
+#define SIZE FT_SOURCE_SIZE
 #define TAG 0xb0f
 #define PEER_PATIENCE_MS 500
 #define RETRY_MS 5000
@@ -29,24 +26,12 @@ enum order {
 };
 
 struct scene {
-	enum memory memory;
+	enum ft_memory memory;
 	enum order order;
 };
 
 /* Shared with the peer, so that it can be inspected after a crash. */
 static char *landing;
-
-static void set_link(char *command)
-{
-	char *words[] = { getenv("TWO_HOSTS"), command, NULL };
-	int status;
-	pid_t pid;
-
-	FT_CHECK(words[0]);
-	FT_OK(posix_spawn(&pid, words[0], NULL, NULL, words, environ));
-	FT_EQ(waitpid(pid, &status, 0), pid);
-	FT_OK(status);
-}
 
 static const struct ft_op *receive_late(struct ft_ep *ep, struct fid_mr **mr)
 {
@@ -68,7 +53,7 @@ static void observe(const char *what, const struct ft_op *op, int wait_ms)
 
 static void play_receiver(struct ft_peer *parent, bool layered)
 {
-	struct ft_node *node = open_node(OWN_REGISTRATION);
+	struct ft_node *node = ft_source_node(FT_OWN_REGISTRATION);
 	struct ft_ep *ep = ft_welcome(node, parent);
 	const struct ft_op *recv;
 	struct fid_mr *mr;
@@ -88,8 +73,8 @@ static void play_receiver(struct ft_peer *parent, bool layered)
 	if (ft_provider_has("tcp")) {
 		/* The key now leads to the layer's copy. */
 		ft_await(recv, 0);
-		FT_CHECK(landing[0] == OLD_BYTE &&
-			 landing[SIZE - 1] == OLD_BYTE);
+		FT_CHECK(landing[0] == FT_OLD_BYTE &&
+			 landing[SIZE - 1] == FT_OLD_BYTE);
 	} else if (layered) {
 		ft_await(recv, FI_ECONNRESET);
 	} else {
@@ -105,8 +90,8 @@ static void play_receiver(struct ft_peer *parent, bool layered)
 /* Ends when the peer is free to post its receive. */
 static struct ft_ep *play_sender(struct ft_peer *peer, struct scene scene)
 {
-	struct ft_ep *ep = ft_ep_open(open_node(scene.memory));
-	struct ft_buf *buf = open_source(ep->node, scene.memory);
+	struct ft_ep *ep = ft_ep_open(ft_source_node(scene.memory));
+	struct ft_buf *buf = ft_source_buf(ep->node, scene.memory);
 	const struct ft_op *send;
 
 	memset(landing, 0, SIZE);
@@ -116,10 +101,10 @@ static struct ft_ep *play_sender(struct ft_peer *peer, struct scene scene)
 	ft_ping_send(ep);
 	ft_peer_barrier(peer);
 	if (scene.order == AFTER_OUTAGE)
-		set_link("cut");
+		ft_set_link("cut");
 	ft_cancel(ep, send);
 	ft_await(send, FI_ECANCELED);
-	memset(buf->data, NEW_BYTE, SIZE);
+	memset(buf->data, FT_NEW_BYTE, SIZE);
 	ft_peer_barrier(peer);
 	if (scene.order == PING_FIRST)
 		ft_ping_send(ep);
@@ -132,7 +117,7 @@ static void protected_receiver(struct ft_peer *parent)
 		play_receiver(parent, true);
 }
 
-static void with_protected_peer(enum memory memory)
+static void with_protected_peer(enum ft_memory memory)
 {
 	struct ft_peer *peer = ft_peer_start();
 
@@ -141,24 +126,24 @@ static void with_protected_peer(enum memory memory)
 			play_sender(peer, (struct scene){ memory, order });
 
 		ft_peer_barrier(peer);
-		FT_CHECK(!memchr(landing, NEW_BYTE, SIZE));
+		FT_CHECK(!memchr(landing, FT_NEW_BYTE, SIZE));
 		ft_node_close(ep->node);
 	}
 }
 
 static void own_registration(void)
 {
-	with_protected_peer(OWN_REGISTRATION);
+	with_protected_peer(FT_OWN_REGISTRATION);
 }
 
 static void unregistered(void)
 {
-	with_protected_peer(UNREGISTERED);
+	with_protected_peer(FT_UNREGISTERED);
 }
 
 static void also_registered(void)
 {
-	with_protected_peer(ALSO_REGISTERED);
+	with_protected_peer(FT_ALSO_REGISTERED);
 }
 
 static void become_stock(void)
@@ -184,7 +169,7 @@ static void outlast(struct ft_peer *peer)
 	ft_peer_kill(peer);
 }
 
-static void with_stock_peers(enum memory memory)
+static void with_stock_peers(enum ft_memory memory)
 {
 	for (enum order order = 0; order <= POSTED_WHILE_STALLED; order++) {
 		struct ft_peer *peer = ft_peer_start();
@@ -192,24 +177,24 @@ static void with_stock_peers(enum memory memory)
 			play_sender(peer, (struct scene){ memory, order });
 
 		outlast(peer);
-		FT_CHECK(!memchr(landing, NEW_BYTE, SIZE));
+		FT_CHECK(!memchr(landing, FT_NEW_BYTE, SIZE));
 		ft_node_close(ep->node);
 	}
 }
 
 static void stock_own_registration(void)
 {
-	with_stock_peers(OWN_REGISTRATION);
+	with_stock_peers(FT_OWN_REGISTRATION);
 }
 
 static void stock_unregistered(void)
 {
-	with_stock_peers(UNREGISTERED);
+	with_stock_peers(FT_UNREGISTERED);
 }
 
 static void stock_also_registered(void)
 {
-	with_stock_peers(ALSO_REGISTERED);
+	with_stock_peers(FT_ALSO_REGISTERED);
 }
 
 static void distant_receiver(struct ft_peer *parent)
@@ -221,17 +206,16 @@ static void distant_receiver(struct ft_peer *parent)
 /* The peer posts its receive during the outage, and retries its read. */
 static void mended_link(void)
 {
-	if (!getenv("TWO_HOSTS"))
-		ft_skip("run this through mended_link.sh, inside "
-			"contrib/guest");
-	for (enum memory memory = 0; memory <= ALSO_REGISTERED; memory++) {
+	ft_need_two_hosts();
+	for (enum ft_memory memory = 0; memory <= FT_ALSO_REGISTERED;
+	     memory++) {
 		struct ft_peer *peer = ft_peer_start();
 		struct ft_ep *ep = play_sender(
 			peer, (struct scene){ memory, AFTER_OUTAGE });
 
-		set_link("mend");
+		ft_set_link("mend");
 		outlast(peer);
-		FT_CHECK(!memchr(landing, NEW_BYTE, SIZE));
+		FT_CHECK(!memchr(landing, FT_NEW_BYTE, SIZE));
 		ft_node_close(ep->node);
 	}
 }
@@ -242,7 +226,7 @@ static void stock_bystander(struct ft_peer *parent)
 	struct ft_ep *ep;
 
 	become_stock();
-	ep = ft_welcome(open_node(OWN_REGISTRATION), parent);
+	ep = ft_welcome(ft_source_node(FT_OWN_REGISTRATION), parent);
 	ft_ping_recv(ep);
 	send = ft_post_tagged(ep, FT_TSEND, ft_buf_open(ep->node, SIZE), TAG);
 	directed = ft_post_tagged(ep, FT_DIRECTED_RECV,
@@ -258,7 +242,7 @@ static void stock_bystander(struct ft_peer *parent)
 static void stock_peer_carries_on(void)
 {
 	struct ft_peer *peer = ft_peer_start();
-	struct ft_ep *ep = ft_ep_open(open_node(OWN_REGISTRATION));
+	struct ft_ep *ep = ft_ep_open(ft_source_node(FT_OWN_REGISTRATION));
 	const struct ft_op *send;
 
 	ft_join(ep, peer);
@@ -282,16 +266,16 @@ static void irrevocable_key_stays_pending(void)
 	struct ft_ep *a, *b;
 
 	ft_setting("PRIVATE_KEYS", "0");
-	a = ft_ep_open(open_node(OWN_REGISTRATION));
-	b = ft_link(a, open_node(OWN_REGISTRATION));
+	a = ft_ep_open(ft_source_node(FT_OWN_REGISTRATION));
+	b = ft_link(a, ft_source_node(FT_OWN_REGISTRATION));
 	send = ft_post_tagged(a, FT_TSEND,
-			      open_source(a->node, OWN_REGISTRATION), TAG);
+			      ft_source_buf(a->node, FT_OWN_REGISTRATION), TAG);
 	ft_cancel(a, send);
 	ft_progress_for(FT_PAST_GRACE_MS);
 	FT_CHECK(!send->done);
 	copy = ft_buf_open(b->node, SIZE);
 	ft_await(ft_post_tagged(b, FT_TRECV, copy, TAG), 0);
-	FT_EQ(copy->data[SIZE - 1], OLD_BYTE);
+	FT_EQ(copy->data[SIZE - 1], FT_OLD_BYTE);
 	ft_await(send, 0);
 }
 
@@ -308,7 +292,7 @@ static void half_sent(void)
 	struct ft_op *send =
 		ft_expect(&pair.a->node->ledger, FI_TAGGED | FI_SEND, TAG);
 
-	memset(out->data, OLD_BYTE, out->size);
+	memset(out->data, FT_OLD_BYTE, out->size);
 	FT_OK(fi_inject(pair.b->ep, NULL, 0, pair.b->dest));
 	FT_OK(fi_tsendv(pair.a->ep, iov, (void *[]){ out->desc, out->desc }, 2,
 			pair.a->dest, TAG, send));
@@ -316,10 +300,10 @@ static void half_sent(void)
 		  in->data[0]);
 	ft_cancel(pair.a, send);
 	ft_await(send, FI_ECANCELED);
-	memset(out->data, NEW_BYTE, out->size);
+	memset(out->data, FT_NEW_BYTE, out->size);
 	pair.b->node->paused = false;
 	FT_UNTIL(recv->done);
-	FT_CHECK(!memchr(in->data, NEW_BYTE, in->size));
+	FT_CHECK(!memchr(in->data, FT_NEW_BYTE, in->size));
 }
 
 static void half_sent_over_tcp(void)
@@ -354,5 +338,6 @@ int main(int argc, char **argv)
 	landing = mmap(NULL, SIZE, PROT_READ | PROT_WRITE,
 		       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	FT_CHECK(landing != MAP_FAILED);
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* fi_cancel of a send, RMA or atomic: a grace period, then it ends. */
-#include "stuck.h"
+#include "fabtest.h"
 
 static void cancel_and_await(struct ft_pair pair, const struct ft_op *op)
 {
@@ -16,7 +16,10 @@ static void cancel_behind_full_queue(size_t size)
 {
 	struct ft_pair pair = ft_cancel_pair();
 	const struct ft_ledger *ledger = &pair.a->node->ledger;
-	const struct ft_op *last = ft_flood(pair.a, FT_TSEND, size);
+	const struct ft_transfer send = { .kind = FT_TSEND,
+					  .size = size,
+					  .tag = FT_TAG };
+	const struct ft_op *last = ft_flood(pair.a, send, FT_BATCH);
 
 	if (last->done)
 		ft_skip("flow control refuses such sends, so none is stuck");
@@ -219,11 +222,13 @@ static void failure_queued_before(void)
 
 static void msg_send(void)
 {
+	const struct ft_transfer send = { .kind = FT_SEND,
+					  .size = FT_SEGMENTED };
 	struct ft_pair pair = ft_cancel_pair();
 	const struct ft_op *recv = ft_post_unmatched(pair.a, FT_RECV, FT_EAGER);
 	const struct ft_ledger *ledger = &pair.a->node->ledger;
 
-	cancel_and_await(pair, ft_flood(pair.a, FT_SEND, FT_SEGMENTED));
+	cancel_and_await(pair, ft_flood(pair.a, send, FT_BATCH));
 	ft_await(recv, FI_ECANCELED);
 	ft_await_all(pair.a->node);
 	FT_EQ(ft_ledger_count(ledger, 0) +
@@ -267,5 +272,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -8,7 +8,7 @@ all='close peer_loss cancel keepalive'
 
 # status [PROVIDER]
 status() {
-	"$SETTLE_BUILD/fabtests/functional/cancel_status" -p "${1:-$rxm;ofi_settle}" -e rdm \
+	"$programs/status" -p "${1:-$rxm;ofi_settle}" -e rdm \
 		-s "$SETTLE_ADDR" 2>"$scratch/stderr" || echo "status $?"
 }
 

@@ -1,139 +1,81 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * The key in a cancelled rendezvous request no longer leads to the buffer. A
- * MSG endpoint plays the peer: it keeps the request, and reads with its key.
+ * raw peer keeps the request, and reads with its key.
  */
 #include <string.h>
 
-#include "rdm/wire.h"
-#include "source.h"
+#include "raw_peer.h"
 
-#define PROBE_SIZE 64
-#define NO_FLOW_CONTROL 2
-
-static struct ft_node *open_listener(void)
-{
-	struct ft_config config = {
-		.provider = ft_provider_has("verbs") ? "verbs" : "tcp",
-		.caps = FI_MSG | FI_RMA,
-	};
-	struct ft_node *node;
-
-	ft_opts.type = FI_EP_MSG;
-	node = ft_node_open(&config);
-	ft_opts.type = FI_EP_RDM;
-	node->ledger.lenient = true;
-	return node;
-}
-
-struct connection {
-	struct ft_ep *ep;
+struct offer {
 	const struct ft_op *send;
-	struct ft_remote offered;
+	struct ft_remote region;
 };
 
-/* Accepts as rxm would, and takes the request of one rendezvous send. */
-static struct connection connect_by_sending(struct ft_ep *sender,
-					    struct ft_buf *source,
-					    struct ft_node *listener)
+static struct offer connect_by_sending(struct ft_ep *sender,
+				       struct ft_buf *source,
+				       struct ft_raw_peer *peer)
 {
-	const uint8_t answer[sizeof(struct settle_accept_data)] = {
-		[12] = NO_FLOW_CONTROL
-	};
-	const struct ft_transfer send = { .kind = FT_TSEND,
-					  .buf = source,
-					  .size = SOURCE_SIZE };
-	struct ft_buf *inbox = ft_buf_open(listener, FT_EAGER);
-	const struct settle_header *header = (void *)inbox->data;
-	const struct settle_remote_iov *remote = settle_payload(header);
-	struct connection made = { .ep = ft_ep_open(listener) };
-	const struct ft_op *request;
+	struct offer offer;
 
-	ft_ep_close(made.ep);
-	FT_UNTIL((FT_CHECK(!ft_try_post(sender, &send)), ft_poll_eq(listener),
-		  listener->request));
-	FT_OK(fi_endpoint(listener->domain, listener->request, &made.ep->ep,
-			  made.ep));
-	fi_freeinfo(listener->request);
-	listener->request = NULL;
-	FT_OK(fi_ep_bind(made.ep->ep, &listener->eq->fid, 0));
-	FT_OK(fi_ep_bind(made.ep->ep, &listener->tx_cq->fid,
-			 FI_TRANSMIT | FI_RECV));
-	FT_OK(fi_enable(made.ep->ep));
-	request = ft_recv(made.ep, inbox, FT_EAGER);
-	FT_OK(fi_accept(made.ep->ep, answer, sizeof(answer)));
-	FT_UNTIL((ft_poll_eq(listener), made.ep->connected));
-
-	made.send = ft_post(sender, &send);
-	ft_await(request, 0);
-	FT_EQ(header->type, SETTLE_PACKET_RENDEZVOUS);
-	made.offered =
-		(struct ft_remote){ remote->iov[0].addr, remote->iov[0].key };
-	return made;
+	ft_raw_peer_accept(peer, sender, sizeof(struct settle_accept_data));
+	offer.send = ft_post_tagged(sender, FT_TSEND, source, 0);
+	offer.region = ft_raw_peer_await_offer(peer);
+	return offer;
 }
 
 /* The byte that a read brings, or -1 if it fails. */
-static int read_with(struct ft_ep *ep, struct ft_remote remote)
+static int read_with(const struct ft_raw_peer *peer, struct offer offer)
 {
-	struct ft_buf *copy = ft_buf_open(ep->node, PROBE_SIZE);
-	const struct ft_op *read =
-		ft_post(ep, &(struct ft_transfer){ .kind = FT_READ,
-						   .buf = copy,
-						   .size = PROBE_SIZE,
-						   .remote = remote });
+	const char *data = ft_raw_peer_read(peer, offer.region);
 
-	FT_UNTIL(read->done);
-	return read->result.err ? -1 : (uint8_t)copy->data[0];
+	return data ? (uint8_t)data[0] : -1;
 }
 
-static void key_dies(enum memory memory, bool by_close)
+static void key_dies(enum ft_memory memory, bool by_close)
 {
-	struct ft_ep *sender = ft_ep_open(open_node(memory));
-	struct ft_buf *source = open_source(sender->node, memory);
-	struct ft_node *listener = open_listener();
-	struct ft_name name = ft_listen(listener);
-	struct connection first, next;
+	struct ft_ep *sender = ft_ep_open(ft_source_node(memory));
+	struct ft_buf *source = ft_source_buf(sender->node, memory);
+	struct ft_raw_peer peer = ft_raw_peer_open();
+	struct offer first = connect_by_sending(sender, source, &peer), next;
 
-	ft_aim(sender, &name);
-	first = connect_by_sending(sender, source, listener);
-	FT_EQ(read_with(first.ep, first.offered), OLD_BYTE);
+	FT_EQ(read_with(&peer, first), FT_OLD_BYTE);
 	if (by_close)
 		ft_ep_close(sender);
 	else
 		ft_cancel(sender, first.send);
 	ft_await(first.send, FI_ECANCELED);
-	memset(source->data, NEW_BYTE, SOURCE_SIZE);
+	memset(source->data, FT_NEW_BYTE, FT_SOURCE_SIZE);
 	if (!by_close) {
-		FT_EQ(read_with(first.ep, first.offered),
-		      ft_provider_has("tcp") ? OLD_BYTE : -1);
-		FT_OK(ft_settle_ops(sender)->disconnect(sender->ep,
-							sender->dest));
+		FT_EQ(read_with(&peer, first),
+		      ft_provider_has("tcp") ? FT_OLD_BYTE : -1);
+		ft_disconnect(sender);
 	}
-	ft_ep_close(first.ep);
+	ft_ep_close(peer.ep);
 
 	if (by_close)
-		ft_aim(sender = ft_ep_open(sender->node), &name);
-	next = connect_by_sending(sender, open_source(sender->node, memory),
-				  listener);
-	FT_EQ(read_with(next.ep, next.offered), OLD_BYTE);
-	FT_EQ(read_with(next.ep, first.offered), -1);
+		sender = ft_ep_open(sender->node);
+	next = connect_by_sending(sender, ft_source_buf(sender->node, memory),
+				  &peer);
+	FT_EQ(read_with(&peer, next), FT_OLD_BYTE);
+	FT_EQ(read_with(&peer, first), -1);
 }
 
 static void own_registration(void)
 {
-	key_dies(OWN_REGISTRATION, false);
+	key_dies(FT_OWN_REGISTRATION, false);
 }
 
 static void unregistered(void)
 {
-	key_dies(UNREGISTERED, false);
+	key_dies(FT_UNREGISTERED, false);
 }
 
 static void after_close(void)
 {
-	key_dies(OWN_REGISTRATION, true);
+	key_dies(FT_OWN_REGISTRATION, true);
 	ft_close_nodes();
-	key_dies(ALSO_REGISTERED, true);
+	key_dies(FT_ALSO_REGISTERED, true);
 }
 
 static const struct ft_case cases[] = {
@@ -146,5 +88,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -2,7 +2,7 @@
 /* The grace period and deadlines, and the sleepers that they must wake. */
 #include <poll.h>
 
-#include "stuck.h"
+#include "fabtest.h"
 
 #define DEADLINE_MS 300
 
@@ -204,12 +204,14 @@ static void timer_of_late_queue(void)
 
 static void deadline_on_msg(void)
 {
+	const struct ft_transfer send = { .kind = FT_SEND,
+					  .size = FT_SEGMENTED };
 	struct ft_pair pair = open_pair(FI_WAIT_NONE);
 	const struct ft_ledger *ledger = &pair.a->node->ledger;
 
 	/* The flood must be over before the connection is cut. */
 	set_deadline(pair.a, 2000);
-	ft_flood(pair.a, FT_SEND, FT_SEGMENTED);
+	ft_flood(pair.a, send, FT_BATCH);
 	ft_await_all(pair.a->node);
 	FT_CHECK(ft_ledger_count(ledger, FI_ETIMEDOUT));
 }
@@ -230,5 +232,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

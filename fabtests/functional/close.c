@@ -18,7 +18,7 @@ static void receives(void)
 
 static void unconnected(void)
 {
-	struct ft_ep *ep = ft_ep_open(ft_node_open(NULL));
+	struct ft_ep *ep = ft_lone_ep(NULL);
 
 	ft_post_receives(ep);
 	FT_EQ(ft_settle(ep), FT_BATCH);
@@ -29,7 +29,7 @@ static void idle(void)
 	FT_EQ(ft_settle(ft_stalled_pair(NULL).a), 0);
 }
 
-/* rxm keeps these on separate queues, but they come back in posting order. */
+/* These wait on separate queues, but they come back in posting order. */
 static void receive_kinds(void)
 {
 	const enum ft_kind kinds[] = { FT_TRECV, FT_RECV, FT_DIRECTED_RECV,
@@ -47,7 +47,7 @@ static void used_multi_recv(void)
 	struct ft_pair pair =
 		ft_pair_open(&(struct ft_config){ .caps = RDM_CAPS });
 	struct ft_op *op =
-		ft_post_batch(pair.a, FT_MULTI_RECV, FT_RENDEZVOUS, 1);
+		ft_post_unmatched(pair.a, FT_MULTI_RECV, FT_RENDEZVOUS);
 
 	ft_post_batch(pair.b, FT_SEND, FT_EAGER, 3);
 	FT_UNTIL(op->entries == 3);
@@ -122,7 +122,7 @@ static void rma(void)
 		FT_CHECK(canceled >= FT_BATCH / 2);
 }
 
-/* rxm does atomics in the peer's software, so none can finish. */
+/* The peer does RDM atomics in software, so none can finish. */
 static void atomics(void)
 {
 	FT_EQ(close_with_one_sided(FI_ATOMIC, FT_ATOMIC, FT_FETCH_ATOMIC,
@@ -178,7 +178,7 @@ static void turned_off(void)
 {
 	struct ft_ep *ep;
 
-	FT_OK(setenv("FI_OFI_SETTLE_CANCEL_ON_CLOSE", "0", 1));
+	ft_setting("CANCEL_ON_CLOSE", "0");
 	ep = ft_stalled_pair(NULL).a;
 	ft_post_receives(ep);
 	ft_ep_close(ep);

@@ -30,7 +30,7 @@ static void wake_twice(enum ft_sleep how, enum fi_wait_obj wait)
 	op = ft_post_receives(second);
 	sleeper.wanted = 1;
 	ft_sleeper_start(&sleeper);
-	ft_await(ft_post_batch(sender, FT_SEND, FT_EAGER / 2, 1), 0);
+	ft_await(ft_post_unmatched(sender, FT_SEND, FT_EAGER / 2), 0);
 	ft_sleeper_join(&sleeper);
 	ft_await(op, 0);
 

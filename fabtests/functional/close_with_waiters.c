@@ -34,11 +34,11 @@ static void leave_event_unacknowledged(struct ft_pair pair)
 {
 	struct ft_node *node = pair.a->node;
 	struct fid *fid = &node->tx_cq->fid;
-	struct ft_op *recv = ft_post_batch(pair.b, FT_RECV, FT_EAGER, 1);
+	struct ft_op *recv = ft_post_unmatched(pair.b, FT_RECV, FT_EAGER);
 
 	FT_UNTIL(!fi_trywait(node->fabric, &fid, 1));
 	node->paused = true;
-	ft_post_batch(pair.a, FT_SEND, FT_EAGER, 1);
+	ft_post_unmatched(pair.a, FT_SEND, FT_EAGER);
 	ft_await(recv, 0);
 }
 

@@ -64,7 +64,7 @@ static void faults(void)
 			puts("nothing found");
 			_exit(0);
 		}
-		FT_EQ(waitpid(child, &status, 0), child);
+		status = ft_reap(child);
 		FT_CHECK(WIFEXITED(status));
 		FT_EQ(WEXITSTATUS(status), fault == NONE ? 0 : EXIT_FAILURE);
 	}

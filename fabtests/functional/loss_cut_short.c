@@ -2,8 +2,7 @@
 /* A tcp peer dies in the middle of a write, or of a message in segments. */
 #include <stdlib.h>
 
-#include "usage.h"
-#include "workload.h"
+#include "fabtest.h"
 
 /* More than the sockets hold. */
 #define SIZE (16 << 20)
@@ -13,92 +12,94 @@
 #define QUEUE_SIZE 8
 #define ROUNDS (QUEUE_SIZE + 2)
 
-static struct puppet start(void)
+static struct ft_agent start(void)
 {
 	const struct ft_config config = { .rx_size = QUEUE_SIZE };
 
-	return puppet_connected(loss_ep_open(&config));
+	return ft_agent_connected(ft_loss_ep(&config));
 }
 
-static void write_action(const struct order *order)
+static void write_action(const struct ft_command *command)
 {
-	struct ft_buf *buf = ft_buf_open(puppet_self->node, SIZE);
-	const struct ft_remote *remote = &order->contact.scratch;
+	struct ft_buf *buf = ft_buf_open(ft_agent_self->node, SIZE);
+	const struct ft_remote *remote = &command->contact.scratch;
 
 	ft_fill(buf->data, FT_EAGER, TAG);
-	FT_OK(fi_writedata(puppet_self->ep, buf->data, SIZE, buf->desc, TAG,
-			   puppet_self->dest, remote->addr, remote->key, NULL));
+	FT_OK(fi_writedata(ft_agent_self->ep, buf->data, SIZE, buf->desc, TAG,
+			   ft_agent_self->dest, remote->addr, remote->key,
+			   NULL));
 }
 
-static void send_action(const struct order *order)
+static void send_action(const struct ft_command *command)
 {
 	const struct ft_transfer send = { .kind = FT_TSEND,
-					  .buf = ft_buf_open(puppet_self->node,
-							     SIZE),
+					  .buf = ft_buf_open(
+						  ft_agent_self->node, SIZE),
 					  .size = SIZE,
-					  .tag = order->tag };
+					  .tag = command->tag };
 
-	ft_post(puppet_self, &send);
+	ft_post(ft_agent_self, &send);
 }
 
-static void die_in(struct puppet *puppet, const struct order *order)
+static void die_in(struct ft_agent *agent, const struct ft_command *command)
 {
-	puppet_stall(puppet);
-	puppet_order_quietly(puppet, order);
-	kill_and_notice(puppet);
-	puppet_restart(puppet);
-	puppet_connect(puppet);
+	ft_agent_stall(agent);
+	ft_agent_run_quietly(agent, command);
+	ft_agent_kill_and_notice(agent);
+	ft_agent_restart(agent);
+	ft_agent_connect(agent);
 }
 
 /* tcp reports it with no context. */
 static void write_with_data(void)
 {
-	struct puppet puppet = start();
-	struct ft_buf *target = ft_buf_open(puppet.ep->node, SIZE);
+	struct ft_agent agent = start();
+	struct ft_buf *target = ft_buf_open(agent.ep->node, SIZE);
 
-	die_in(&puppet, &(struct order){ .action = write_action,
-					 .contact.scratch = target->remote });
+	die_in(&agent,
+	       &(struct ft_command){ .action = write_action,
+				     .contact.scratch = target->remote });
 	FT_CHECK(ft_is_filled(target->data, FT_EAGER, TAG));
-	exercise(&puppet);
+	ft_exercise(&agent);
 }
 
 static void matched(void)
 {
-	struct puppet puppet = start();
+	struct ft_agent agent = start();
 	const struct ft_transfer recv = { .kind = FT_TRECV,
-					  .buf = ft_buf_open(puppet.ep->node,
+					  .buf = ft_buf_open(agent.ep->node,
 							     SIZE),
 					  .size = SIZE,
 					  .tag = TAG };
 
 	for (int round = 0; round < ROUNDS; round++) {
-		const struct ft_op *op = ft_post(puppet.ep, &recv);
+		const struct ft_op *op = ft_post(agent.ep, &recv);
 
-		die_in(&puppet,
-		       &(struct order){ .action = send_action, .tag = TAG });
+		die_in(&agent, &(struct ft_command){ .action = send_action,
+						     .tag = TAG });
 		ft_await(op, FI_ECONNRESET);
 	}
-	send_checked(&puppet, FT_EAGER, TAG);
+	ft_send_checked(&agent, FT_EAGER, TAG);
 }
 
 static void unexpected(void)
 {
-	struct puppet puppet;
+	struct ft_agent agent;
 	long before;
 
-	puppet = start();
+	agent = start();
 	before = ft_measure_usage().heap;
 	for (int round = 0; round < ROUNDS; round++)
-		die_in(&puppet,
-		       &(struct order){ .action = send_action, .tag = TAG });
+		die_in(&agent, &(struct ft_command){ .action = send_action,
+						     .tag = TAG });
 	FT_CHECK(ft_measure_usage().heap - before < SIZE);
-	send_checked(&puppet, FT_EAGER, TAG);
+	ft_send_checked(&agent, FT_EAGER, TAG);
 }
 
 static const struct ft_case cases[] = {
-	PUPPET_CASE(write_with_data, FT_RDM, 2),
-	PUPPET_CASE(matched, FT_RDM, 1 + ROUNDS),
-	PUPPET_CASE(unexpected, FT_RDM, 1 + ROUNDS),
+	FT_AGENT_CASE(write_with_data, FT_RDM, 2),
+	FT_AGENT_CASE(matched, FT_RDM, 1 + ROUNDS),
+	FT_AGENT_CASE(unexpected, FT_RDM, 1 + ROUNDS),
 };
 
 int main(int argc, char **argv)

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* A peer's death ends each operation that depends on it, exactly once. */
-#include "workload.h"
+#include "fabtest.h"
 
-static void lose(struct ft_ep *ep, const struct shape *only)
+static void lose(struct ft_ep *ep, const struct ft_op_class *only)
 {
-	struct puppet puppet = puppet_connected(ep);
-	struct doomed doomed = { .puppet = &puppet, .only = only };
+	struct ft_agent agent = ft_agent_connected(ep);
+	struct ft_workload workload = { .agent = &agent, .only = only };
 
-	doom_and_kill(&doomed);
-	await_doomed(&doomed, loss_error());
+	ft_workload_post_and_kill(&workload);
+	ft_workload_await(&workload, ft_loss_error());
 	/* A second completion would fail in the ledger. */
 	ft_progress_for(100);
 	ft_ledger_verify(&ep->node->ledger);
@@ -17,7 +17,7 @@ static void lose(struct ft_ep *ep, const struct shape *only)
 /* On MSG, the EQ is not read until all is over; the event must be there. */
 static void every_operation(void)
 {
-	struct ft_ep *ep = loss_ep_open(NULL);
+	struct ft_ep *ep = ft_loss_ep(NULL);
 
 	lose(ep, NULL);
 	if (ft_opts.type == FI_EP_MSG)
@@ -27,45 +27,45 @@ static void every_operation(void)
 /* No other operation's failure can give the death away. */
 static void each_operation_alone(void)
 {
-	for (size_t i = 0; i < SHAPE_COUNT; i++) {
-		if (shape_applies(&shapes[i]))
-			lose(loss_ep_open(NULL), &shapes[i]);
+	for (size_t i = 0; i < FT_OP_CLASSES; i++) {
+		if (ft_op_class_applies(&ft_op_classes[i]))
+			lose(ft_loss_ep(NULL), &ft_op_classes[i]);
 		ft_close_nodes();
 	}
 }
 
 static void event_read_first(void)
 {
-	struct ft_ep *ep = loss_ep_open(NULL);
-	struct puppet puppet = puppet_connected(ep);
-	struct doomed doomed = { .puppet = &puppet };
+	struct ft_ep *ep = ft_loss_ep(NULL);
+	struct ft_agent agent = ft_agent_connected(ep);
+	struct ft_workload workload = { .agent = &agent };
 
-	doom_and_kill(&doomed);
+	ft_workload_post_and_kill(&workload);
 	/* tcp looks at its sockets only when a CQ is read. */
 	FT_REPEAT((fi_cq_read(ep->node->rx_cq, NULL, 0), ft_poll_eq(ep->node)),
 		  ep->shut_down);
-	await_doomed(&doomed, FI_ECANCELED);
+	ft_workload_await(&workload, FI_ECANCELED);
 }
 
 static void within_a_second(void)
 {
-	struct puppet puppet = puppet_connected(loss_ep_open(NULL));
-	struct doomed doomed = { .puppet = &puppet };
+	struct ft_agent agent = ft_agent_connected(ft_loss_ep(NULL));
+	struct ft_workload workload = { .agent = &agent };
 	int64_t death;
 
-	doom_and_kill(&doomed);
+	ft_workload_post_and_kill(&workload);
 	death = ft_now_ms();
-	await_doomed(&doomed, loss_error());
+	ft_workload_await(&workload, ft_loss_error());
 	FT_CHECK(ft_now_ms() - death <= 1000);
 }
 
-static void post_receives(struct puppet *puppet)
+static void post_receives(struct ft_agent *agent)
 {
 	enum ft_kind kind =
 		ft_opts.type == FI_EP_MSG ? FT_RECV : FT_DIRECTED_RECV;
 
 	for (int i = 0; i < FT_BATCH; i++)
-		post_to(puppet, kind, FT_EAGER, UNSENT_TAG);
+		ft_post_to(agent, kind, FT_EAGER, FT_UNSENT_TAG);
 }
 
 static void wake(enum ft_sleep how)
@@ -74,20 +74,20 @@ static void wake(enum ft_sleep how)
 		.wait = how == FT_ON_WAIT_FD ? FI_WAIT_FD : FI_WAIT_UNSPEC,
 		.counters = how == FT_ON_COUNTER,
 	};
-	struct puppet puppet = puppet_connected(loss_ep_open(&config));
-	struct ft_node *node = puppet.ep->node;
+	struct ft_agent agent = ft_agent_connected(ft_loss_ep(&config));
+	struct ft_node *node = agent.ep->node;
 	struct ft_sleeper sleeper = { .node = node,
 				      .how = how,
 				      .wanted = FT_BATCH };
 
-	post_receives(&puppet);
+	post_receives(&agent);
 	ft_sleeper_start(&sleeper);
-	puppet_kill(&puppet);
+	ft_agent_kill(&agent);
 	ft_sleeper_join(&sleeper);
 	if (how == FT_ON_COUNTER)
 		FT_EQ(sleeper.counter_result, -FI_EAVAIL);
 	ft_await_all(node);
-	FT_EQ(ft_ledger_count(&node->ledger, loss_error()), FT_BATCH);
+	FT_EQ(ft_ledger_count(&node->ledger, ft_loss_error()), FT_BATCH);
 }
 
 static void wakes_sread(void)
@@ -109,33 +109,33 @@ static void wakes_counter(void)
 static void counters_alone(void)
 {
 	const struct ft_config config = { .counters = true };
-	struct puppet puppet = puppet_connected(loss_ep_open(&config));
-	const struct ft_node *node = puppet.ep->node;
-	struct doomed doomed = { .puppet = &puppet };
+	struct ft_agent agent = ft_agent_connected(ft_loss_ep(&config));
+	const struct ft_node *node = agent.ep->node;
+	struct ft_workload workload = { .agent = &agent };
 	size_t receives = 0;
 
-	doom_and_kill(&doomed);
-	for (size_t i = 0; i < doomed.count; i++)
-		receives += ft_is_receive(doomed.ops[i]);
+	ft_workload_post_and_kill(&workload);
+	for (size_t i = 0; i < workload.count; i++)
+		receives += ft_is_receive(workload.ops[i]);
 	FT_REPEAT((void)0, fi_cntr_readerr(node->rx_cntr) >= receives);
 	FT_REPEAT((void)0,
-		  fi_cntr_readerr(node->tx_cntr) >= doomed.count - receives);
-	await_doomed(&doomed, FI_ECONNRESET);
+		  fi_cntr_readerr(node->tx_cntr) >= workload.count - receives);
+	ft_workload_await(&workload, FI_ECONNRESET);
 	FT_EQ(fi_cntr_readerr(node->rx_cntr), receives);
-	FT_EQ(fi_cntr_readerr(node->tx_cntr), doomed.count - receives);
+	FT_EQ(fi_cntr_readerr(node->tx_cntr), workload.count - receives);
 	FT_EQ(fi_cntr_read(node->rx_cntr) + fi_cntr_read(node->tx_cntr),
 	      ft_ledger_count(&node->ledger, 0));
 }
 
 static const struct ft_case cases[] = {
-	PUPPET_CASE(every_operation, FT_RELIABLE, 1),
-	PUPPET_CASE(each_operation_alone, FT_RELIABLE, SHAPE_COUNT),
-	PUPPET_CASE(event_read_first, FT_MSG, 1),
-	PUPPET_CASE(within_a_second, FT_RELIABLE, 1),
-	PUPPET_CASE(wakes_sread, FT_RELIABLE, 1),
-	PUPPET_CASE(wakes_wait_fd, FT_RELIABLE, 1),
-	PUPPET_CASE(wakes_counter, FT_RDM, 1),
-	PUPPET_CASE(counters_alone, FT_RDM, 1),
+	FT_AGENT_CASE(every_operation, FT_RELIABLE, 1),
+	FT_AGENT_CASE(each_operation_alone, FT_RELIABLE, FT_OP_CLASSES),
+	FT_AGENT_CASE(event_read_first, FT_MSG, 1),
+	FT_AGENT_CASE(within_a_second, FT_RELIABLE, 1),
+	FT_AGENT_CASE(wakes_sread, FT_RELIABLE, 1),
+	FT_AGENT_CASE(wakes_wait_fd, FT_RELIABLE, 1),
+	FT_AGENT_CASE(wakes_counter, FT_RDM, 1),
+	FT_AGENT_CASE(counters_alone, FT_RDM, 1),
 };
 
 int main(int argc, char **argv)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: BSD-2-Clause
-# Runs functional/loss_silent across the link of contrib/two-hosts, with transports that
+# Runs loss_silent across the link of contrib/two-hosts, with transports that
 # give up within seconds. LOSS_OVER_TCP=1 puts tcp in the place of verbs.
 # Outside the guest, two-hosts skips before anything is changed.
 set -euo pipefail

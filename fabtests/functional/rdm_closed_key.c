@@ -3,41 +3,29 @@
  * The key of an unfinished rendezvous send dies with its endpoint: it opens
  * nothing through a later endpoint of the same domain.
  */
-#include "impostor.h"
+#include "raw_peer.h"
 
 #define SEED 0x6b
-#define SAMPLE 64
 
-static struct ft_remote take_offer(struct ft_impostor *peer, struct ft_ep *ep)
+static struct ft_remote take_offer(struct ft_raw_peer *peer, struct ft_ep *ep)
 {
-	const struct settle_header *header = (void *)peer->inbox->data;
-	const struct settle_remote_iov *remote = settle_payload(header);
-
-	ft_impostor_accept(peer, ep, sizeof(struct settle_accept_data));
-	ft_send_filled(ep, true, FT_RENDEZVOUS, SEED);
-	ft_await(peer->arrival, 0);
-	FT_EQ(header->type, SETTLE_PACKET_RENDEZVOUS);
-	return (struct ft_remote){ remote->iov[0].addr, remote->iov[0].key };
+	ft_raw_peer_accept(peer, ep, sizeof(struct settle_accept_data));
+	ft_tsend_filled(ep, FT_RENDEZVOUS, 0, SEED);
+	return ft_raw_peer_await_offer(peer);
 }
 
-static bool can_read(struct ft_impostor *peer, struct ft_remote remote)
+static bool can_read(struct ft_raw_peer *peer, struct ft_remote remote)
 {
-	struct ft_buf *copy = ft_buf_open(peer->node, SAMPLE);
-	const struct ft_op *read =
-		ft_post(peer->ep, &(struct ft_transfer){ .kind = FT_READ,
-							 .buf = copy,
-							 .size = SAMPLE,
-							 .remote = remote });
+	const char *data = ft_raw_peer_read(peer, remote);
 
-	FT_UNTIL(read->done);
-	return ft_is_filled(copy->data, SAMPLE, SEED);
+	return data && ft_is_filled(data, FT_SMALL, SEED);
 }
 
 static void key_dies(bool registered)
 {
 	const struct ft_config config = { .no_mr_local = !registered };
 	struct ft_node *node = ft_node_open(&config);
-	struct ft_impostor peer = ft_impostor_open();
+	struct ft_raw_peer peer = ft_raw_peer_open();
 	struct ft_ep *first = ft_ep_open(node);
 	struct ft_remote old = take_offer(&peer, first);
 
@@ -66,5 +54,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -2,7 +2,7 @@
 /* Opening the endpoint by its short name, and many connections at once. */
 #include <string.h>
 
-#include "rdm_support.h"
+#include "fabtest.h"
 
 #define MOST_PEERS 100
 
@@ -10,7 +10,6 @@ static void short_name(void)
 {
 	const uint64_t promises =
 		FI_SETTLE_CLOSE | FI_SETTLE_PEER_LOSS | FI_SETTLE_CANCEL;
-	struct fi_settle_status status = { .size = sizeof(status) };
 	struct ft_config config = ft_rdm_config();
 	const struct ft_op *send;
 	struct ft_pair pair;
@@ -20,8 +19,7 @@ static void short_name(void)
 	FT_OK(strcmp(pair.a->node->info->fabric_attr->prov_name,
 		     config.provider));
 	FT_EQ(pair.a->node->info->ep_attr->type, FI_EP_RDM);
-	FT_OK(ft_settle_ops(pair.a)->status(pair.a->ep, &status));
-	FT_EQ(status.promises & promises, promises);
+	FT_EQ(ft_get_status(pair.a).promises & promises, promises);
 	ft_for_each_variant(pair, ft_check_passes);
 
 	send = ft_stuck_send(pair.a);
@@ -91,7 +89,7 @@ static void run_routes(void)
 static void star(bool both_ways)
 {
 	struct ft_config config = ft_rdm_config();
-	struct ft_ep *hub = ft_ep_open(ft_node_open(&config));
+	struct ft_ep *hub = ft_lone_ep(&config);
 	struct ft_node *rim = ft_node_open(&config);
 	int count = ft_iterations(MOST_PEERS);
 
@@ -125,5 +123,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

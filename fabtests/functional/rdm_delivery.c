@@ -2,7 +2,7 @@
 /* A send that completes with FI_DELIVERY_COMPLETE needs its sender no more. */
 #include <stdio.h>
 
-#include "rdm_support.h"
+#include "fabtest.h"
 
 #define COUNT 64
 /* So that some have succeeded, whatever the transport does in a stall. */
@@ -173,5 +173,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <stdio.h>
 
-#include "rdm_support.h"
+#include "fabtest.h"
 
 #define TAG 0x10
 #define QUIET_MS 150
@@ -18,42 +18,22 @@ enum last_act {
 	BEGINS_READING,
 };
 
-static void victim(struct ft_peer *parent)
-{
-	struct ft_config config = ft_rdm_config();
-	struct ft_ep *ep = ft_welcome(ft_node_open(&config), parent);
-	enum last_act act;
-
-	ft_ping_recv(ep);
-	ft_peer_recv(parent, &act, sizeof(act));
-	if (act == OFFERS)
-		ft_send_filled(ep, true, FT_RENDEZVOUS, TAG);
-	ft_flush(ep, NULL);
-	if (act == BEGINS_READING) {
-		ft_flush(NULL, ep);
-		ft_post_tagged(ep, FT_TRECV,
-			       ft_buf_open(ep->node, ft_stalling_size()), TAG);
-	}
-	ft_peer_send(parent, "", 1);
-	ft_peer_idle(parent);
-}
-
+/* Returns the victim's process, which makes no more progress. */
 static struct ft_peer *start_victim(struct ft_ep *ep, enum last_act act)
 {
-	struct ft_peer *peer = ft_peer_start();
-	char idle;
+	struct ft_agent victim = ft_agent_connected(ep);
 
-	ft_join(ep, peer);
-	ft_ping_send(ep);
-	ft_peer_send(peer, &act, sizeof(act));
-	ft_flush(NULL, ep);
+	if (act == OFFERS)
+		ft_agent_post(&victim, FT_TSEND, FT_RENDEZVOUS, TAG);
+	ft_agent_flush_from(&victim);
+	ft_agent_stall(&victim);
 	if (act == BEGINS_READING) {
 		ft_post_tagged(ep, FT_TSEND,
 			       ft_buf_open(ep->node, ft_stalling_size()), TAG);
-		ft_flush(ep, NULL);
+		ft_agent_flush_to(&victim);
+		ft_agent_post(&victim, FT_TRECV, ft_stalling_size(), TAG);
 	}
-	ft_peer_recv(peer, &idle, 1);
-	return peer;
+	return victim.process;
 }
 
 static struct ft_ep *open_survivor(void)
@@ -62,7 +42,7 @@ static struct ft_ep *open_survivor(void)
 
 	config.counters = true;
 	config.wait = FI_WAIT_UNSPEC;
-	return ft_ep_open(ft_node_open(&config));
+	return ft_lone_ep(&config);
 }
 
 /* Posts one of each size. They follow the first in the ledger. */
@@ -142,7 +122,7 @@ static void canceled_under_other_hook(void)
 	canceled();
 }
 
-/* With that mode, rxm sends under the application's own keys over tcp too. */
+/* With that mode, the application's descriptors count over tcp too. */
 static struct ft_ep *open_with_descriptors(void)
 {
 	struct ft_config config = ft_rdm_config();
@@ -157,23 +137,15 @@ static void kill_when_full(enum ft_kind kind, size_t size, enum last_act act)
 	struct ft_ep *ep = open_with_descriptors();
 	const struct ft_ledger *ledger = &ep->node->ledger;
 	struct ft_peer *peer = start_victim(ep, act);
-	const struct ft_transfer send = { .kind = kind,
-					  .buf = ft_buf_open(ep->node, size),
-					  .size = size };
+	const struct ft_transfer send = { .kind = kind, .size = size };
 	const struct ft_transfer large = { .kind = kind,
 					   .buf = ft_buf_open(ep->node,
 							      FT_RENDEZVOUS),
 					   .size = FT_RENDEZVOUS };
-	struct ft_wait quiet = { 0 };
 	size_t waiting;
 
 	printf("%zu bytes, %s\n", size, kind == FT_SEND ? "plain" : "tagged");
-	while (ft_wait_more(&quiet, QUIET_MS)) {
-		while (ledger->posted - ledger->returned < MOST_PENDING &&
-		       ft_try_post(ep, &send))
-			quiet = (struct ft_wait){ 0 };
-		ft_progress();
-	}
+	ft_flood(ep, send, MOST_PENDING);
 	/* The requests of these wait behind the rest. */
 	for (int i = 0; i < FT_BATCH; i++)
 		ft_try_post(ep, &large);
@@ -264,7 +236,6 @@ static size_t inject_until_refused(struct ft_ep *ep, const struct ft_buf *buf)
 
 static void failed_inject(void)
 {
-	struct fi_settle_counts counts = { .size = sizeof(counts) };
 	struct fi_settle_lost_peer loss = { .size = sizeof(loss) };
 	struct ft_ep *ep = open_survivor();
 	struct fi_settle_ops *ops = ft_settle_ops(ep);
@@ -289,8 +260,7 @@ static void failed_inject(void)
 	FT_EQ(loss.addr, ep->dest);
 	FT_EQ(loss.err, FI_ECONNRESET);
 	FT_EQ(ops->read_lost_peer(ep->ep, &loss), -FI_EAGAIN);
-	FT_OK(ops->counts(ep->ep, &counts));
-	FT_EQ(counts.peers_lost, 1);
+	FT_EQ(ft_get_counts(ep).peers_lost, 1);
 }
 
 /* Counts the rounds in which a program could neither sleep nor read. */
@@ -313,11 +283,9 @@ static void trywait(void)
 	recv = ft_post_unmatched(node->eps, FT_DIRECTED_RECV, 8);
 	ft_peer_kill(peer);
 	while (!recv->done || ft_wait_more(&after, QUIET_MS)) {
-		int ret = fi_trywait(node->fabric, &cq, 1);
+		int ret = ft_trywait(node, cq);
 
-		if (ret)
-			FT_EQ(ret, -FI_EAGAIN);
-		else if (!recv->done)
+		if (!ret && !recv->done)
 			FT_EQ(poll(&watch, 1, ft_timeout_ms()), 1);
 		idle_rounds += !ft_drain(node) && ret;
 	}
@@ -327,37 +295,42 @@ static void trywait(void)
 }
 
 static const struct ft_case cases[] = {
-	{ .name = "untagged_lost", .run = untagged_lost, .peer = victim },
+	{ .name = "untagged_lost",
+	  .run = untagged_lost,
+	  .peer = ft_agent_main },
 	{ .name = "untagged_canceled", .run = untagged_canceled },
-	{ .name = "lost", .run = lost, .peer = victim },
+	{ .name = "lost", .run = lost, .peer = ft_agent_main },
 	{ .name = "canceled", .run = canceled },
 	{ .name = "lost_under_other_hook",
 	  .run = lost_under_other_hook,
-	  .peer = victim },
+	  .peer = ft_agent_main },
 	{ .name = "canceled_under_other_hook",
 	  .run = canceled_under_other_hook,
 	  .fresh = true },
 	{ .name = "full_socket",
 	  .run = full_socket,
-	  .peer = victim,
+	  .peer = ft_agent_main,
 	  .peers = 6 },
 	{ .name = "full_of_rendezvous",
 	  .run = full_of_rendezvous,
-	  .peer = victim,
+	  .peer = ft_agent_main,
 	  .peers = 2 },
 	{ .name = "empty_receive_lost",
 	  .run = empty_receive_lost,
-	  .peer = victim,
+	  .peer = ft_agent_main,
 	  .peers = 2 },
 	{ .name = "empty_receive_canceled",
 	  .run = empty_receive_canceled,
-	  .peer = victim,
+	  .peer = ft_agent_main,
 	  .peers = 2 },
-	{ .name = "failed_inject", .run = failed_inject, .peer = victim },
-	{ .name = "trywait", .run = trywait, .peer = victim },
+	{ .name = "failed_inject",
+	  .run = failed_inject,
+	  .peer = ft_agent_main },
+	{ .name = "trywait", .run = trywait, .peer = ft_agent_main },
 };
 
 int main(int argc, char **argv)
 {
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

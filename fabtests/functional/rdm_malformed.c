@@ -6,10 +6,8 @@
  */
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "impostor.h"
+#include "raw_peer.h"
 
 #define HEADER sizeof(struct settle_header)
 #define REGIONS sizeof(struct settle_remote_iov)
@@ -35,38 +33,34 @@ struct flaw {
 static struct {
 	/* b is the endpoint under test, and a its honest peer. */
 	struct ft_pair pair;
-	struct ft_impostor impostor;
+	struct ft_raw_peer raw;
 	const struct ft_op *waiting;
 	struct ft_buf *inbox;
-	int log;
-	off_t log_read;
 } scene;
 
 static void set_up(void)
 {
-	scene.log = memfd_create("stderr", 0);
-	FT_EQ(dup2(scene.log, STDERR_FILENO), STDERR_FILENO);
+	ft_capture_start();
 	scene.pair = ft_rdm_pair();
-	scene.impostor = ft_impostor_open();
+	scene.raw = ft_raw_peer_open();
 	scene.inbox = ft_buf_open(scene.pair.b->node, FT_RENDEZVOUS);
 	/* This would fail if the honest peer's connection ended. */
-	scene.waiting = ft_send_filled(scene.pair.a, true, FT_RENDEZVOUS, TAG);
+	scene.waiting = ft_tsend_filled(scene.pair.a, FT_RENDEZVOUS, TAG, TAG);
 }
 
 static void check_aftermath(const char *cause)
 {
-	char text[4096] = "";
-	ssize_t size = pread(scene.log, text, sizeof(text) - 1, scene.log_read);
+	const char *text = ft_capture_stop();
 
-	FT_CHECK(size >= 0);
-	scene.log_read += size;
 	if (!strstr(text, cause))
 		FT_FAIL("standard error lacks \"%s\": %s", cause, text);
+	ft_capture_start();
 	ft_ping(scene.pair.a, scene.pair.b);
 }
 
 static void finish(void)
 {
+	ft_capture_stop();
 	ft_await(ft_post_tagged(scene.pair.b, FT_TRECV, scene.inbox, TAG), 0);
 	ft_await(scene.waiting, 0);
 	FT_CHECK(ft_is_filled(scene.inbox->data, FT_RENDEZVOUS, TAG));
@@ -74,18 +68,18 @@ static void finish(void)
 
 static void send_packet(const struct flaw *flaw)
 {
-	struct ft_impostor *impostor = &scene.impostor;
-	struct ft_buf *buf = ft_buf_open(impostor->node, HEADER + OVERSIZED);
+	struct ft_raw_peer *raw = &scene.raw;
+	struct ft_buf *buf = ft_buf_open(raw->node, HEADER + OVERSIZED);
 	struct settle_header *header = (void *)buf->data;
 
 	*header = flaw->header;
-	header->conn_id = impostor->conn_id;
+	header->conn_id = raw->conn_id;
 	if (!header->ctrl_version)
 		header->ctrl_version = SETTLE_CTRL_VERSION;
 	if (!header->header_version)
 		header->header_version = SETTLE_HEADER_VERSION;
 	memcpy(settle_payload(header), &flaw->body, sizeof(flaw->body));
-	ft_send(impostor->ep, buf, HEADER + flaw->payload - flaw->missing);
+	ft_send(raw->ep, buf, HEADER + flaw->payload - flaw->missing);
 }
 
 #define SEGMENT(place, length, total)                            \
@@ -102,15 +96,15 @@ static void send_flaws(const struct flaw *flaws, size_t count)
 	struct settle_connect_data data;
 
 	set_up();
-	data = ft_impostor_request(&scene.impostor);
+	data = ft_raw_peer_request(&scene.raw);
 	for (const struct flaw *flaw = flaws; flaw < flaws + count; flaw++) {
 		puts(flaw->cause);
-		FT_CHECK(ft_impostor_connect(&scene.impostor, scene.pair.b,
-					     &data, sizeof(data)));
+		FT_CHECK(ft_raw_peer_connect(&scene.raw, scene.pair.b, &data,
+					     sizeof(data)));
 		if (flaw->amid_segments)
 			send_packet(&opening);
 		send_packet(flaw);
-		ft_impostor_await_end(&scene.impostor);
+		ft_raw_peer_await_end(&scene.raw);
 		check_aftermath(flaw->cause);
 	}
 	finish();
@@ -212,8 +206,7 @@ static void check_refused(const struct settle_connect_data *data, size_t size,
 			  const char *cause)
 {
 	puts(cause);
-	FT_CHECK(!ft_impostor_connect(&scene.impostor, scene.pair.b, data,
-				      size));
+	FT_CHECK(!ft_raw_peer_connect(&scene.raw, scene.pair.b, data, size));
 	check_aftermath(cause);
 }
 
@@ -229,7 +222,7 @@ static void connect_data(void)
 	struct settle_connect_data good;
 
 	set_up();
-	good = ft_impostor_request(&scene.impostor);
+	good = ft_raw_peer_request(&scene.raw);
 	CHECK_REFUSED(version, 9, "another version");
 	CHECK_REFUSED(ctrl_version, 9, "another version");
 	CHECK_REFUSED(op_version, 9, "another version");
@@ -238,7 +231,7 @@ static void connect_data(void)
 	CHECK_REFUSED(lane, 1, "FI_OFI_RXM_NUM_MSG_EPS");
 	CHECK_REFUSED(port, 0, "no listening port");
 	CHECK_REFUSED(flow_control, 9, "flow control");
-	FT_CHECK(ft_impostor_connect(&scene.impostor, scene.pair.b, &good,
+	FT_CHECK(ft_raw_peer_connect(&scene.raw, scene.pair.b, &good,
 				     sizeof(good)));
 	finish();
 }
@@ -249,11 +242,11 @@ static void short_handshake(void)
 	struct settle_connect_data good;
 
 	set_up();
-	good = ft_impostor_request(&scene.impostor);
+	good = ft_raw_peer_request(&scene.raw);
 	check_refused(&good, 0, "connect data is too short");
 	check_refused(&good, sizeof(good) - 1, "connect data is too short");
-	ft_impostor_accept(&scene.impostor, scene.pair.b, 4);
-	ft_impostor_await_end(&scene.impostor);
+	ft_raw_peer_accept(&scene.raw, scene.pair.b, 4);
+	ft_raw_peer_await_end(&scene.raw);
 	check_aftermath("accept data is too short");
 	finish();
 }
@@ -270,5 +263,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

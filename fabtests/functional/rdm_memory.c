@@ -3,8 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "rdm_support.h"
-#include "usage.h"
+#include "fabtest.h"
 
 #define TAG 0x3e
 #define LARGE (129 << 10)
@@ -54,7 +53,7 @@ static void check_growth(long before, long limit)
 
 static void proportional(void)
 {
-	struct ft_ep *ep = ft_ep_open(ft_node_open(NULL));
+	struct ft_ep *ep = ft_lone_ep(NULL);
 	struct ft_buf *buf = ft_buf_open(ep->node, LARGE);
 	struct ft_peer *peer = ft_peer_start();
 
@@ -120,5 +119,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

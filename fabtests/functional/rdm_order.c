@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "rdm_support.h"
+#include "fabtest.h"
 
 #define COUNT 3000
 #define SENDERS 3
@@ -35,21 +35,15 @@ static struct {
 	struct entry messages[COUNT];
 	size_t posted;
 	size_t sent;
-	unsigned int seed;
 } world;
-
-static size_t pick(size_t choices)
-{
-	return (size_t)rand_r(&world.seed) / 16 % choices;
-}
 
 static void set_up(void)
 {
 	struct ft_config config = ft_rdm_config();
 
 	memset(&world, 0, sizeof(world));
-	world.seed = 1;
-	world.receiver = ft_ep_open(ft_node_open(&config));
+	ft_random_seed(ft_first_seed(1));
+	world.receiver = ft_lone_ep(&config);
 	world.receiver->node->ledger.lenient = true;
 	world.inbox =
 		ft_buf_open(world.receiver->node, COUNT * sizeof(uint64_t));
@@ -84,9 +78,9 @@ static void post_receive(void)
 	struct ft_op *op = ft_expect(&world.receiver->node->ledger,
 				     FI_TAGGED | FI_RECV, 0);
 
-	recv->tag = pick(TAGS);
-	recv->ignore = masks[pick(FT_COUNT(masks))];
-	recv->sender = pick(SENDERS + 1);
+	recv->tag = ft_random_below(TAGS);
+	recv->ignore = masks[ft_random_below(FT_COUNT(masks))];
+	recv->sender = ft_random_below(SENDERS + 1);
 	recv->op = op;
 	FT_POST(fi_trecv(world.receiver->ep, slot, sizeof(*slot),
 			 world.inbox->desc, world.sources[recv->sender],
@@ -101,10 +95,11 @@ static void send_message(size_t sender)
 	struct entry *message = &world.messages[world.sent];
 	size_t offset = world.sent++ * sizeof(uint64_t);
 
-	message->tag = pick(TAGS);
+	message->tag = ft_random_below(TAGS);
 	message->sender = sender;
-	message->size = pick(25) ? sizeof(uint64_t) :
-				   ft_sizes[pick(FT_COUNT(ft_sizes))];
+	message->size = ft_random_below(25) ?
+				sizeof(uint64_t) :
+				ft_sizes[ft_random_below(FT_COUNT(ft_sizes))];
 	ft_post(world.senders[sender],
 		&(struct ft_transfer){ .kind = FT_TSEND,
 				       .buf = world.numbers[sender],
@@ -126,7 +121,7 @@ static void post_receives(size_t count)
 static void send_messages(size_t count)
 {
 	for (; count; count -= BURST) {
-		size_t sender = pick(SENDERS);
+		size_t sender = ft_random_below(SENDERS);
 
 		for (size_t i = 0; i < BURST; i++)
 			send_message(sender);
@@ -220,5 +215,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

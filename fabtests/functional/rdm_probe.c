@@ -1,27 +1,18 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* A message of any size can be peeked at, and then claimed or discarded. */
-#include "rdm_support.h"
+#include "fabtest.h"
 
-#define TAG 0x9b
+enum {
+	FIRST_SEED = 1,
+	SECOND_SEED
+};
 
 /* Uses the context of an earlier probe, if one is given. */
 static struct ft_op *probe(struct ft_ep *ep, uint64_t flags, struct ft_buf *buf,
 			   void *context)
 {
-	struct ft_op *op =
-		ft_expect(&ep->node->ledger, FI_TAGGED | FI_RECV, TAG);
-	struct iovec iov = { buf ? buf->data : NULL, buf ? buf->size : 0 };
-	void *desc = buf ? buf->desc : NULL;
-	struct fi_msg_tagged msg = { .msg_iov = &iov,
-				     .desc = &desc,
-				     .iov_count = buf ? 1 : 0,
-				     .addr = FI_ADDR_UNSPEC,
-				     .tag = TAG };
+	struct ft_op *op = ft_trecvmsg(ep, buf, context, flags | FI_COMPLETION);
 
-	if (context)
-		op->context = context;
-	msg.context = op->context;
-	FT_POST(fi_trecvmsg(ep->ep, &msg, flags | FI_COMPLETION));
 	ft_await(op, 0);
 	return op;
 }
@@ -30,18 +21,17 @@ static struct ft_op *probe(struct ft_ep *ep, uint64_t flags, struct ft_buf *buf,
 static void take_first(struct ft_pair pair, size_t size,
 		       void (*take)(struct ft_ep *, size_t))
 {
-	const struct ft_op *first = ft_send_filled(pair.a, true, size, TAG);
-	struct ft_buf *out = ft_buf_open(pair.a->node, size);
+	const struct ft_op *first =
+		ft_tsend_filled(pair.a, size, FT_TAG, FIRST_SEED);
 	struct ft_buf *in = ft_buf_open(pair.b->node, size);
-	const struct ft_op *second;
+	const struct ft_op *second =
+		ft_tsend_filled(pair.a, size, FT_TAG, SECOND_SEED);
 
-	ft_fill(out->data, size, ~TAG);
-	second = ft_post_tagged(pair.a, FT_TSEND, out, TAG);
 	ft_flush(pair.a, pair.b);
 	take(pair.b, size);
 	ft_await(first, 0);
-	ft_await(ft_post_tagged(pair.b, FT_TRECV, in, TAG), 0);
-	FT_CHECK(ft_is_filled(in->data, size, ~TAG));
+	ft_await(ft_post_tagged(pair.b, FT_TRECV, in, FT_TAG), 0);
+	FT_CHECK(ft_is_filled(in->data, size, SECOND_SEED));
 	ft_await(second, 0);
 }
 
@@ -68,7 +58,7 @@ static void by_claim(struct ft_ep *ep, size_t size)
 	struct ft_buf *buf = ft_buf_open(ep->node, size);
 
 	FT_EQ(probe(ep, FI_CLAIM, buf, reserve(ep, size))->result.len, size);
-	FT_CHECK(ft_is_filled(buf->data, size, TAG));
+	FT_CHECK(ft_is_filled(buf->data, size, FIRST_SEED));
 }
 
 static void by_discard(struct ft_ep *ep, size_t size)
@@ -105,5 +95,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "rdm_support.h"
+#include "fabtest.h"
 
 #define USER_ID 0x1d1d1d1d1dULL
 #define TAG 0x50
@@ -19,8 +19,8 @@ static struct ft_pair open_strangers(uint64_t caps, const char *provider)
 
 	config.caps |= caps;
 	config.provider = provider;
-	pair.a = ft_ep_open(ft_node_open(&config));
-	pair.b = ft_ep_open(ft_node_open(&config));
+	pair.a = ft_lone_ep(&config);
+	pair.b = ft_lone_ep(&config);
 	name = ft_name_of(&pair.b->ep->fid);
 	ft_aim(pair.a, &name);
 	ft_aim(pair.b, &name);
@@ -89,9 +89,9 @@ static void from_stranger(struct ft_pair pair, struct ft_variant variant)
 	pair.b->node->paused = true;
 	if (variant.timing == FT_POSTED_BEFORE)
 		recv = ft_post_tagged(pair.b, kind, buf, TAG);
-	send = ft_send_filled(pair.a, variant.tagged, variant.size, TAG);
+	send = ft_send_variant(pair.a, variant, TAG);
 	if (!recv) {
-		ft_send_filled(pair.a, true, 8, ~TAG);
+		ft_tsend_filled(pair.a, 8, ~TAG, ~TAG);
 		await_stranger(pair,
 			       ft_post_tagged(pair.b, FT_TRECV,
 					      ft_buf_open(pair.b->node, 8),
@@ -129,7 +129,7 @@ static void reuse_index(struct ft_pair pair, struct ft_ep *other,
 	const struct ft_op *recv = NULL;
 	fi_addr_t index = pair.b->dest;
 
-	ft_send_filled(pair.a, variant.tagged, variant.size, TAG);
+	ft_send_variant(pair.a, variant, TAG);
 	ft_flush(pair.a, pair.b);
 	FT_OK(fi_av_remove(pair.b->node->av, &index, 1, 0));
 	introduce(other, pair.b);
@@ -162,7 +162,7 @@ static void reused_index(void)
 {
 	struct ft_pair pair = ft_rdm_pair();
 
-	successor = ft_ep_open(ft_node_open(&pair.a->node->config));
+	successor = ft_lone_ep(&pair.a->node->config);
 	introduce(pair.b, successor);
 	ft_for_each_variant(pair, reuse_for_successor);
 }
@@ -175,7 +175,7 @@ static void remove_while_reading(bool registered)
 
 	config.no_mr_local = !registered;
 	pair = ft_pair_open(&config);
-	ft_send_filled(pair.a, true, FT_RENDEZVOUS, TAG);
+	ft_tsend_filled(pair.a, FT_RENDEZVOUS, TAG, TAG);
 	ft_flush(pair.a, pair.b);
 	recv = ft_post_tagged(pair.b, FT_TRECV,
 			      ft_buf_open(pair.b->node, FT_RENDEZVOUS), TAG);
@@ -225,5 +225,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * Sends that have completed arrive, whatever becomes of their sender and
- * however slow their receiver is. survival.c directs the two processes.
+ * however slow their receiver is. rdm_survival.c directs the two processes.
  */
 #ifndef FT_SURVIVAL_H
 #define FT_SURVIVAL_H
 
-#include "rdm_support.h"
+#include "fabtest.h"
 
 enum ending {
 	CLOSES,

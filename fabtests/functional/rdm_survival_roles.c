@@ -23,10 +23,10 @@ static struct ft_ep *meet(struct ft_peer *director, struct ft_buf **region,
 			  struct card *other)
 {
 	struct ft_config config = ft_rdm_config();
-	struct ft_ep *ep = ft_ep_open(ft_node_open(&config));
+	struct ft_ep *ep = ft_lone_ep(&config);
 	struct card own = { .name = ft_name_of(&ep->ep->fid) };
 
-	/* rxm 2.0 gives no flags for a message that was unexpected. */
+	/* Stock 2.0 gives no flags for a message that was unexpected. */
 	ep->node->ledger.lenient = !ft_is_layered(ep);
 	*region = ft_buf_open(ep->node, ft_stalling_size());
 	own.region = (*region)->remote;
@@ -187,7 +187,7 @@ static const struct ft_op *post_receives(struct ft_ep *ep, struct ft_buf *inbox)
 	return first;
 }
 
-/* rxm drops a half-read message if it hears of the sender's end meanwhile. */
+/* Stock drops a half-read message if it hears of the sender's end meanwhile. */
 static void use_patient_stock(void)
 {
 	ft_use_stock();
@@ -238,7 +238,7 @@ void play_receiver(struct ft_peer *director, const struct mix *mix)
 		FT_CHECK(ft_is_filled(inbox->data + i * size, size, i));
 	}
 	ft_peer_barrier(director);
-	/* rxm cannot always close after a failure. */
+	/* Stock rxm cannot always close after a failure. */
 	if (!ft_is_layered(ep))
 		_exit(0);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* A message that does not fit is reported as fi_cq(3) says, and harms nothing.
  */
-#include "rdm_support.h"
+#include "fabtest.h"
 
 #define TAG 0x7c
 
@@ -19,7 +19,7 @@ static void truncate_to(struct ft_pair pair, struct ft_variant variant,
 
 	if (variant.timing == FT_POSTED_BEFORE)
 		recv = ft_post(pair.b, &transfer);
-	send = ft_send_filled(pair.a, variant.tagged, variant.size, TAG);
+	send = ft_send_variant(pair.a, variant, TAG);
 	if (!recv) {
 		ft_flush(pair.a, pair.b);
 		recv = ft_post(pair.b, &transfer);
@@ -79,7 +79,7 @@ static void tag_of_message(void)
 
 		FT_POST(fi_trecv(pair.b->ep, buf->data, buf->size, buf->desc,
 				 FI_ADDR_UNSPEC, 0, 0xff, recv));
-		ft_send_filled(pair.a, true, ft_sizes[i], TAG + i);
+		ft_tsend_filled(pair.a, ft_sizes[i], TAG + i, TAG + i);
 		ft_await(recv, FI_ETRUNC);
 		FT_EQ(recv->result.tag, TAG + i);
 	}
@@ -98,9 +98,9 @@ static void overfill(struct ft_pair pair, size_t part, enum ft_timing timing)
 
 	if (timing == FT_POSTED_BEFORE)
 		multi = ft_post(pair.b, &transfer);
-	ft_send_filled(pair.a, false, 6 * part, 1);
-	ft_send_filled(pair.a, false, 6 * part, 2);
-	ft_send_filled(pair.a, false, part, 3);
+	ft_send_filled(pair.a, 6 * part, 1);
+	ft_send_filled(pair.a, 6 * part, 2);
+	ft_send_filled(pair.a, part, 3);
 	ft_flush(pair.a, pair.b);
 	if (!multi)
 		multi = ft_post(pair.b, &transfer);
@@ -152,5 +152,6 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -73,14 +73,6 @@ static void unmapped_at_once(void)
 	ft_progress_for(100);
 }
 
-static void send_filled(struct ft_ep *from, size_t size)
-{
-	struct ft_buf *buf = ft_buf_open(from->node, size);
-
-	ft_fill(buf->data, size, size);
-	ft_send(from, buf, size);
-}
-
 /* Mercury 798: a small message overtakes a large one, and fills the buffer. */
 static void release_comes_last(void)
 {
@@ -101,9 +93,9 @@ static void release_comes_last(void)
 	recv.buf = ft_buf_open(pair.a->node, recv.size);
 	op = ft_post(pair.a, &recv);
 	pair.a->node->paused = true;
-	send_filled(slow, FT_RENDEZVOUS);
+	ft_send_filled(slow, FT_RENDEZVOUS, 0);
 	ft_progress_for(100);
-	send_filled(quick, FT_EAGER);
+	ft_send_filled(quick, FT_EAGER, 0);
 	ft_progress_for(100);
 	pair.a->node->paused = false;
 	slow->node->paused = true;
@@ -120,13 +112,13 @@ static void cancelled_send_succeeds(void)
 	struct ft_pair pair;
 	struct ft_op *send;
 
-	FT_OK(setenv("FI_OFI_SETTLE_CANCEL_GRACE", "1min", 1));
+	ft_setting("CANCEL_GRACE", "1min");
 	pair = ft_stalled_pair(NULL);
-	send = ft_post_batch(pair.a, FT_SEND, FT_RENDEZVOUS, 1);
+	send = ft_post_unmatched(pair.a, FT_SEND, FT_RENDEZVOUS);
 	fi_cancel(&pair.a->ep->fid, send);
 	ft_progress_for(100);
 	pair.b->node->paused = false;
-	ft_await(ft_post_batch(pair.b, FT_RECV, FT_RENDEZVOUS, 1), 0);
+	ft_await(ft_post_unmatched(pair.b, FT_RECV, FT_RENDEZVOUS), 0);
 	ft_await(send, 0);
 	FT_EQ(ft_settle(pair.a), 0);
 }

@@ -15,18 +15,18 @@ static int fork_while_pending(void (*in_child)(void))
 	pid_t child;
 	int status;
 
-	ft_post_batch(pair.a, FT_SEND, FT_RENDEZVOUS / 4, 1);
+	ft_post_unmatched(pair.a, FT_SEND, FT_RENDEZVOUS / 4);
 	child = ft_fork();
 	if (!child) {
 		node->paused = true;
 		in_child();
 	}
-	FT_EQ(waitpid(child, &status, 0), child);
+	status = ft_reap(child);
 
 	pair.b->node->paused = false;
 	ft_progress_for(50);
 	FT_CHECK(!receives->done);
-	ft_post_batch(pair.b, FT_RECV, FT_RENDEZVOUS / 4, 1);
+	ft_post_unmatched(pair.b, FT_RECV, FT_RENDEZVOUS / 4);
 	ft_post_batch(pair.b, FT_SEND, FT_EAGER, FT_BATCH);
 	ft_await_all(node);
 	ft_await_all(pair.b->node);

@@ -90,7 +90,7 @@ static void shutdown_while_connecting(void)
 {
 	struct ft_node *server = ft_node_open(NULL);
 	struct ft_name name = ft_listen(server);
-	struct ft_ep *ep = ft_ep_open(ft_node_open(NULL));
+	struct ft_ep *ep = ft_lone_ep(NULL);
 	struct ft_buf *buf = ft_buf_open(ep->node, FT_EAGER);
 	const struct ft_op *recv;
 	bool given_back;

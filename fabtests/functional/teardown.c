@@ -3,30 +3,14 @@
  * Mooshika PR 2: teardown ends when the disconnect fails or the peer never
  * answers, and a process that has forked a child can still close.
  */
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "fabtest.h"
-
-static void serve(struct ft_peer *parent)
-{
-	ft_ping_recv(ft_welcome(ft_node_open(NULL), parent));
-	ft_peer_idle(parent);
-}
 
 static void load(struct ft_ep *ep)
 {
 	ft_post_receives(ep);
 	ft_post_batch(ep, FT_SEND, FT_RENDEZVOUS, FT_BATCH);
-}
-
-static struct ft_ep *connect_to(struct ft_peer *peer)
-{
-	struct ft_ep *ep = ft_ep_open(ft_node_open(NULL));
-
-	ft_join(ep, peer);
-	ft_ping_send(ep);
-	return ep;
 }
 
 /* Whether the disconnect works is up to the provider; the close must. */
@@ -43,7 +27,7 @@ static void tear_down(struct ft_ep *ep)
 
 static void never_connected(void)
 {
-	struct ft_ep *ep = ft_ep_open(ft_node_open(NULL));
+	struct ft_ep *ep = ft_lone_ep(NULL);
 
 	ft_post_receives(ep);
 	tear_down(ep);
@@ -52,7 +36,7 @@ static void never_connected(void)
 static void never_accepted(void)
 {
 	struct ft_name listener = ft_listen(ft_node_open(NULL));
-	struct ft_ep *ep = ft_ep_open(ft_node_open(NULL));
+	struct ft_ep *ep = ft_lone_ep(NULL);
 
 	ft_aim(ep, &listener);
 	ft_post_receives(ep);
@@ -61,8 +45,8 @@ static void never_accepted(void)
 
 static void stopped_peer(void)
 {
-	struct ft_peer *peer = ft_peer_start();
-	struct ft_ep *ep = connect_to(peer);
+	struct ft_ep *ep = ft_lone_ep(NULL);
+	struct ft_peer *peer = ft_idle_peer_start(ep);
 
 	ft_peer_stop(peer);
 	load(ep);
@@ -72,8 +56,8 @@ static void stopped_peer(void)
 
 static void killed_peer(void)
 {
-	struct ft_peer *peer = ft_peer_start();
-	struct ft_ep *ep = connect_to(peer);
+	struct ft_ep *ep = ft_lone_ep(NULL);
+	struct ft_peer *peer = ft_idle_peer_start(ep);
 
 	load(ep);
 	ft_peer_kill(peer);
@@ -100,11 +84,8 @@ static pid_t fork_bystander(int *release)
 
 static void dismiss(pid_t child, int release)
 {
-	int status;
-
 	close(release);
-	FT_EQ(waitpid(child, &status, 0), child);
-	FT_EQ(status, 0);
+	FT_OK(ft_reap(child));
 }
 
 static void child_lives(void)
@@ -145,7 +126,7 @@ static void hold_child(void)
 
 static void child_keeps_its_copy(void)
 {
-	struct ft_ep *ep = ft_ep_open(ft_node_open(NULL));
+	struct ft_ep *ep = ft_lone_ep(NULL);
 	const void *ops = ep->ep->fid.ops;
 	int fds[2];
 	pid_t child;
@@ -170,11 +151,11 @@ static const struct ft_case cases[] = {
 	{ .name = "child_keeps_its_copy", .run = child_keeps_its_copy },
 	{ .name = "stopped_peer",
 	  .run = stopped_peer,
-	  .peer = serve,
+	  .peer = ft_idle_peer,
 	  .types = FT_RELIABLE },
 	{ .name = "killed_peer",
 	  .run = killed_peer,
-	  .peer = serve,
+	  .peer = ft_idle_peer,
 	  .types = FT_RELIABLE },
 };
 

@@ -1,8 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-2-Clause
-# fi_settle doctor; prefix.sh covers missing plugins.
-# shellcheck source=fabtests/common/tool.sh
-. "$(dirname "$0")/../common/tool.sh"
+# fi_settle doctor; tool_prefix.sh covers missing plugins.
+# shellcheck source=fabtests/common/lib.sh
+. "$(dirname "$0")/../common/lib.sh"
+use_tool
 
 # doctor [VARIABLE=value...]: on tcp, even where there is a device.
 doctor() {

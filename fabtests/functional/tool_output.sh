@@ -1,8 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-2-Clause
 # Summaries, names that need escaping, and colour.
-# shellcheck source=fabtests/common/tool.sh
-. "$(dirname "$0")/../common/tool.sh"
+# shellcheck source=fabtests/common/lib.sh
+. "$(dirname "$0")/../common/lib.sh"
+use_tool
 
 need jq
 need script

@@ -1,8 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-2-Clause
 # The tool finds its plugins relative to itself, and says if there are none.
-# shellcheck source=fabtests/common/tool.sh
-. "$(dirname "$0")/../common/tool.sh"
+# shellcheck source=fabtests/common/lib.sh
+. "$(dirname "$0")/../common/lib.sh"
+use_tool
 
 configured() {
 	sed -n "s/^$1 = //p" "$SETTLE_BUILD/Makefile"

@@ -4,10 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include <rdma/fi_ext_settle.h>
 
 #include "fabtest.h"
 
@@ -18,16 +14,6 @@ static const struct ft_config config = { .caps = FI_MSG | FI_RMA | FI_TAGGED |
 						 FI_DIRECTED_RECV };
 static char logged[4096];
 
-static struct fi_settle_counts counts_of(const struct ft_ep *ep)
-{
-	struct fi_settle_counts counts = { .size = sizeof(counts) };
-	struct fi_settle_ops *ops;
-
-	FT_OK(fi_open_ops(&ep->ep->fid, FI_SETTLE_OPS, 0, (void **)&ops, NULL));
-	FT_OK(ops->counts(ep->ep, &counts));
-	return counts;
-}
-
 static void counts_follow_operations(void)
 {
 	struct ft_pair pair = ft_stalled_pair(&config);
@@ -35,7 +21,7 @@ static void counts_follow_operations(void)
 	struct fi_settle_counts counts;
 	int64_t start = ft_now_ms();
 
-	FT_EQ(counts_of(pair.a).oldest_age_ms, 0);
+	FT_EQ(ft_get_counts(pair.a).oldest_age_ms, 0);
 	lost = ft_post_batch(pair.a, FT_DIRECTED_RECV, FT_EAGER, 3);
 	canceled = ft_post_batch(pair.a, FT_TRECV, FT_EAGER, 6);
 	for (int i = 0; i < 2; i++) {
@@ -47,7 +33,7 @@ static void counts_follow_operations(void)
 		ft_await(&lost[i], FI_ECONNRESET);
 	ft_sleep_ms(200);
 
-	counts = counts_of(pair.a);
+	counts = ft_get_counts(pair.a);
 	FT_EQ(counts.posted, 10);
 	FT_EQ(counts.completed, 1);
 	FT_EQ(counts.canceled, 2);
@@ -68,59 +54,51 @@ static void posts_leave_the_queue_unread(void)
 	const struct ft_transfer send = { .kind = FT_TSEND,
 					  .buf = ft_buf_open(ep->node, 8),
 					  .size = 8 };
-	uint64_t completed = counts_of(ep).completed;
+	uint64_t completed = ft_get_counts(ep).completed;
 
 	for (int i = 0; i < 100; i++)
 		FT_CHECK(ft_try_post(ep, &send));
-	FT_EQ(counts_of(ep).completed, completed);
+	FT_EQ(ft_get_counts(ep).completed, completed);
 	ft_await_all(ep->node);
 }
 
-/* Makes progress with standard error going to `log`. */
-static int stall_lines(int log)
+/* Makes progress, and adds what the layer prints to `logged`. */
+static int stall_lines(void)
 {
-	int saved = dup(STDERR_FILENO), lines = 0;
-
-	dup2(log, STDERR_FILENO);
+	ft_capture_start();
 	ft_progress_for(10);
-	dup2(saved, STDERR_FILENO);
-	close(saved);
-	FT_CHECK(pread(log, logged, sizeof(logged) - 1, 0) >= 0);
-	for (const char *at = logged; (at = strstr(at, STALL_PREFIX)); at++)
-		lines++;
-	return lines;
+	strncat(logged, ft_capture_stop(), sizeof(logged) - strlen(logged) - 1);
+	return ft_occurrences(logged, STALL_PREFIX);
 }
 
-static void expect_no_more_than(int log, int lines)
+static void expect_no_more_than(int lines)
 {
 	for (int64_t end = ft_now_ms() + 2 * STALL_MS; ft_now_ms() < end;)
-		FT_EQ(stall_lines(log), lines);
+		FT_EQ(stall_lines(), lines);
 }
 
-static struct ft_op *stall(struct ft_ep *ep, enum ft_kind kind, int log,
-			   int lines)
+static struct ft_op *stall(struct ft_ep *ep, enum ft_kind kind, int lines)
 {
 	int64_t start = ft_now_ms();
-	struct ft_op *op = ft_post_batch(ep, kind, FT_RENDEZVOUS, 1);
+	struct ft_op *op = ft_post_unmatched(ep, kind, FT_RENDEZVOUS);
 
-	FT_REPEAT((void)0, stall_lines(log) == lines);
+	FT_REPEAT((void)0, stall_lines() == lines);
 	FT_CHECK(ft_now_ms() - start >= STALL_MS);
 	return op;
 }
 
 static void stall_is_reported_once(void)
 {
-	int log = memfd_create("log", 0);
 	struct sockaddr_in peer;
 	struct ft_name name;
 	struct ft_pair pair;
 	struct ft_op *send;
 	char wanted[160];
 
-	setenv("FI_OFI_SETTLE_STALL_REPORT", "500ms", 1);
+	ft_setting("STALL_REPORT", "500ms");
 	pair = ft_stalled_pair(&config);
 	ft_post_receives(pair.a);
-	send = stall(pair.a, FT_TSEND, log, 1);
+	send = stall(pair.a, FT_TSEND, 1);
 	name = ft_name_of(&pair.b->ep->fid);
 	memcpy(&peer, &name, sizeof(peer));
 	snprintf(wanted, sizeof(wanted),
@@ -129,20 +107,16 @@ static void stall_is_reported_once(void)
 		 (unsigned long long)send->tag);
 	if (!strstr(logged, wanted))
 		FT_FAIL("no \"%s\" in: %s", wanted, logged);
-	expect_no_more_than(log, 1);
-	stall(pair.a, FT_READ, log, 2);
+	expect_no_more_than(1);
+	stall(pair.a, FT_READ, 2);
 	FT_CHECK(strstr(logged, " waiting=1 oldest=read "));
 	FT_CHECK(!send->done);
-	close(log);
 }
 
 static void no_report_by_default(void)
 {
-	int log = memfd_create("log", 0);
-
-	ft_post_batch(ft_stalled_pair(NULL).a, FT_TSEND, FT_RENDEZVOUS, 1);
-	expect_no_more_than(log, 0);
-	close(log);
+	ft_post_unmatched(ft_stalled_pair(NULL).a, FT_TSEND, FT_RENDEZVOUS);
+	expect_no_more_than(0);
 }
 
 int main(int argc, char **argv)

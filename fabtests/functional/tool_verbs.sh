@@ -1,8 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-2-Clause
 # doctor and pending on an RDMA device.
-# shellcheck source=fabtests/common/tool.sh
-. "$(dirname "$0")/../common/tool.sh"
+# shellcheck source=fabtests/common/lib.sh
+. "$(dirname "$0")/../common/lib.sh"
+use_tool
 
 said=$(outcome "$tool" doctor)
 expect_like 'doctor sees the device' '*ok       RDMA device *' "$said"

@@ -1,8 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-2-Clause
 # Replays the README's hung MPI job, and compares what fi_settle says of it.
-# shellcheck source=fabtests/common/tool.sh
-. "$(dirname "$0")/../common/tool.sh"
+# shellcheck source=fabtests/common/lib.sh
+. "$(dirname "$0")/../common/lib.sh"
+use_tool
 
 need mpirun.openmpi
 need jq

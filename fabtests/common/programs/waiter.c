@@ -10,8 +10,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include <rdma/fi_ext_settle.h>
-
 #include "fabtest.h"
 
 #define PAYLOAD "PRIVATE-PAYLOAD."
@@ -31,12 +29,8 @@ static struct ft_buf *private_buffer(size_t size)
 /* Asking for the counts stamps what is pending, so later posts are younger. */
 static void let_time_pass(void)
 {
-	struct fi_settle_counts counts = { .size = sizeof(counts) };
-	struct fi_settle_ops *ops;
-
-	FT_OK(fi_open_ops(&ep->ep->fid, FI_SETTLE_OPS, 0, (void **)&ops, NULL));
 	ft_sleep_ms(30);
-	FT_OK(ops->counts(ep->ep, &counts));
+	ft_get_counts(ep);
 }
 
 static void post(enum ft_kind kind, size_t size, uint64_t tag, size_t count)
@@ -89,7 +83,7 @@ static void get_stuck(enum fi_wait_obj wait)
 
 	if (ft_opts.type == FI_EP_RDM)
 		config.caps = FI_MSG | FI_TAGGED | FI_DIRECTED_RECV;
-	ep = ft_ep_open(ft_node_open(&config));
+	ep = ft_lone_ep(&config);
 	add_peer(&peers[0]);
 	if (ft_opts.type == FI_EP_RDM)
 		post_to_two_peers();
@@ -163,8 +157,7 @@ static void churn(void)
 /* Without FI_DIRECTED_RECV, the source of a receive means nothing. */
 static void undirected(void)
 {
-	ep = ft_ep_open(ft_node_open(
-		&(struct ft_config){ .caps = FI_MSG | FI_TAGGED }));
+	ep = ft_lone_ep(&(struct ft_config){ .caps = FI_MSG | FI_TAGGED });
 	add_peer(&peers[0]);
 	post(FT_DIRECTED_RECV, 100, 0x11, 1);
 	announce();

@@ -5,7 +5,7 @@
 
 #include "addresses.h"
 #include "compare.h"
-#include "random.h"
+#include "fabtest.h"
 #include "world.h"
 
 #define CALLS 40
@@ -45,14 +45,14 @@ static void inserted(unsigned int port, fi_addr_t addr)
 
 static void insert(void)
 {
-	uint64_t flags = one_in(2) ? FI_SYNC_ERR : 0;
-	size_t count = 1 + random_below(3);
+	uint64_t flags = ft_one_in(2) ? FI_SYNC_ERR : 0;
+	size_t count = 1 + ft_random_below(3);
 	struct sockaddr_in addresses[3];
 	int errors[3] = { -1, -1, -1 };
 	fi_addr_t addrs[3];
 
 	for (size_t i = 0; i < count; i++)
-		addresses[i] = address_of(FIRST_PORT + random_below(PORTS));
+		addresses[i] = address_of(FIRST_PORT + ft_random_below(PORTS));
 	require(ADDRESSES, F_RETURN,
 		fi_av_insert(av, addresses, count, addrs, flags,
 			     flags ? errors : NULL),
@@ -65,8 +65,8 @@ static void insert(void)
 
 static void insert_by_name(void)
 {
-	unsigned int port = FIRST_PORT + random_below(PORTS - 1);
-	size_t count = 1 + random_below(2);
+	unsigned int port = FIRST_PORT + ft_random_below(PORTS - 1);
+	size_t count = 1 + ft_random_below(2);
 	fi_addr_t addrs[2];
 	char service[16];
 
@@ -84,7 +84,8 @@ static void insert_by_name(void)
 static void look_up(fi_addr_t addr)
 {
 	struct sockaddr_in want = address_of(table[addr].port), got;
-	size_t room = one_in(2) ? sizeof(got) : 1 + random_below(sizeof(got));
+	size_t room =
+		ft_one_in(2) ? sizeof(got) : 1 + ft_random_below(sizeof(got));
 	size_t size = room;
 
 	memset(&got, 0xff, sizeof(got));
@@ -96,9 +97,9 @@ static void look_up(fi_addr_t addr)
 
 static void print(void)
 {
-	const struct sockaddr_in address = address_of(random_below(65536));
+	const struct sockaddr_in address = address_of(ft_random_below(65536));
 	char text[48] = "";
-	size_t size = 1 + random_below(sizeof(text));
+	size_t size = 1 + ft_random_below(sizeof(text));
 
 	require(ADDRESSES, F_RETURN,
 		fi_av_straddr(av, &address, text, &size) == text, true);
@@ -130,10 +131,10 @@ void compare_address_calls(void)
 	memset(table, 0, sizeof(table));
 	FT_OK(fi_av_open(world.eps[0]->node->domain, &attr, &av, NULL));
 	for (int i = 0; i < CALLS; i++) {
-		unsigned int choice = random_below(10);
+		unsigned int choice = ft_random_below(10);
 
 		compare_place("AV call %d, of kind %u", i, choice);
-		make_call(choice, random_below(PORTS));
+		make_call(choice, ft_random_below(PORTS));
 	}
 	FT_CLOSE(av);
 }

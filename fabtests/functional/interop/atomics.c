@@ -3,7 +3,7 @@
 
 #include "atomics.h"
 #include "compare.h"
-#include "random.h"
+#include "fabtest.h"
 #include "world.h"
 
 #define DATATYPES (FI_UINT128 + 1)
@@ -78,10 +78,10 @@ void compare_atomic_queries(void)
 static void randomize(char *at, const struct atomic *a)
 {
 	static const double reals[] = { 0, 0, 1, -1, 0.1, -2.5, 1e10 };
-	int64_t bits = one_in(2) ? (int64_t)random_bits() :
-				   (int64_t)random_below(3) - 1;
-	double real = PICK(reals);
-	const float pair[] = { (float)real, (float)PICK(reals) };
+	int64_t bits = ft_one_in(2) ? (int64_t)ft_random_bits() :
+				      (int64_t)ft_random_below(3) - 1;
+	double real = FT_PICK(reals);
+	const float pair[] = { (float)real, (float)FT_PICK(reals) };
 
 	if (a->datatype <= FI_UINT64)
 		memcpy(at, &bits, a->size);
@@ -227,13 +227,13 @@ static bool try_atomic(struct atomic a, int nodes)
 
 	if (query(&a, &attr))
 		return false;
-	a.node = (int)random_below(nodes);
-	a.peer = (int)random_below(nodes);
-	a.form = random_below(a.family == UPDATES ? INJECT + 1 : INJECT);
-	a.flags = a.form == MESSAGE && one_in(2) ? FI_COMPLETION : 0;
+	a.node = (int)ft_random_below(nodes);
+	a.peer = (int)ft_random_below(nodes);
+	a.form = ft_random_below(a.family == UPDATES ? INJECT + 1 : INJECT);
+	a.flags = a.form == MESSAGE && ft_one_in(2) ? FI_COMPLETION : 0;
 	a.size = attr.size;
 	FT_CHECK(a.size <= sizeof(uint64_t));
-	a.count = 1 + random_below(a.form == INJECT ? 4 : MOST_ELEMENTS);
+	a.count = 1 + ft_random_below(a.form == INJECT ? 4 : MOST_ELEMENTS);
 	a.operand = random_array(a.node, &a);
 	a.compare = random_array(a.node, &a);
 	a.result = random_array(a.node, &a);
@@ -256,7 +256,7 @@ void compare_every_atomic(void)
 
 void compare_random_atomic(int nodes)
 {
-	while (!try_atomic(numbered(random_below(FAMILIES * DATATYPES * OPS)),
-			   nodes))
+	while (!try_atomic(
+		numbered(ft_random_below(FAMILIES * DATATYPES * OPS)), nodes))
 		continue;
 }

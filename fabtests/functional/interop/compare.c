@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "compare.h"
-#include "random.h"
+#include "fabtest.h"
 
 #define MOST_DIFFERENCES 20
 
@@ -45,7 +45,7 @@ void compare_finish(void)
 void compare_seed(unsigned long value)
 {
 	seed = value;
-	random_seed(seed);
+	ft_random_seed(seed);
 }
 
 void compare_place(const char *format, ...)
@@ -58,7 +58,7 @@ void compare_place(const char *format, ...)
 	/* If stock crashes in what follows, the layer's side can say where. */
 	if (role == STOCK)
 		FT_OK(fflush(channel));
-	else if (getenv("INTEROP_SEED"))
+	else if (getenv("FT_SEED"))
 		puts(place);
 }
 

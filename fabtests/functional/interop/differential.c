@@ -5,7 +5,7 @@
  * faults.c lists every difference that is allowed.
  *
  *   -I COUNT                    the number of seeds
- *   INTEROP_SEED=N              start there, and print each step
+ *   FT_SEED=N                   start there, and print each step
  *   INTEROP_WITHOUT_FAULT=NAME  leave out that entry, to see if it is needed
  */
 #include <inttypes.h>
@@ -16,7 +16,7 @@
 #include "atomics.h"
 #include "compare.h"
 #include "generate.h"
-#include "random.h"
+#include "fabtest.h"
 #include "side.h"
 #include "world.h"
 
@@ -62,14 +62,14 @@ static void choose_step(int nodes)
 
 static void run_program(void)
 {
-	int nodes = 2 + (int)random_below(NODES - 1);
+	int nodes = 2 + (int)ft_random_below(NODES - 1);
 	struct step step;
 
 	model.count = 0;
 	for (int i = 0; i < STEPS; i++) {
 		choose_step(nodes);
 		run_step();
-		if (one_in(10))
+		if (ft_one_in(10))
 			compare_random_atomic(nodes);
 	}
 	while (generate_ending(&model, &step)) {
@@ -81,8 +81,7 @@ static void run_program(void)
 
 static void run_programs(void)
 {
-	const char *chosen = getenv("INTEROP_SEED");
-	unsigned long first = chosen ? strtoul(chosen, NULL, 0) : 0;
+	unsigned long first = ft_first_seed(0);
 	unsigned long end = first + ft_iterations(30);
 
 	for (unsigned int variant = 0; variant < WORLDS; variant++) {
@@ -127,8 +126,7 @@ static void lead(void (*script)(void))
 {
 	struct ft_peer *peer;
 
-	if (ft_opts.oob_port)
-		ft_skip("the peer must be a forked process");
+	ft_need_forked_peer();
 	peer = ft_peer_start();
 	ft_peer_send(peer, &script, sizeof(script));
 	compare_start(LAYER, peer);

@@ -19,14 +19,8 @@ typedef void script_fn(struct party *party);
 
 void party_meet(struct party *party)
 {
-	struct ft_name name;
-
 	party->ep = side_ep_open(party->node);
-	name = ft_name_of(&party->ep->ep->fid);
-	ft_peer_send(party->other, &name, sizeof(name));
-	ft_peer_recv(party->other, &name, sizeof(name));
-	ft_aim(party->ep, &name);
-	ft_peer_barrier(party->other);
+	ft_join(party->ep, party->other);
 }
 
 struct ft_op *party_post(struct party *party, struct call *call)
@@ -134,8 +128,7 @@ static void follow(struct ft_peer *parent)
 	side_become_peer();
 	ft_peer_recv(parent, &script, sizeof(script));
 	play(script, parent, 1);
-	/* rxm 2.6 crashes in fi_close() if a packet, a credit say, is unread.
-	 */
+	/* Stock 2.6 crashes in fi_close() if any packet is unread. */
 	if (ft_provider_has("verbs"))
 		_exit(0);
 }
@@ -144,8 +137,7 @@ static void lead(script_fn *script)
 {
 	struct ft_peer *peer;
 
-	if (ft_opts.oob_port)
-		ft_skip("the peer must be a forked process");
+	ft_need_forked_peer();
 	peer = ft_peer_start();
 	ft_peer_send(peer, &script, sizeof(script));
 	play(script, peer, 0);

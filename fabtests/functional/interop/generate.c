@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "generate.h"
-#include "random.h"
+#include "fabtest.h"
 #include "side.h"
 #include "world.h"
 
@@ -15,19 +15,19 @@ static size_t any_size(void)
 				 8 * eager_limit() };
 	size_t size;
 
-	if (one_in(2))
-		return random_below(200);
-	size = PICK(edges);
-	if (one_in(3))
-		return size + random_below(20000);
-	return size ? size - 1 + random_below(3) : 0;
+	if (ft_one_in(2))
+		return ft_random_below(200);
+	size = FT_PICK(edges);
+	if (ft_one_in(3))
+		return size + ft_random_below(20000);
+	return size ? size - 1 + ft_random_below(3) : 0;
 }
 
 static uint64_t any_tag(void)
 {
-	uint64_t low = random_below(3);
+	uint64_t low = ft_random_below(3);
 
-	return low | (uint64_t)one_in(4) << 62;
+	return low | (uint64_t)ft_one_in(4) << 62;
 }
 
 /* Only the calls that take flags can ask for a selective completion. */
@@ -39,8 +39,8 @@ static void shape(struct step *step, enum form form, size_t size)
 
 	call->form = form;
 	call->span = world_span(step->node, size,
-				several ? 1 + random_below(MOST_PIECES) : 1);
-	if (form == MESSAGE && (call->flags & FI_PEEK || !one_in(3)))
+				several ? 1 + ft_random_below(MOST_PIECES) : 1);
+	if (form == MESSAGE && (call->flags & FI_PEEK || !ft_one_in(3)))
 		call->flags |= FI_COMPLETION;
 	step->silent = form == INJECT ||
 		       (world.selective && !(call->flags & FI_COMPLETION));
@@ -52,28 +52,28 @@ static void make_transmit(struct step *step, enum verb verb)
 					   FI_TRANSMIT_COMPLETE,
 					   FI_DELIVERY_COMPLETE };
 	struct call *call = &step->call;
-	enum form form = random_below(verb == READ ? INJECT : INJECT + 1);
+	enum form form = ft_random_below(verb == READ ? INJECT : INJECT + 1);
 	size_t size = any_size();
 
 	call->verb = verb;
-	if (verb != READ && form != VECTOR && one_in(3)) {
+	if (verb != READ && form != VECTOR && ft_one_in(3)) {
 		call->flags = FI_REMOTE_CQ_DATA;
-		call->data = random_bits() >>
+		call->data = ft_random_bits() >>
 			     (64 - 8 * info()->domain_attr->cq_data_size);
 	}
 	if (verb != READ && form == MESSAGE)
-		call->flags |= PICK(extras);
+		call->flags |= FT_PICK(extras);
 	if (form == INJECT || call->flags & FI_INJECT)
 		size %= info()->tx_attr->inject_size + 1;
 	shape(step, form, size);
 	if (verb == SEND) {
-		call->tagged = !one_in(3);
+		call->tagged = !ft_one_in(3);
 		call->tag = call->tagged ? any_tag() : 0;
 		return;
 	}
 	call->remote_pieces =
 		form == MESSAGE ?
-			1 + random_below(info()->tx_attr->rma_iov_limit) :
+			1 + ft_random_below(info()->tx_attr->rma_iov_limit) :
 			1;
 	step->target = world_span(step->peer, size, call->remote_pieces);
 	call->remote = world_remote(step->peer, step->target.base);
@@ -86,21 +86,21 @@ static void select_messages(struct step *step, bool tagged)
 	step->call.verb = RECV;
 	step->call.tagged = tagged;
 	step->call.tag = tagged ? any_tag() : 0;
-	step->call.ignore = tagged ? PICK(masks) : 0;
-	if (!one_in(3))
+	step->call.ignore = tagged ? FT_PICK(masks) : 0;
+	if (!ft_one_in(3))
 		step->peer = ANY_NODE;
 }
 
 static void make_receive(struct step *step)
 {
-	size_t size = one_in(2) ? any_size() : 10 * eager_limit();
+	size_t size = ft_one_in(2) ? any_size() : 10 * eager_limit();
 
-	select_messages(step, !one_in(3));
-	if (!step->call.tagged && one_in(3)) {
+	select_messages(step, !ft_one_in(3));
+	if (!step->call.tagged && ft_one_in(3)) {
 		step->call.flags = FI_MULTI_RECV;
 		shape(step, MESSAGE, size + MIN_MULTI_RECV);
 	} else {
-		shape(step, random_below(INJECT), size);
+		shape(step, ft_random_below(INJECT), size);
 	}
 }
 
@@ -109,7 +109,7 @@ static void make_peek(struct step *step)
 	static const uint64_t kinds[] = { 0, FI_CLAIM, FI_CLAIM, FI_DISCARD };
 
 	select_messages(step, true);
-	step->call.flags = FI_PEEK | PICK(kinds);
+	step->call.flags = FI_PEEK | FT_PICK(kinds);
 	shape(step, MESSAGE, 0);
 }
 
@@ -117,7 +117,8 @@ static void make_peek(struct step *step)
 static void make_ending(struct step *step, const struct step *open,
 			bool plainly)
 {
-	size_t size = plainly || one_in(2) ? open->call.span.size : any_size();
+	size_t size =
+		plainly || ft_one_in(2) ? open->call.span.size : any_size();
 
 	if (open->state == POSTED) {
 		step->cancels = true;
@@ -133,7 +134,7 @@ static void make_ending(struct step *step, const struct step *open,
 	if (open->state == CLAIMED) {
 		step->context = open->claimant;
 		step->call.flags =
-			FI_CLAIM | (!plainly && one_in(3) ? FI_DISCARD : 0);
+			FI_CLAIM | (!plainly && ft_one_in(3) ? FI_DISCARD : 0);
 	}
 	shape(step, MESSAGE, size);
 }
@@ -149,15 +150,15 @@ static const struct step *unfinished_from(const struct model *model, int first)
 struct step generate_step(const struct model *model, int nodes)
 {
 	const struct step *open =
-		unfinished_from(model, random_below(model->count + 1));
-	struct step step = { .node = random_below(nodes),
+		unfinished_from(model, ft_random_below(model->count + 1));
+	struct step step = { .node = ft_random_below(nodes),
 			     .context = model->count };
-	unsigned int choice = random_below(20);
+	unsigned int choice = ft_random_below(20);
 
-	step.peer =
-		one_in(10) ?
-			step.node :
-			(int)(step.node + 1 + random_below(nodes - 1)) % nodes;
+	step.peer = ft_one_in(10) ?
+			    step.node :
+			    (int)(step.node + 1 + ft_random_below(nodes - 1)) %
+				    nodes;
 	if (choice < 2 && open)
 		make_ending(&step, open, false);
 	else if (choice < 10)

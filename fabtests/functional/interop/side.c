@@ -6,7 +6,7 @@
 
 #include "side.h"
 
-#include "rdm_support.h"
+#include "fabtest.h"
 
 static bool is_stock;
 
@@ -44,7 +44,8 @@ static size_t setting(const char *name, size_t fallback)
 	return text ? strtoul(text, NULL, 0) : fallback;
 }
 
-/* Then rxm has no segments, and a setting for longer eager messages. */
+/* Then there are no segments, and there is a setting for longer eager messages.
+ */
 static bool is_tcp_1_17(void)
 {
 	return !ft_provider_has("verbs") && fi_version() == FI_VERSION(1, 17);

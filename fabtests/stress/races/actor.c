@@ -5,6 +5,7 @@ static void *act(void *arg)
 {
 	struct actor *actor = arg;
 
+	ft_random_seed(actor->seed);
 	while (!actor->stopping)
 		actor->step(actor);
 	actor->stopped = true;
@@ -15,6 +16,7 @@ void actor_start(struct actor *actor)
 {
 	actor->stopping = actor->stopped = false;
 	actor->started = true;
+	actor->seed = ft_random_bits();
 	FT_OK(pthread_create(&actor->thread, NULL, act, actor));
 }
 

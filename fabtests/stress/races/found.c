@@ -97,12 +97,8 @@ static void trywait_after_blocked_send(void)
 	node->paused = true;
 	ft_ep_close(pair.b);
 	FT_EQ(poll(&watch, 1, ft_timeout_ms()), 1);
-	for (int i = 0; i < 3; i++) {
-		int ret = fi_trywait(node->fabric, &cq, 1);
-
-		if (ret != -FI_EAGAIN)
-			FT_OK(ret);
-	}
+	for (int i = 0; i < 3; i++)
+		ft_trywait(node, cq);
 	node->paused = false;
 	FT_UNTIL(send->done);
 	FT_CHECK(send->result.err);
@@ -136,7 +132,7 @@ static void close_with_unread_request(void)
 	ssize_t ret;
 
 	setenv("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000000000", 1);
-	setenv("FI_OFI_SETTLE_CONNECT_TIMEOUT", "10ms", 1);
+	ft_setting("CONNECT_TIMEOUT", "10ms");
 	pair = ft_pair_open(&(struct ft_config){ .wait = FI_WAIT_FD });
 	cq = &pair.a->node->rx_cq->fid;
 	ft_progress();

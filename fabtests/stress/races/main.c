@@ -6,7 +6,7 @@
  * readers carry on. In every other round the second lane is at work too.
  *
  * The main thread reads no completions, so whatever it awaits has to reach the
- * readers by itself. RACES_SEED varies the choices; timing varies the rest.
+ * readers by itself. FT_SEED varies the choices; timing varies the rest.
  */
 #include <stdio.h>
 #include <unistd.h>
@@ -31,7 +31,6 @@ static struct race {
 	struct reader readers[2 * 2 * MOST_READERS];
 	size_t reader_count;
 	size_t accepted[2];
-	unsigned int seed;
 } race;
 
 static void start_readers(const struct style *style, struct ft_node *node,
@@ -44,8 +43,7 @@ static void start_readers(const struct style *style, struct ft_node *node,
 			continue;
 		*reader = (struct reader){
 			.actor = { .step = style->readers[i],
-				   .sleeps_on = node->config.wait ? cq : NULL,
-				   .seed = rand_r(&race.seed) },
+				   .sleeps_on = node->config.wait ? cq : NULL },
 			.node = node,
 			.cq = cq,
 		};
@@ -80,7 +78,7 @@ static void open_lane(struct side *sides)
 
 static void let_run(void)
 {
-	for (unsigned int i = below(&race.seed, 20); i; i--) {
+	for (unsigned int i = ft_random_below(20); i; i--) {
 		read_events();
 		usleep(500);
 	}
@@ -161,7 +159,7 @@ static void end_by_shutdown(struct side *side)
 
 static void end_lane(struct side *sides, int way)
 {
-	unsigned int first = below(&race.seed, 2);
+	unsigned int first = ft_random_below(2);
 	struct side *side = &sides[first], *peer = &sides[!first];
 	bool covered = side->promises & FI_SETTLE_PEER_LOSS;
 
@@ -205,10 +203,10 @@ static void check_node(struct ft_node *node, size_t accepted)
 
 static void open_nodes(const struct style *style)
 {
-	const char *seed = getenv("RACES_SEED");
 	struct ft_config config = style->config;
 
-	race = (struct race){ .seed = seed ? strtoul(seed, NULL, 0) : 1 };
+	race = (struct race){ 0 };
+	ft_random_seed(ft_first_seed(1));
 	config.caps |= FI_MSG | FI_RMA;
 	if (ft_opts.type == FI_EP_RDM)
 		config.caps |= FI_TAGGED | FI_DIRECTED_RECV | FI_ATOMIC;
@@ -217,8 +215,7 @@ static void open_nodes(const struct style *style)
 		struct ft_node *node = race.nodes[i] = ft_node_open(&config);
 
 		for (int lane = 0; lane < LANES; lane++)
-			side_init(&race.sides[lane][i], node,
-				  rand_r(&race.seed));
+			side_init(&race.sides[lane][i], node);
 		start_readers(style, node, node->tx_cq);
 		if (config.separate_cqs)
 			start_readers(style, node, node->rx_cq);
@@ -234,7 +231,7 @@ static void run(const struct style *style)
 		open_lane(race.sides[0]);
 		end_lane(race.sides[0], round % 5);
 		if (round % 2)
-			end_lane(race.sides[1], (int)below(&race.seed, 5));
+			end_lane(race.sides[1], (int)ft_random_below(5));
 	}
 	for (size_t i = 0; i < race.reader_count; i++)
 		actor_stop(&race.readers[i].actor);
@@ -271,16 +268,11 @@ static void multi_recv(void)
 			     { sleep_on_descriptor } });
 }
 
-static void ask_for_auto_progress(struct fi_info *hints)
-{
-	hints->domain_attr->data_progress = FI_PROGRESS_AUTO;
-}
-
 static void auto_progress(void)
 {
-	run(&(struct style){
-		{ .wait = FI_WAIT_FD, .adjust_hints = ask_for_auto_progress },
-		{ sleep_on_descriptor, poll_queue } });
+	run(&(struct style){ { .wait = FI_WAIT_FD,
+			       .adjust_hints = ft_ask_for_auto_progress },
+			     { sleep_on_descriptor, poll_queue } });
 }
 
 /* Posts and reads take no lock, while another thread has the event queue. */

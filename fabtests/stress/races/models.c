@@ -8,7 +8,7 @@
 #include <rdma/fi_rma.h>
 #include <rdma/fi_tagged.h>
 
-#include "stuck.h"
+#include "fabtest.h"
 
 #define SIZE 64
 #define BURST 8
@@ -155,7 +155,7 @@ static void inject_beside_a_counter(void)
 	counter = former_neighbour(pair.a->node);
 	window = ft_buf_open(pair.b->node, SIZE)->remote;
 	ft_ping(pair.a, pair.b);
-	FT_OK(ft_settle_ops(pair.a)->disconnect(pair.a->ep, pair.a->dest));
+	ft_disconnect(pair.a);
 	ft_progress_for(100);
 	ft_ping(pair.a, pair.b);
 	ft_post_unmatched(pair.a, FT_TRECV, SIZE);

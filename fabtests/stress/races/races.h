@@ -3,7 +3,6 @@
 #ifndef RACES_H
 #define RACES_H
 
-#include <rdma/fi_ext_settle.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -12,14 +11,14 @@
 #define POSTERS 2
 /* For each poster: the even ones transmit, the odd ones receive. */
 #define SLOTS 6
-/* Beyond rxm's limit for segments, so it goes by rendezvous. */
+/* Beyond the limit for segments, so it goes by rendezvous. */
 #define SLOT_SIZE (160 << 10)
 
 struct actor {
 	void (*step)(struct actor *actor);
 	/* Set if the step can block. */
 	struct fid_cq *sleeps_on;
-	unsigned int seed;
+	uint64_t seed;
 	pthread_t thread;
 	bool started;
 	atomic_bool stopping;
@@ -28,11 +27,6 @@ struct actor {
 
 void actor_start(struct actor *actor);
 void actor_stop(struct actor *actor);
-
-static inline unsigned int below(unsigned int *seed, unsigned int limit)
-{
-	return (unsigned int)rand_r(seed) / 16 % limit;
-}
 
 /* readers.c */
 
@@ -84,7 +78,7 @@ struct side {
 };
 
 /* Once for a node's side, and then for each endpoint that it gets. */
-void side_init(struct side *side, struct ft_node *node, unsigned int seed);
+void side_init(struct side *side, struct ft_node *node);
 void side_attach(struct side *side, struct ft_ep *ep);
 
 /* Steps. */

@@ -43,14 +43,14 @@ void poll_queue(struct actor *actor)
 	struct reader *reader = (struct reader *)actor;
 
 	if (!read_once(reader->node, reader->cq))
-		usleep(below(&actor->seed, 200));
+		usleep(ft_random_below(200));
 }
 
 void sleep_in_sread(struct actor *actor)
 {
 	struct reader *reader = (struct reader *)actor;
 	struct fi_cq_tagged_entry entries[BATCH] = { 0 };
-	size_t count = 1 + below(&actor->seed, BATCH);
+	size_t count = 1 + ft_random_below(BATCH);
 
 	record(reader->node, reader->cq,
 	       fi_cq_sread(reader->cq, entries, count, NULL, -1), entries);
@@ -75,7 +75,7 @@ void watch_counters(struct actor *actor)
 {
 	struct ft_node *node = ((struct reader *)actor)->node;
 	struct fid_cntr *cntr =
-		below(&actor->seed, 2) ? node->tx_cntr : node->rx_cntr;
+		ft_random_below(2) ? node->tx_cntr : node->rx_cntr;
 	int ret = fi_cntr_wait(cntr, fi_cntr_read(cntr) + 1, 2);
 
 	FT_CHECK(!ret || ret == -FI_ETIMEDOUT || ret == -FI_EAVAIL);

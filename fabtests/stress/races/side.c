@@ -8,14 +8,13 @@
 #define TAG 7
 #define INJECTED 8
 
-void side_init(struct side *side, struct ft_node *node, unsigned int seed)
+void side_init(struct side *side, struct ft_node *node)
 {
-	side->meddler = (struct actor){ .step = meddle, .seed = rand_r(&seed) };
+	side->meddler = (struct actor){ .step = meddle };
 	side->target = ft_buf_open(node, SLOT_SIZE);
 	for (int i = 0; i < POSTERS; i++)
 		side->posters[i] = (struct poster){
-			.actor = { .step = post_something,
-				   .seed = rand_r(&seed) },
+			.actor = { .step = post_something },
 			.side = side,
 			.buf = ft_buf_open(node, SLOTS * SLOT_SIZE),
 		};
@@ -28,15 +27,11 @@ static bool uses_multi_recv(const struct side *side)
 
 void side_attach(struct side *side, struct ft_ep *ep)
 {
-	struct fi_settle_status status = { .size = sizeof(status) };
-
 	side->ep = ep;
 	side->accepted = side->arrivals = 0;
 	side->rough = false;
-	FT_OK(fi_open_ops(&ep->ep->fid, FI_SETTLE_OPS, 0, (void **)&side->ops,
-			  NULL));
-	FT_OK(side->ops->status(ep->ep, &status));
-	side->promises = status.promises;
+	side->ops = ft_settle_ops(ep);
+	side->promises = ft_get_status(ep).promises;
 }
 
 /* The ledger's lock is all that orders us after the reader. */
@@ -92,7 +87,7 @@ static enum ft_kind choose_kind(struct poster *poster, unsigned int index)
 {
 	bool tagged =
 		ft_opts.type == FI_EP_RDM && poster != poster->side->posters;
-	unsigned int choice = below(&poster->actor.seed, 8);
+	unsigned int choice = ft_random_below(8);
 	const struct ft_node *node = poster->side->ep->node;
 
 	if (index % 2 && tagged)
@@ -109,7 +104,7 @@ static enum ft_kind choose_kind(struct poster *poster, unsigned int index)
 	return tagged ? FT_TSEND : FT_SEND;
 }
 
-/* rxm mishandles a truncation, so a multi-receive buffer never leads to one. */
+/* A message fits a multi-receive buffer: no error here is a truncation. */
 static size_t choose_size(struct poster *poster, enum ft_kind kind)
 {
 	static const size_t sizes[] = { 16, FT_SEGMENTED, FT_EAGER, SLOT_SIZE };
@@ -121,12 +116,11 @@ static size_t choose_size(struct poster *poster, enum ft_kind kind)
 		return SLOT_SIZE;
 	if (ft_flags_of(kind) & FI_ATOMIC)
 		return sizes[0];
-	return sizes[below(&poster->actor.seed, to_multi_recv ? 2 : 4)];
+	return sizes[ft_random_below(to_multi_recv ? 2 : 4)];
 }
 
 static bool post(struct poster *poster, unsigned int index)
 {
-	unsigned int *seed = &poster->actor.seed;
 	struct slot *slot = &poster->slots[index];
 	struct side *side = poster->side;
 	struct ft_transfer transfer = {
@@ -141,7 +135,7 @@ static bool post(struct poster *poster, unsigned int index)
 	transfer.size = choose_size(poster, transfer.kind);
 	/* ThreadSanitizer objects here if the last operation still has it. */
 	memset(poster->buf->data + transfer.offset,
-	       index % 2 ? 0 : 1 + (int)below(seed, 255), transfer.size);
+	       index % 2 ? 0 : 1 + (int)ft_random_below(255), transfer.size);
 	if (!slot->spare)
 		slot->spare = ft_expect(&side->ep->node->ledger, 0, TAG);
 	slot->spare->flags = ft_flags_of(transfer.kind);
@@ -158,16 +152,16 @@ static bool post(struct poster *poster, unsigned int index)
 void post_something(struct actor *actor)
 {
 	struct poster *poster = (struct poster *)actor;
-	unsigned int index = below(&actor->seed, SLOTS);
+	unsigned int index = ft_random_below(SLOTS);
 
 	if (!is_free(poster, index) || !post(poster, index))
-		usleep(below(&actor->seed, 100));
+		usleep(ft_random_below(100));
 }
 
-static void cancel_something(struct side *side, unsigned int *seed)
+static void cancel_something(struct side *side)
 {
-	struct poster *poster = &side->posters[below(seed, POSTERS)];
-	struct ft_op *op = poster->slots[below(seed, SLOTS)].op;
+	struct poster *poster = &side->posters[ft_random_below(POSTERS)];
+	struct ft_op *op = poster->slots[ft_random_below(SLOTS)].op;
 
 	if (op)
 		FT_OK(fi_cancel(&side->ep->ep->fid, op));
@@ -196,7 +190,7 @@ void meddle(struct actor *actor)
 {
 	static const char ones[INJECTED] = { 1, 1, 1, 1, 1, 1, 1, 1 };
 	struct side *side = (struct side *)actor;
-	unsigned int choice = side->rough ? below(&actor->seed, 64) : 0;
+	unsigned int choice = side->rough ? ft_random_below(64) : 0;
 	bool covered = side->promises & FI_SETTLE_PEER_LOSS;
 	/* It would upset a counter's sum, or a multi-receive buffer's. */
 	bool may_inject = !side->ep->node->tx_cntr && !uses_multi_recv(side);
@@ -207,14 +201,14 @@ void meddle(struct actor *actor)
 	else if (choice < 32 && may_inject)
 		fi_inject(ep, ones, sizeof(ones), side->ep->dest);
 	else if (choice < 59)
-		cancel_something(side, &actor->seed);
+		cancel_something(side);
 	else if (choice < 62 && covered)
-		FT_OK(side->ops->set_deadline(ep, below(&actor->seed, 3)));
+		FT_OK(side->ops->set_deadline(ep, ft_random_below(3)));
 	else if (choice < 63 && covered)
 		FT_OK(side->ops->disconnect(ep, side->ep->dest));
 	else
 		FT_OK(side->ops->cancel_all(ep));
-	usleep(below(&actor->seed, 500));
+	usleep(ft_random_below(500));
 }
 
 void work_alone(struct actor *actor)

@@ -13,7 +13,6 @@
 #include <stdatomic.h>
 
 #include "fabtest.h"
-#include "usage.h"
 
 #define MEMBERS 5
 #define SURVIVORS 3
@@ -104,15 +103,6 @@ extern struct soak_options options;
 /* Counts faults, and describes the first few of each kind. */
 void fault(enum count kind, unsigned int count, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
-
-/* A number below the limit. Each process has a sequence of its own. */
-size_t random_below(size_t limit);
-void random_seed(uint64_t seed);
-
-static inline bool one_in(size_t count)
-{
-	return !random_below(count);
-}
 
 static inline bool are_bystanders(int a, int b)
 {

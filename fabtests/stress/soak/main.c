@@ -24,20 +24,6 @@ static const char *const count_names[COUNTS] = {
 	"corrupt", "wrong_errors", "hangs",   "crashes",       "leaks",
 };
 
-static uint64_t random_state;
-
-void random_seed(uint64_t seed)
-{
-	random_state = seed;
-}
-
-size_t random_below(size_t limit)
-{
-	random_state =
-		random_state * 6364136223846793005ULL + 1442695040888963407ULL;
-	return (random_state >> 32) * limit >> 32;
-}
-
 void fault(enum count kind, unsigned int count, const char *format, ...)
 {
 	char text[256];
@@ -131,7 +117,7 @@ int main(int argc, char **argv)
 	board = mmap(NULL, sizeof(*board), PROT_READ | PROT_WRITE,
 		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	FT_CHECK(board != MAP_FAILED);
-	random_seed(options.seed);
+	ft_random_seed(options.seed);
 	printf("libfabric %u.%u\n", FI_MAJOR(fi_version()),
 	       FI_MINOR(fi_version()));
 	load_providers();

@@ -99,9 +99,9 @@ static void make_traffic(void)
 {
 	static bool receiving = true;
 
-	if (one_in(receiving ? 16 : 4))
+	if (ft_one_in(receiving ? 16 : 4))
 		receiving = !receiving;
-	for (size_t i = random_below(BURST + 1); i; i--)
+	for (size_t i = ft_random_below(BURST + 1); i; i--)
 		post_transmit();
 	for (size_t i = 0; receiving && i < BURST + 2; i++)
 		post_receive(i >= BURST);
@@ -217,10 +217,10 @@ void member_live(int index)
 
 	self.index = index;
 	self.seat = &board->seats[index];
-	random_seed((uint64_t)options.seed << 32 ^
-		    (self.seat->deaths * MEMBERS + index + 1));
+	ft_random_seed((uint64_t)options.seed << 32 ^
+		       (self.seat->deaths * MEMBERS + index + 1));
 	habit = &habits[index < SURVIVORS ? (size_t)index :
-					    random_below(FT_COUNT(habits))];
+					    ft_random_below(FT_COUNT(habits))];
 	self.node = open_node(habit);
 	open_buffers();
 	open_endpoint();
@@ -229,7 +229,7 @@ void member_live(int index)
 		int64_t start = ft_now_ms();
 
 		if (habit->narrow_sockets && ft_provider_has("tcp") &&
-		    one_in(8))
+		    ft_one_in(8))
 			narrow_sockets();
 		if (self.seat->must_reopen)
 			reopen_endpoint();

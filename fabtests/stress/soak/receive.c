@@ -97,13 +97,13 @@ void post_receive(bool wildcard_only)
 	if (place < 2) {
 		slot->tag = place ? ANY_TAG : 0;
 	} else {
-		slot->tag = random_below(ANY_TAG + 1);
-		if (may_direct(slot) && one_in(2))
+		slot->tag = ft_random_below(ANY_TAG + 1);
+		if (may_direct(slot) && ft_one_in(2))
 			slot->peer = random_peer();
 	}
-	if (!slot->tag && slot->peer == ANYONE && one_in(8))
+	if (!slot->tag && slot->peer == ANYONE && ft_one_in(8))
 		slot->kind = MULTI_RECEIVE;
-	if (slot->tag == CLAIM_TAG && one_in(2))
+	if (slot->tag == CLAIM_TAG && ft_one_in(2))
 		slot->kind = PEEK;
 	was_accepted(slot, receive(slot));
 }

@@ -201,15 +201,16 @@ static void audit(void)
 
 static void do_mischief(void)
 {
-	int stopped = (int)random_below(MEMBERS);
+	int stopped = (int)ft_random_below(MEMBERS);
 
-	if (one_in(2))
-		crew_stop(stopped, 1 + (int)random_below(STOP_MS));
-	linger(random_below(STOP_MS / 3));
+	if (ft_one_in(2))
+		crew_stop(stopped, 1 + (int)ft_random_below(STOP_MS));
+	linger(ft_random_below(STOP_MS / 3));
 	for (int i = 0; i < MEMBERS; i++)
-		if (one_in(3))
-			board->seats[i].cancels_wanted += 1 + random_below(3);
-	linger(random_below(STOP_MS / 2));
+		if (ft_one_in(3))
+			board->seats[i].cancels_wanted +=
+				1 + ft_random_below(3);
+	linger(ft_random_below(STOP_MS / 2));
 }
 
 static bool newcomer_has_reopened(void)
@@ -219,21 +220,21 @@ static bool newcomer_has_reopened(void)
 
 static void end_a_life(int victim)
 {
-	if (one_in(10)) {
+	if (ft_one_in(10)) {
 		board->seats[victim].must_reopen = true;
 		await(newcomer_has_reopened, ft_timeout_ms());
 		board->counts[COUNT_REOPENS]++;
 		return;
 	}
-	if (one_in(10)) {
+	if (ft_one_in(10)) {
 		crew_dismiss(victim);
 		board->counts[COUNT_EXITS]++;
 		return;
 	}
 	/* A stopped victim dies with more under way. */
-	if (one_in(3)) {
+	if (ft_one_in(3)) {
 		crew_stop(victim, ft_timeout_ms());
-		linger(random_below(STOP_MS / 2));
+		linger(ft_random_below(STOP_MS / 2));
 	}
 	crew_kill(victim);
 	board->counts[COUNT_KILLS]++;
@@ -242,9 +243,9 @@ static void end_a_life(int victim)
 /* Mostly it lets the new member join in. Else it may die as it connects. */
 static bool restart(void)
 {
-	bool patient = !one_in(5);
+	bool patient = !ft_one_in(5);
 
-	linger(one_in(2) ? 0 : random_below(STOP_MS));
+	linger(ft_one_in(2) ? 0 : ft_random_below(STOP_MS));
 	start_missing();
 	return !patient || await(newcomer_has_heard, SILENCE_MS);
 }
@@ -309,7 +310,8 @@ struct growth schedule_run(void)
 	reconnect_all();
 	for (long round = 1; !is_over(); round++) {
 		do_mischief();
-		newcomer = SURVIVORS + (int)random_below(MEMBERS - SURVIVORS);
+		newcomer =
+			SURVIVORS + (int)ft_random_below(MEMBERS - SURVIVORS);
 		end_a_life(newcomer);
 		if (!healthy || round % interval == 0 || is_over())
 			audit();

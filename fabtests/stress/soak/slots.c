@@ -4,12 +4,12 @@
 
 int random_peer(void)
 {
-	return (self.index + 1 + (int)random_below(MEMBERS - 1)) % MEMBERS;
+	return (self.index + 1 + (int)ft_random_below(MEMBERS - 1)) % MEMBERS;
 }
 
 struct pieces split(const struct slot *slot)
 {
-	struct pieces pieces = { .count = one_in(4) ? MOST_PIECES : 1 };
+	struct pieces pieces = { .count = ft_one_in(4) ? MOST_PIECES : 1 };
 	size_t each = slot->size / pieces.count;
 
 	for (size_t i = 0; i < pieces.count; i++) {
@@ -22,7 +22,7 @@ struct pieces split(const struct slot *slot)
 
 struct slot *take_slot(size_t first, size_t count)
 {
-	size_t start = random_below(count);
+	size_t start = ft_random_below(count);
 
 	for (size_t i = 0; i < count; i++) {
 		size_t index = first + (start + i) % count;
@@ -65,7 +65,7 @@ static void cancel(struct slot *slot)
 
 void cancel_at_random(void)
 {
-	size_t start = random_below(SLOTS);
+	size_t start = ft_random_below(SLOTS);
 
 	for (size_t i = 0; i < SLOTS; i++) {
 		struct slot *slot = &self.slots[(start + i) % SLOTS];

@@ -19,9 +19,10 @@ size_t largest_untagged(void)
 /* Each power of two is as likely as the next. */
 static size_t random_size(size_t largest)
 {
-	size_t limit = largest >> random_below(__builtin_ctzl(largest / WORD));
+	size_t limit =
+		largest >> ft_random_below(__builtin_ctzl(largest / WORD));
 
-	return limit - random_below(limit / 2 + 1);
+	return limit - ft_random_below(limit / 2 + 1);
 }
 
 static ssize_t send_pieces(const struct slot *slot)
@@ -47,7 +48,8 @@ static size_t message_size(unsigned int tag)
 {
 	if (options.stock && tag == CLAIM_TAG &&
 	    FI_VERSION_LT(fi_version(), FI_VERSION(2, 0)))
-		return one_in(4) ? (size_t)options.largest : random_size(SMALL);
+		return ft_one_in(4) ? (size_t)options.largest :
+				      random_size(SMALL);
 	return random_size(tag ? (size_t)options.largest : largest_untagged());
 }
 
@@ -70,13 +72,13 @@ static ssize_t post_send(struct slot *slot)
 	union label label = { .from = self.index, .to = slot->peer };
 	ssize_t ret;
 
-	slot->tag = one_in(3) ? 0 : 1 + random_below(TAGS);
+	slot->tag = ft_one_in(3) ? 0 : 1 + ft_random_below(TAGS);
 	slot->size = message_size(slot->tag);
 	label.number = ++lane->numbered;
 	label.size = slot->size;
 	label.tag = slot->tag;
 	payload_fill(slot->data, slot->size, label.word);
-	if (slot->size <= self.node->info->tx_attr->inject_size && one_in(4))
+	if (slot->size <= self.node->info->tx_attr->inject_size && ft_one_in(4))
 		ret = inject(slot);
 	else
 		ret = send_pieces(slot);
@@ -98,14 +100,14 @@ static ssize_t post_one_sided(struct slot *slot)
 
 	slot->size = slot->kind == ATOMIC ? WORD : random_size(options.largest);
 	slot->offset =
-		random_below(options.largest - slot->size + 1) / WORD * WORD;
+		ft_random_below(options.largest - slot->size + 1) / WORD * WORD;
 	addr = seat->window_addr + slot->offset;
 	if (slot->kind == READ)
 		return fi_read(self.ep, slot->data, slot->size, self.desc, to,
 			       addr, key, context);
 	payload_fill(slot->data, slot->size,
 		     payload_word(WINDOW_SEED, slot->offset));
-	if (slot->kind == WRITE && one_in(2))
+	if (slot->kind == WRITE && ft_one_in(2))
 		return fi_writedata(self.ep, slot->data, slot->size, self.desc,
 				    WRITE_DATA, to, addr, key, context);
 	if (slot->kind == WRITE)
@@ -133,7 +135,7 @@ static bool may_transmit(int peer)
 		now >= self.last_message[peer] + TRICKLE_MS);
 }
 
-/* rxm accepts a transmit only on a connection that is up. */
+/* A transmit is accepted only on a connection that is up. */
 static void tie_to_connection(int peer)
 {
 	for (size_t i = 0; i < SLOTS; i++) {
@@ -167,7 +169,7 @@ void post_transmit(void)
 
 	if (!slot)
 		return;
-	slot->kind = kinds[random_below(FT_COUNT(kinds))];
+	slot->kind = kinds[ft_random_below(FT_COUNT(kinds))];
 	slot->peer = peer;
 	if (was_accepted(slot, slot->kind == SEND ? post_send(slot) :
 						    post_one_sided(slot)))

@@ -1,10 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "rdm_support.h"
-
 #include <stdio.h>
-#include <stdlib.h>
 
-#define MARKER_TAG 0x3a4c3a4c3a4cULL
+#include "fabtest.h"
 
 const size_t ft_sizes[] = {
 	8,	   FT_EAGER,	    16 << 10,	  (16 << 10) + 1,
@@ -28,11 +25,6 @@ void ft_for_each_variant(struct ft_pair pair,
 	}
 }
 
-size_t ft_stalling_size(void)
-{
-	return ft_provider_has("verbs") ? FT_RENDEZVOUS : 32 << 20;
-}
-
 struct ft_config ft_rdm_config(void)
 {
 	return (struct ft_config){ .caps = FI_MSG | FI_TAGGED | FI_RMA |
@@ -48,58 +40,11 @@ struct ft_pair ft_rdm_pair(void)
 	return pair;
 }
 
-const char *ft_core_with(const char *suffix)
+struct ft_op *ft_send_variant(struct ft_ep *ep, struct ft_variant variant,
+			      uint64_t tag)
 {
-	static char name[64];
-	const char *core = ft_provider_has("verbs") ? "verbs" : "tcp";
-
-	snprintf(name, sizeof(name), "%s%s", core, suffix);
-	return name;
-}
-
-void ft_use_stock(void)
-{
-	FT_OK(unsetenv("FI_HOOK"));
-	ft_opts.provider =
-		ft_provider_has("verbs") ? "verbs;ofi_rxm" : "tcp;ofi_rxm";
-}
-
-void ft_use_name_under_other_hook(void)
-{
-	FT_OK(setenv("FI_HOOK", "noop", 1));
-	ft_opts.provider = ft_provider_has("verbs") ?
-				   "verbs;ofi_rxm;ofi_settle" :
-				   "tcp;ofi_rxm;ofi_settle";
-}
-
-bool ft_is_layered(const struct ft_ep *ep)
-{
-	void *ops;
-
-	return !fi_open_ops(&ep->ep->fid, FI_SETTLE_OPS, 0, &ops, NULL);
-}
-
-struct ft_op *ft_send_filled(struct ft_ep *ep, bool tagged, size_t size,
-			     uint64_t tag)
-{
-	struct ft_buf *buf = ft_buf_open(ep->node, size);
-
-	ft_fill(buf->data, size, tag);
-	return ft_post_tagged(ep, tagged ? FT_TSEND : FT_SEND, buf, tag);
-}
-
-void ft_flush(struct ft_ep *a, struct ft_ep *b)
-{
-	const struct ft_op *send = NULL;
-
-	if (a)
-		send = ft_send_filled(a, true, 8, MARKER_TAG);
-	if (b)
-		ft_await(ft_post_tagged(b, FT_TRECV, ft_buf_open(b->node, 8),
-					MARKER_TAG),
-			 0);
-	if (a)
-		ft_await(send, 0);
+	return ft_post_tagged(ep, variant.tagged ? FT_TSEND : FT_SEND,
+			      ft_filled_buf(ep, variant.size, tag), tag);
 }
 
 const struct ft_op *ft_pass(struct ft_pair pair, struct ft_variant variant)
@@ -112,7 +57,7 @@ const struct ft_op *ft_pass(struct ft_pair pair, struct ft_variant variant)
 	tag++;
 	if (variant.timing == FT_POSTED_BEFORE)
 		recv = ft_post_tagged(pair.b, kind, buf, tag);
-	send = ft_send_filled(pair.a, variant.tagged, variant.size, tag);
+	send = ft_send_variant(pair.a, variant, tag);
 	if (!recv) {
 		ft_flush(pair.a, pair.b);
 		recv = ft_post_tagged(pair.b, kind, buf, tag);
@@ -127,11 +72,4 @@ const struct ft_op *ft_pass(struct ft_pair pair, struct ft_variant variant)
 void ft_check_passes(struct ft_pair pair, struct ft_variant variant)
 {
 	ft_pass(pair, variant);
-}
-
-bool ft_is_zero(const char *data, size_t size)
-{
-	while (size && !data[size - 1])
-		size--;
-	return !size;
 }

@@ -3,7 +3,7 @@
 #ifndef API_FORMS_H
 #define API_FORMS_H
 
-#include "api_support.h"
+#include "fabtest.h"
 
 /* Receives, reads and fetches have only the forms up to MESSAGE. */
 enum form {
@@ -61,7 +61,7 @@ static inline struct request make_request(struct ft_ep *ep, enum form form,
 	if (form == MESSAGE_DATA)
 		request.flags |= FI_REMOTE_CQ_DATA;
 	if (form != INJECT && form != INJECT_DATA)
-		request.op = expect(ep, expected, TAG);
+		request.op = ft_expect(&ep->node->ledger, expected, FT_TAG);
 	return request;
 }
 

@@ -1,35 +1,22 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The promises under rxm's other settings. Its passthru mode has tcp's protocol
- * and not rxm's, so only the close holds there.
+ * The promises with a progress thread, and with the rendezvous by write. rxm's
+ * passthru mode has tcp's protocol, so the layer wraps that endpoint and only
+ * the close holds.
  */
 #include <stdlib.h>
 
-#include "stuck.h"
+#include "fabtest.h"
 
 #define ALL_PROMISES                                                \
 	(FI_SETTLE_CLOSE | FI_SETTLE_PEER_LOSS | FI_SETTLE_CANCEL | \
 	 FI_SETTLE_KEEPALIVE)
 #define SEED 0x30de
 
-static void expect_promises(const struct ft_ep *ep, uint64_t promises)
-{
-	struct fi_settle_status status = { .size = sizeof(status) };
-
-	FT_OK(ft_settle_ops(ep)->status(ep->ep, &status));
-	FT_EQ(status.promises, promises);
-}
-
 static void ask_for_thread(struct fi_info *hints)
 {
 	hints->domain_attr->data_progress = FI_PROGRESS_AUTO;
 	hints->domain_attr->threading = FI_THREAD_SAFE;
-}
-
-static void victim(struct ft_peer *parent)
-{
-	ft_ping_recv(ft_welcome(ft_node_open(NULL), parent));
-	ft_peer_idle(parent);
 }
 
 /* A peer dies, a send is cancelled, and the endpoint closes. */
@@ -39,16 +26,15 @@ static void keep_promises(uint64_t caps, void (*adjust)(struct fi_info *))
 		.caps = FI_MSG | FI_TAGGED | FI_DIRECTED_RECV | caps,
 		.adjust_hints = adjust,
 	};
-	struct ft_peer *peer = ft_peer_start();
-	struct ft_ep *ep = ft_ep_open(ft_node_open(&config));
+	struct ft_ep *ep = ft_lone_ep(&config);
+	struct ft_peer *peer = ft_idle_peer_start(ep);
 	const struct ft_op *send, *receive;
 	struct ft_pair pair = { .a = ep };
 
-	expect_promises(ep, ALL_PROMISES);
-	ft_join(ep, peer);
+	FT_EQ(ft_get_status(ep).promises, ALL_PROMISES);
 	send = ft_stuck_send(ep);
 	receive = ft_post_unmatched(ep, FT_DIRECTED_RECV, FT_EAGER);
-	ft_ping_send(ep);
+	ft_await(ft_post_unmatched(ep, FT_TSEND, 8), 0);
 	ft_peer_kill(peer);
 	ft_await(send, FI_ECONNRESET);
 	ft_await(receive, FI_ECONNRESET);
@@ -91,7 +77,7 @@ static void keep_only_the_close(const struct ft_config *config)
 	struct ft_buf *copy = ft_buf_open(pair.b->node, FT_RENDEZVOUS);
 	const struct ft_op *receive, *send;
 
-	expect_promises(pair.a, FI_SETTLE_CLOSE);
+	FT_EQ(ft_get_status(pair.a).promises, FI_SETTLE_CLOSE);
 	ft_carry_on(pair);
 	ft_fill(source->data, source->size, SEED);
 	receive = ft_recv(pair.b, copy, copy->size);
@@ -131,14 +117,17 @@ static void passthru(void)
 }
 
 static const struct ft_case cases[] = {
-	{ "thread", thread, FT_RDM, .peer = victim },
-	{ "thread_with_atomics", thread_with_atomics, FT_RDM, .peer = victim },
-	{ "thread_by_variable", thread_by_variable, FT_RDM, .peer = victim },
-	{ "write_rendezvous", write_rendezvous, FT_RDM, .peer = victim },
+	{ "thread", thread, FT_RDM, .peer = ft_idle_peer },
+	{ "thread_with_atomics", thread_with_atomics, FT_RDM,
+	  .peer = ft_idle_peer },
+	{ "thread_by_variable", thread_by_variable, FT_RDM,
+	  .peer = ft_idle_peer },
+	{ "write_rendezvous", write_rendezvous, FT_RDM, .peer = ft_idle_peer },
 	{ "passthru", passthru, FT_RDM, .fresh = true },
 };
 
 int main(int argc, char **argv)
 {
-	return ft_cancel_main(argc, argv, cases, FT_COUNT(cases));
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }
