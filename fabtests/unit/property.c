@@ -7,31 +7,21 @@
 
 #include "found.h"
 #include "model/model.h"
+#include "random.h"
 #include "runner.h"
-
-static uint64_t first_seed(void)
-{
-	const char *text = getenv("FT_SEED");
-	char *end;
-	uint64_t seed = strtoull(text ? text : "1", &end, 10);
-
-	if (*end)
-		FT_FAIL("FT_SEED=\"%s\" is not a number", text);
-	return seed;
-}
 
 static bool next_random(struct sequence *sequence, uint64_t seed)
 {
 	sequence_generate(sequence,
 			  ft_opts.type == FI_EP_MSG ? &msg_world : &rdm_world,
 			  seed);
-	return seed - first_seed() < (uint64_t)ft_iterations(100);
+	return seed - ft_first_seed(1) < (uint64_t)ft_iterations(100);
 }
 
 static void random_sequences(void)
 {
 	model_prepare();
-	search_run(&(struct search){ next_random, "seed", first_seed() });
+	search_run(&(struct search){ next_random, "seed", ft_first_seed(1) });
 }
 
 static bool next_found(struct sequence *sequence, uint64_t number)

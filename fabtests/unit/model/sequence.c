@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "model.h"
+#include "random.h"
 
 #define LONGEST_RANDOM 160
 
@@ -121,23 +122,24 @@ void sequence_decode(struct sequence *sequence, const uint8_t *bytes,
 			 bytes + at + 1);
 }
 
-static uint32_t draw(uint64_t *state)
-{
-	*state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
-	return settle_hash(*state);
-}
-
-static const struct verb *draw_verb(const struct world *world, uint32_t banned,
-				    uint64_t *state)
+static const struct verb *draw_verb(const struct world *world, uint32_t banned)
 {
 	for (;;) {
-		size_t index = draw(state) % verb_count(world);
+		size_t index = ft_random_below(verb_count(world));
 		const struct verb *verb = verb_at(world, index);
 
 		if (!(banned & 1U << index) &&
-		    draw(state) % HEAVIEST_VERB < verb->weight)
+		    ft_random_below(HEAVIEST_VERB) < verb->weight)
 			return verb;
 	}
+}
+
+/* Bits, of which so many are set. */
+static uint32_t three_in_four(void)
+{
+	uint64_t bits = ft_random_bits();
+
+	return bits | bits >> 32;
 }
 
 /* Each run goes without some verbs, or the drastic ones would end them all. */
@@ -145,26 +147,27 @@ void sequence_generate(struct sequence *sequence, const struct world *world,
 		       uint64_t seed)
 {
 	const uint32_t opening_and_posting = 3;
-	uint32_t banned = draw(&seed) & ~opening_and_posting;
-	size_t length = ACTORS + 1 + draw(&seed) % LONGEST_RANDOM;
-	uint32_t mostly = draw(&seed);
+	uint32_t banned;
+	size_t length;
 
-	banned &= mostly | draw(&seed);
+	ft_random_seed(seed);
+	banned = three_in_four() & ~opening_and_posting;
+	banned &= ft_random_bits();
+	length = ACTORS + 1 + ft_random_below(LONGEST_RANDOM);
 	sequence->world = world;
-	sequence->options = draw(&seed) & ((1U << OPTION_COUNT) - 1);
+	sequence->options = ft_random_below(1U << OPTION_COUNT);
 	sequence->options &=
-		draw(&seed) | ~(OPTION_NEVER_FLUSHES | OPTION_SMALL_CQ);
+		ft_random_bits() | ~(OPTION_NEVER_FLUSHES | OPTION_SMALL_CQ);
 	sequence->count = 0;
 	while (sequence->count < length) {
-		uint32_t random = draw(&seed);
+		uint32_t random = ft_random_bits();
 		uint8_t bytes[] = { random, random >> 8, random >> 16 };
 		bool opening = sequence->count < ACTORS;
 
 		if (opening)
 			bytes[0] = (uint8_t)sequence->count;
 		add_step(sequence,
-			 opening ? world->verbs :
-				   draw_verb(world, banned, &seed),
+			 opening ? world->verbs : draw_verb(world, banned),
 			 bytes);
 	}
 }
