@@ -27,9 +27,10 @@ finish() {
 	exit $((failures > 0))
 }
 
+# What has failed so far stays a failure.
 skip() {
 	echo "$*"
-	exit 77
+	exit $((failures ? 1 : 77))
 }
 
 need() {
@@ -55,7 +56,6 @@ output() {
 
 # library FILE: compiles standard input.
 library() {
-	need cc
 	cc -shared -fPIC -o "$1" -x c -
 }
 

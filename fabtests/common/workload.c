@@ -48,7 +48,7 @@ static void post_class(struct ft_workload *workload,
 		if (op)
 			add(workload, op, class->name);
 		/* A progress thread may have seen the death already. */
-		else if (!getenv("LOSS_AUTO_PROGRESS"))
+		else if (!getenv("LOSS_AUTO_PROGRESS") || !workload->late)
 			FT_FAIL("a %s was not accepted", class->name);
 	}
 }
@@ -96,6 +96,7 @@ void ft_workload_post(struct ft_workload *workload)
 
 void ft_workload_post_late(struct ft_workload *workload)
 {
+	workload->late = true;
 	if (!ft_provider_has("tcp"))
 		post_classes(workload, false);
 }

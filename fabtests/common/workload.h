@@ -28,6 +28,7 @@ bool ft_op_class_applies(const struct ft_op_class *class);
 struct ft_workload {
 	struct ft_agent *agent;
 	const struct ft_op_class *only; /* NULL: every class */
+	bool late;			/* the peer is gone */
 	size_t count;
 	struct ft_op *ops[64];
 	const char *names[64];

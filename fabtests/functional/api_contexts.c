@@ -94,8 +94,7 @@ static void refused_receive_leaves_no_trace(void)
 
 	for (int i = 0; i < 4096 && refused < 10; i++)
 		refused += !ft_try_post(ep, &recv);
-	if (!refused)
-		ft_skip("this provider's receive queue does not fill");
+	FT_EQ(refused, 10);
 	ft_close_counted(ep);
 }
 

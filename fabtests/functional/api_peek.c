@@ -132,44 +132,22 @@ static void claim_needs_a_peek(void)
 	finish(pair);
 }
 
-/* Returns the last receive that had room. */
-static struct ft_op *fill_queue(struct ft_ep *ep, struct ft_transfer receive)
+/* No RDM endpoint stops at the size of receive queue that it advertises. */
+static void claim_behind_full_queue(void)
 {
-	struct ft_op *last = NULL, *op;
-
-	for (int i = 0; i < 256; i++) {
-		op = ft_try_post(ep, &receive);
-		if (!op)
-			return last;
-		last = op;
-	}
-	ft_skip("this provider's receive queue does not fill");
-}
-
-static void refused_claim_is_kept(void)
-{
-	struct ft_pair pair = ft_pair_open(&(struct ft_config){
-		.caps = FI_MSG | FI_TAGGED | FI_MULTI_RECV, .rx_size = 16 });
-	struct ft_transfer filler = { .kind = FT_TRECV,
-				      .buf = ft_buf_open(pair.b->node,
-							 FT_LARGE),
-				      .size = FT_LARGE };
+	struct ft_pair pair =
+		ft_pair_open(&(struct ft_config){ .rx_size = FT_BATCH });
+	const struct ft_transfer filler = { .kind = FT_TRECV,
+					    .buf = ft_buf_open(pair.b->node,
+							       FT_SMALL),
+					    .size = FT_SMALL };
 	struct fi_context context;
-	struct ft_op *last;
 
 	deliver(pair, FT_SMALL, 1);
 	find(pair.b, &context, FI_CLAIM, FT_SMALL);
-	last = fill_queue(pair.b, filler);
-	FT_EQ(try_claim(pair.b, filler.buf, &context), -FI_EAGAIN);
-	FT_OK(fi_cancel(&pair.b->ep->fid, last));
-	ft_await(last, FI_ECANCELED);
+	for (int i = 0; i < 16 * FT_BATCH; i++)
+		FT_CHECK(ft_try_post(pair.b, &filler));
 	receive(pair.b, &context, FT_SMALL, 1);
-
-	/* A refused multi-receive leaves no trace either. */
-	filler.kind = FT_RECV;
-	fill_queue(pair.b, filler);
-	filler.kind = FT_MULTI_RECV;
-	FT_CHECK(ft_call(pair.b, &filler, &context) < 0);
 	finish(pair);
 }
 
@@ -179,7 +157,7 @@ static const struct ft_case cases[] = {
 	{ .name = "discard", .run = discard },
 	{ .name = "close_with_claims", .run = close_with_claims },
 	{ .name = "claim_needs_a_peek", .run = claim_needs_a_peek },
-	{ .name = "refused_claim_is_kept", .run = refused_claim_is_kept },
+	{ .name = "claim_behind_full_queue", .run = claim_behind_full_queue },
 };
 
 int main(int argc, char **argv)

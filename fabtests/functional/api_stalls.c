@@ -20,19 +20,17 @@ static const char *capture_report(struct ft_ep *ep)
 	return ft_capture_stop();
 }
 
-static void several_peers(void)
+/* Returns NULL if the machine was too busy to post the sends together. */
+static struct ft_ep *post_together(void)
 {
-	struct ft_transfer send = { .kind = FT_TSEND, .size = FT_LARGE };
+	struct ft_ep *ep = ft_lone_ep(NULL);
+	struct ft_node *far = ft_node_open(NULL);
+	const struct ft_transfer send = { .kind = FT_TSEND,
+					  .buf = ft_filled_buf(ep, FT_LARGE, 0),
+					  .size = FT_LARGE };
 	fi_addr_t peers[PEERS];
-	const char *text;
-	struct ft_node *far;
-	struct ft_ep *ep;
 	int64_t start;
 
-	ft_setting("STALL_REPORT", "0.3");
-	ep = ft_lone_ep(NULL);
-	far = ft_node_open(NULL);
-	send.buf = ft_filled_buf(ep, FT_LARGE, 0);
 	for (int i = 0; i < PEERS; i++) {
 		ft_ping(ep, ft_link(ep, far));
 		peers[i] = ep->dest;
@@ -43,8 +41,16 @@ static void several_peers(void)
 		ft_post(ep, &send);
 	}
 	ft_get_counts(ep);
-	if (ft_now_ms() - start >= STALL_MS - 10)
-		ft_skip("too slow to post the sends together");
+	return ft_now_ms() - start < STALL_MS - 10 ? ep : NULL;
+}
+
+static void several_peers(void)
+{
+	const char *text;
+	struct ft_ep *ep;
+
+	ft_setting("STALL_REPORT", "0.3");
+	FT_REPEAT(ft_close_nodes(), (ep = post_together()));
 	text = capture_report(ep);
 	if (ft_occurrences(text, " waiting=2 ") != LINES ||
 	    ft_occurrences(text, "stall: 4 more ") != 1 ||

@@ -103,11 +103,8 @@ static void add_cq(struct ft_node *node)
 static struct ft_pair first_pair(enum fi_threading model)
 {
 	const struct ft_config config = { .threading = model };
-	struct fi_info *info;
-
-	if (ft_getinfo(&config, &info) == -FI_ENODATA)
-		ft_skip("this threading model is not offered");
-	fi_freeinfo(info);
+	if (!ft_stock_offers(&config))
+		ft_skip("stock libfabric lacks this threading model too");
 	return ft_pair_open(&config);
 }
 

@@ -24,10 +24,7 @@ expect "the example is found" 1 "$(grep -c fi_open_ops "$scratch/example")"
 for file in header example; do
 	expect "the $file as C" "" "$(compile cc c gnu11 "$scratch/$file")"
 done
-if ! command -v c++ >/dev/null && ((failures == 0)); then
-	echo "no C++ compiler"
-	exit 77
-fi
+need c++
 for file in header example; do
 	expect "the $file as C++" "" "$(compile c++ c++ c++11 "$scratch/$file")"
 done

@@ -107,12 +107,10 @@ static void ask_for_passthru(struct fi_info *hints)
 static void passthru(void)
 {
 	const struct ft_config config = { .adjust_hints = ask_for_passthru };
-	struct fi_info *info;
 
 	FT_OK(setenv("FI_OFI_RXM_ENABLE_PASSTHRU", "1", 1));
-	if (ft_getinfo(&config, &info))
+	if (!ft_stock_offers(&config))
 		ft_skip("rxm offers no passthru over this provider");
-	fi_freeinfo(info);
 	keep_only_the_close(&config);
 }
 

@@ -21,7 +21,8 @@ static void cancel_behind_full_queue(size_t size)
 					  .tag = FT_TAG };
 	const struct ft_op *last = ft_flood(pair.a, send, FT_BATCH);
 
-	if (last->done)
+	FT_CHECK(last && !last->result.err);
+	if (last->done && ft_provider_has("verbs"))
 		ft_skip("flow control refuses such sends, so none is stuck");
 	cancel_and_await(pair, last);
 	pair.b->node->paused = false;

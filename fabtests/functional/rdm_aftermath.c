@@ -54,6 +54,9 @@ static void receive_after_cancel(struct ft_pair pair, const struct ft_op *op)
 {
 	ft_cancel(pair.a, op);
 	FT_UNTIL(op->done);
+	/* An adapter serves a write for a stalled process. */
+	if (op->result.err || !(op->flags & FI_WRITE) || ft_provider_has("tcp"))
+		FT_EQ(op->result.err, FI_ECANCELED);
 	pair.b->node->paused = false;
 	ft_progress_for(FT_GRACE_MS);
 	receive_each_size(pair.b, pair.a, NULL);

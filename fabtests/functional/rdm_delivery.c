@@ -73,6 +73,7 @@ static void close_on_stalled(size_t size, enum ft_timing timing)
 	}
 	ft_ep_close(pair.a);
 	ft_drain(pair.a->node);
+	ft_ledger_verify(&pair.a->node->ledger);
 
 	/* Over tcp, this makes the kernel drop what it has yet to transmit. */
 	ft_try_post(pair.b, &(struct ft_transfer){ .kind = FT_SEND,
@@ -80,7 +81,7 @@ static void close_on_stalled(size_t size, enum ft_timing timing)
 						   .size = word->size });
 	pair.b->node->paused = false;
 	for (size_t i = 0; i < sent; i++) {
-		if (!messages[i].send->done || messages[i].send->result.err)
+		if (messages[i].send->result.err)
 			continue;
 		if (!messages[i].recv)
 			expect(pair.b, &messages[i], size, i);
@@ -108,20 +109,29 @@ static void posted_after(void)
 	each_size(FT_POSTED_AFTER);
 }
 
-/* Over tcp, its acknowledgement would reset the closed socket. */
+/*
+ * An inject behind such a send is refused for now, or else arrives. Over tcp,
+ * the send's acknowledgement would reset the closed socket.
+ */
 static void injects_behind(void)
 {
-	const size_t size = 16000;
 	struct ft_pair pair = ft_rdm_pair();
+	size_t limit = pair.a->node->info->tx_attr->inject_size;
+	size_t size = limit < 16000 ? limit : 16000;
 	struct ft_buf *out = ft_buf_open(pair.a->node, size);
 	struct message messages[COUNT];
 	size_t sent = 0;
 
 	pair.b->node->paused = true;
 	FT_UNTIL(try_send(pair.a, out, COUNT));
-	while (sent < COUNT &&
-	       !fi_tinject(pair.a->ep, out->data, size, pair.a->dest, sent))
-		sent++;
+	for (; sent < COUNT; sent++) {
+		ssize_t ret = fi_tinject(pair.a->ep, out->data, size,
+					 pair.a->dest, sent);
+
+		if (ret == -FI_EAGAIN)
+			break;
+		FT_OK(ret);
+	}
 	ft_progress_for(STALL_MS);
 	ft_ep_close(pair.a);
 	for (size_t i = 0; i < sent; i++)

@@ -172,15 +172,20 @@ static void remove_while_reading(bool registered)
 	struct ft_config config = ft_rdm_config();
 	const struct ft_op *recv;
 	struct ft_pair pair;
+	struct ft_buf *in;
 
 	config.no_mr_local = !registered;
 	pair = ft_pair_open(&config);
 	ft_tsend_filled(pair.a, FT_RENDEZVOUS, TAG, TAG);
 	ft_flush(pair.a, pair.b);
-	recv = ft_post_tagged(pair.b, FT_TRECV,
-			      ft_buf_open(pair.b->node, FT_RENDEZVOUS), TAG);
+	in = ft_buf_open(pair.b->node, FT_RENDEZVOUS);
+	recv = ft_post_tagged(pair.b, FT_TRECV, in, TAG);
 	FT_OK(fi_av_remove(pair.b->node->av, &pair.b->dest, 1, 0));
 	FT_UNTIL(recv->done);
+	if (recv->result.err)
+		FT_EQ(recv->result.err, FI_ECONNRESET);
+	else
+		FT_CHECK(ft_is_filled(in->data, in->size, TAG));
 	ft_await_all(pair.a->node);
 	/* The domain's close fails if a registration is left. */
 	ft_node_close(pair.b->node);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* libfabric 9792: a fork with operations pending leaves the parent unharmed. */
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "fabtest.h"
@@ -50,17 +49,49 @@ static void leave(void)
 	exit(0);
 }
 
-static void start_afresh(void)
+static void ping_afresh(void)
 {
-	struct ft_pair pair;
+	struct ft_pair pair = ft_pair_open(NULL);
 
-	if (ft_provider_has("verbs"))
-		ft_opts.timeout_s = 10;
-	pair = ft_pair_open(NULL);
 	ft_ping(pair.a, pair.b);
 	ft_node_close(pair.a->node);
 	ft_node_close(pair.b->node);
 	_exit(0);
+}
+
+static void settle_afresh(void)
+{
+	struct ft_ep *ep = ft_lone_ep(NULL);
+
+	ft_post_receives(ep);
+	FT_EQ(ft_settle(ep), FT_BATCH);
+	ft_node_close(ep->node);
+	_exit(0);
+}
+
+static void ping_impatiently(void)
+{
+	ft_opts.timeout_s = 10;
+	ping_afresh();
+}
+
+static void try_on_stock(struct ft_peer *parent)
+{
+	bool works;
+
+	ft_use_stock();
+	works = !fork_while_pending(ping_impatiently);
+	ft_peer_send(parent, &works, sizeof(works));
+}
+
+/* On Soft-RoCE it cannot: its sends go through the parent's open device. */
+static bool stock_child_can_send(void)
+{
+	bool works = true;
+
+	if (ft_provider_has("verbs"))
+		ft_peer_recv(ft_peer_start(), &works, sizeof(works));
+	return works;
 }
 
 static void child_exits(void)
@@ -70,16 +101,18 @@ static void child_exits(void)
 
 static void child_opens_fabric(void)
 {
-	int status = fork_while_pending(start_afresh);
+	bool can_send = stock_child_can_send();
 
-	if (status && ft_provider_has("verbs"))
-		ft_skip("the parent is unharmed, but verbs fails in the child");
-	FT_OK(status);
+	FT_OK(fork_while_pending(settle_afresh));
+	ft_close_nodes();
+	if (can_send)
+		FT_OK(fork_while_pending(ping_afresh));
 }
 
 static const struct ft_case cases[] = {
 	{ "child_exits", child_exits, .types = FT_RELIABLE },
-	{ "child_opens_fabric", child_opens_fabric, .types = FT_RELIABLE },
+	{ "child_opens_fabric", child_opens_fabric, FT_RELIABLE,
+	  .peer = try_on_stock },
 };
 
 int main(int argc, char **argv)

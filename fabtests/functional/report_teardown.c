@@ -59,19 +59,13 @@ static void one_shutdown_event(void)
 	fail_and_disconnect(false);
 }
 
-/* The listener goes on as if nothing had happened. Any step may fail. */
+/* The listener goes on as if nothing had happened. The accept may fail. */
 static void accept_and_send(struct ft_node *server, struct ft_node *client)
 {
-	struct ft_ep *ep = ft_ep_open(server);
+	struct ft_ep *ep = ft_ep_open_with(server, server->request);
 	struct ft_buf *buf = ft_buf_open(server, FT_EAGER);
 
-	ft_ep_close(ep);
-	if (fi_endpoint(server->domain, server->request, &ep->ep, ep))
-		return;
-	FT_OK(fi_ep_bind(ep->ep, &server->eq->fid, 0));
-	FT_OK(fi_ep_bind(ep->ep, &server->tx_cq->fid, FI_TRANSMIT | FI_RECV));
-	if (!fi_enable(ep->ep))
-		fi_accept(ep->ep, NULL, 0);
+	fi_accept(ep->ep, NULL, 0);
 	fi_freeinfo(server->request);
 	server->request = NULL;
 	for (struct ft_wait wait = { 0 };
@@ -101,6 +95,8 @@ static void shutdown_while_connecting(void)
 	fi_shutdown(ep->ep, 0);
 	ft_drain(ep->node);
 	given_back = recv->done;
+	/* Stock may keep the receive, and is then free to fill it. */
+	FT_CHECK(given_back || !ft_is_layered(ep));
 	ft_fill(buf->data, buf->size, REUSED_SEED);
 	accept_and_send(server, ep->node);
 	FT_CHECK(!given_back ||

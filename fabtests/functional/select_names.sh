@@ -21,6 +21,7 @@ $name FI_EP_RDM")
 		"$(FI_PROVIDER=$name query -a | sort -u | grep -vxF "${refused:--}")"
 
 	FI_PROVIDER=$name query -v >"$scratch/attributes"
+	expect "$name: attributes are listed" 1 "$(grep -c -m 1 max_ep_stx_ctx: "$scratch/attributes")"
 	expect "$name: withheld features are not listed" "" "$(grep -E \
 		-e 'FI_(COLLECTIVE|TRIGGER|BUFFERED_RECV|PROTO_RDMA_CM_IB_XRC)' \
 		-e 'max_ep_stx_ctx: [1-9]' \

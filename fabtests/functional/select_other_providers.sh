@@ -29,5 +29,5 @@ steps_aside shm
 # lnx opens tcp;ofi_rxm for its own use, and works only within these limits.
 ONE_ENDPOINT=1 FI_OFI_RXM_RX_SIZE=1024 FI_OFI_RXM_TX_SIZE=1024 \
 	FI_LNX_PROV_LINKS='tcp;ofi_rxm:lo' steps_aside lnx
-[ $tried -gt 0 ] || exit 77
+((tried)) || skip 'no other provider works here'
 finish

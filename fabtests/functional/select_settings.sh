@@ -34,6 +34,6 @@ for bad in maybe 2 onn; do
 done
 FI_OFI_SETTLE_CANCEL_ON_CLOSE=$'\033[2J\n\xc2\x9b' run_on_core "$rxm" >/dev/null
 expect "escape codes stay text" '"\x1b[2J\x0a\xc2\x9b"' "$(layer_lines | grep -o '".*"')"
-FI_HOOK='' run_on_core "$rxm" >/dev/null
+expect "unused, the layer cancels nothing" "$rxm canceled=0" "$(FI_HOOK='' run_on_core "$rxm")"
 expect "a bad value is ignored while the layer is unused" "" "$(layer_lines)"
 finish

@@ -15,7 +15,8 @@ answers() {
 same_answers() {
 	local without
 	without=$(uninstalled answers "${@:2}")
-	expect "$1" "${without:-some answer}" "$(answers "${@:2}")"
+	expect_like "$1: stock answers" '*prov_name: *' "$without"
+	expect "$1" "$without" "$(answers "${@:2}")"
 }
 
 expect "the plugin is installed" 1 "$(query -e | grep -c SETTLE_SUMMARY:)"

@@ -4,6 +4,7 @@
 # shellcheck source=fabtests/common/lib.sh
 . "$(dirname "$0")/../common/lib.sh"
 use_tool
+need cc
 
 # doctor [VARIABLE=value...]: on tcp, even where there is a device.
 doctor() {
@@ -26,7 +27,7 @@ else
 	expect_like 'the first offer is another' \
 		"*warning  libfabric offers $first first*fix: set FI_PROVIDER='tcp;ofi_rxm'*" "$said"
 fi
-expect 'that fix works' 0 "$(doctor 'FI_PROVIDER=tcp;ofi_rxm' | grep -c ' first')"
+expect 'that fix works' 'status 0' "$(doctor 'FI_PROVIDER=tcp;ofi_rxm' | grep -E ' first|^status')"
 
 said=$(ulimit -l 0 && doctor FI_OFI_SETTLE_KEEPALIV=1 FI_OFI_SETTLE_CANCEL_ON_CLOSE=0 \
 	FI_OFI_SETTLE_DEADLINE=5)

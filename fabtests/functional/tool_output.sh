@@ -8,10 +8,17 @@ use_tool
 need jq
 need script
 
+# Counts the lines with colour, if the input is a report at all.
+escapes() {
+	local text
+	text=$(cat)
+	[[ $text == *"process $pid "* ]] && grep -c $'\033' <<<"$text"
+}
+
 # escapes_on_terminal [VARIABLE=value...]
 escapes_on_terminal() {
 	env TERM=xterm SHELL=/bin/bash "$@" \
-		script -qec "$(printf '%q pending %d' "$tool" "$pid")" /dev/null | grep -c $'\033'
+		script -qec "$(printf '%q pending %d' "$tool" "$pid")" /dev/null | escapes
 }
 
 start "$mock" none
@@ -26,7 +33,7 @@ expect 'no rank' null "$(json .rank "$pid")"
 expect 'colour on a terminal' 1 "$(escapes_on_terminal)"
 expect 'none with NO_COLOR' 0 "$(escapes_on_terminal NO_COLOR=1)"
 expect 'none on a dumb terminal' 0 "$(escapes_on_terminal TERM=dumb)"
-expect 'none in a pipe' 0 "$(TERM=xterm "$tool" pending "$pid" | grep -c $'\033')"
+expect 'none in a pipe' 0 "$(TERM=xterm "$tool" pending "$pid" | escapes)"
 stop
 
 start "$mock" dgram

@@ -4,6 +4,7 @@
 # shellcheck source=fabtests/common/lib.sh
 . "$(dirname "$0")/../common/lib.sh"
 use_tool
+need cc
 
 # setting NAME [VARIABLE=value...]: as a command under run sees it.
 setting() {

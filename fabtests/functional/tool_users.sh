@@ -30,8 +30,8 @@ expect_like 'the same user' '*: 14 pending*status 0' \
 expect_like 'another user, of the same group' \
 	"fi_settle: process $pid: @(only its own user, or root, may read it|there is no such process)
 status 1" "$(outcome "${other[@]}" "$tool" pending "$pid")"
-expect "it is not in the other user's list" 0 \
-	"$("${other[@]}" "$tool" pending | grep -c "^ *$pid ")"
+expect "it is not in the other user's list" 'status 0' \
+	"$(outcome "${other[@]}" "$tool" pending | grep -E "^ *$pid |^status")"
 if readlink "/proc/$pid/exe" >/dev/null; then
 	expect 'root' "$(waiter_peers)" "$(peers_shown "$pid")"
 else

@@ -54,10 +54,17 @@ static void post_after_loss(void)
 
 	ft_ep_close(pair.b);
 	ft_await(recv, FI_ECANCELED);
+	/* Later versions of tcp refuse the post, and then nothing is owed. */
+	if (ft_provider_has("tcp") && fi_version() > FI_VERSION(1, 17) &&
+	    !ft_try_post(pair.a, &transfer)) {
+		FT_EQ(ft_get_counts(pair.a).pending, 0);
+		FT_EQ(ft_settle(pair.a), 1);
+		return;
+	}
+	ft_await_all(sleeper.node);
 	ft_sleeper_start(&sleeper);
 	recv = ft_try_post(pair.a, &transfer);
-	if (!recv)
-		ft_skip("this provider refuses the post");
+	FT_CHECK(recv);
 	ft_sleeper_join(&sleeper);
 	FT_EQ(recv->result.err, FI_ECANCELED);
 }
@@ -124,28 +131,42 @@ static void truncation_counts_once(void)
 	}
 }
 
-/* A wait takes the request from its socket, and rxm has yet to look. */
+static bool is_refused(const struct ft_ep *ep)
+{
+	ssize_t ret = fi_inject(ep->ep, "", 1, ep->dest);
+
+	if (!ret || ret == -FI_EAGAIN)
+		return false;
+	FT_EQ(ret, -FI_ECONNREFUSED);
+	return true;
+}
+
+/* Each wait takes the request one step further from its socket. */
+static void close_after_waits(int waits)
+{
+	struct ft_pair pair =
+		ft_pair_open(&(struct ft_config){ .wait = FI_WAIT_FD });
+	struct ft_node *node = pair.a->node;
+
+	ft_progress();
+	node->paused = true;
+	FT_EQ(fi_inject(pair.b->ep, "", 1, pair.b->dest), -FI_EAGAIN);
+	ft_progress_for(20);
+	while (waits--)
+		ft_trywait(node, &node->rx_cq->fid);
+	ft_ep_close(pair.a);
+	FT_UNTIL(is_refused(pair.b));
+	ft_close_nodes();
+}
+
+/* However far its request had come, the caller is not left waiting. */
 static void close_with_unread_request(void)
 {
-	struct ft_pair pair;
-	struct fid *cq;
-	ssize_t ret;
-
-	setenv("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000000000", 1);
+	FT_OK(setenv("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000000000", 1));
 	ft_setting("CONNECT_TIMEOUT", "10ms");
-	pair = ft_pair_open(&(struct ft_config){ .wait = FI_WAIT_FD });
-	cq = &pair.a->node->rx_cq->fid;
-	ft_progress();
-	for (int i = 0; i < 30; i++) {
-		if (!fi_inject(pair.b->ep, "", 1, pair.b->dest))
-			ft_skip("this rxm answered the request");
-		fi_trywait(pair.a->node->fabric, &cq, 1);
-		ft_sleep_ms(1);
-	}
-	ft_ep_close(pair.a);
-	FT_UNTIL((ret = fi_inject(pair.b->ep, "", 1, pair.b->dest)) !=
-		 -FI_EAGAIN);
-	FT_EQ(ret, -FI_ECONNREFUSED);
+	ft_setting("RECONNECT_TIMEOUT", "10ms");
+	for (int waits = 0; waits < 4; waits++)
+		close_after_waits(waits);
 }
 
 static const struct ft_case cases[] = {

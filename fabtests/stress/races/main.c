@@ -161,14 +161,13 @@ static void end_lane(struct side *sides, int way)
 {
 	unsigned int first = ft_random_below(2);
 	struct side *side = &sides[first], *peer = &sides[!first];
-	bool covered = side->promises & FI_SETTLE_PEER_LOSS;
 
 	let_run();
-	if (way == 0 && covered)
+	if (way == 0)
 		end_by_loss(side, peer);
-	else if (way == 1 && covered)
+	else if (way == 1)
 		end_by_cancel(side, peer);
-	else if (way == 2 && covered)
+	else if (way == 2)
 		end_by_deadline(side, peer);
 	else if (way == 3 && ft_opts.type == FI_EP_MSG)
 		end_by_shutdown(side);

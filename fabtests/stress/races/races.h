@@ -67,7 +67,6 @@ struct side {
 	struct poster posters[POSTERS];
 	struct ft_ep *ep;
 	struct fi_settle_ops *ops;
-	uint64_t promises;
 	/* For the peer's RMA and atomics, and the peer's for ours. */
 	struct ft_buf *target;
 	struct ft_remote remote;

@@ -31,7 +31,7 @@ void side_attach(struct side *side, struct ft_ep *ep)
 	side->accepted = side->arrivals = 0;
 	side->rough = false;
 	side->ops = ft_settle_ops(ep);
-	side->promises = ft_get_status(ep).promises;
+	FT_CHECK(ft_get_status(ep).promises & FI_SETTLE_PEER_LOSS);
 }
 
 /* The ledger's lock is all that orders us after the reader. */
@@ -59,8 +59,7 @@ static void judge(struct side *side, const struct ft_op *op, const char *data)
 
 	if (err && !side->rough)
 		FT_FAIL("error %d before any interference", err);
-	if (err && ft_opts.type == FI_EP_RDM &&
-	    side->promises & FI_SETTLE_PEER_LOSS && !is_promised(err))
+	if (err && ft_opts.type == FI_EP_RDM && !is_promised(err))
 		FT_FAIL("flags %#lx ended with error %d", op->flags, err);
 	if (err || !ft_is_receive(op) || op->flags & FI_MULTI_RECV)
 		return;
@@ -191,7 +190,6 @@ void meddle(struct actor *actor)
 	static const char ones[INJECTED] = { 1, 1, 1, 1, 1, 1, 1, 1 };
 	struct side *side = (struct side *)actor;
 	unsigned int choice = side->rough ? ft_random_below(64) : 0;
-	bool covered = side->promises & FI_SETTLE_PEER_LOSS;
 	/* It would upset a counter's sum, or a multi-receive buffer's. */
 	bool may_inject = !side->ep->node->tx_cntr && !uses_multi_recv(side);
 	struct fid_ep *ep = side->ep->ep;
@@ -202,9 +200,9 @@ void meddle(struct actor *actor)
 		fi_inject(ep, ones, sizeof(ones), side->ep->dest);
 	else if (choice < 59)
 		cancel_something(side);
-	else if (choice < 62 && covered)
+	else if (choice < 62)
 		FT_OK(side->ops->set_deadline(ep, ft_random_below(3)));
-	else if (choice < 63 && covered)
+	else if (choice < 63)
 		FT_OK(side->ops->disconnect(ep, side->ep->dest));
 	else
 		FT_OK(side->ops->cancel_all(ep));

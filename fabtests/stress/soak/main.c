@@ -104,7 +104,8 @@ static int report(const struct growth *growth, int64_t elapsed_ms)
 		       growth->usage.heap / 1024, growth->usage.descriptors,
 		       growth->usage.pinned_kb);
 	putchar('\n');
-	return faults || board->counts[COUNT_KILLS] < (uint64_t)options.kills;
+	return faults || !board->counts[COUNT_POSTED] ||
+	       board->counts[COUNT_KILLS] < (uint64_t)options.kills;
 }
 
 int main(int argc, char **argv)
