@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # shellcheck shell=bash
-summary='contrib/bench runs and writes complete JSON; no time is judged'
+summary='contrib/bench runs and writes complete JSON; no time is judged. With --full, the demo'
 packages=(jq)
 
 # Two arrangements of two endpoint types, with two tests at two sizes. Without
@@ -14,6 +14,7 @@ check_results() {
 
 run_stage() {
 	need_release_build || return
+	! $full || long_step 'the demo, on tcp' contrib/demo --core tcp --build "$work"
 	step 'a short benchmark' "$source_dir/contrib/bench" --built "$work/release" \
 		--quick --rounds 1 --turns 1 --threads 1 --sizes 8,64k \
 		--json "$work/bench.json" cpu loopback know &&
