@@ -13,9 +13,10 @@
 /* Long enough for a disconnect to show, had one been made. */
 #define FT_PAST_GRACE_MS (3 * FT_GRACE_MS)
 
-/* These three come before anything is opened: in main, a fresh case or a peer.
+/*
+ * These three come before anything is opened: in main, a fresh case or a peer.
+ * The first sets FI_OFI_SETTLE_name.
  */
-/* Sets FI_OFI_SETTLE_name. */
 void ft_setting(const char *name, const char *value);
 void ft_use_stock(void);
 void ft_use_name_under_other_hook(void);

@@ -12,8 +12,7 @@
 enum ft_memory {
 	FT_OWN_REGISTRATION, /* FI_MR_LOCAL */
 	FT_UNREGISTERED,     /* the layer registers it */
-	FT_ALSO_REGISTERED,  /* both do, and may share an entry of the MR cache
-			      */
+	FT_ALSO_REGISTERED,  /* both do, and the MR cache may join them */
 };
 
 struct ft_node *ft_source_node(enum ft_memory memory);

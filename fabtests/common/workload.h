@@ -53,7 +53,6 @@ void ft_agent_kill_and_notice(struct ft_agent *agent);
 void ft_send_checked(struct ft_agent *agent, size_t size, uint64_t tag);
 void ft_receive_checked(struct ft_agent *agent, enum ft_kind kind, size_t size,
 			uint64_t tag);
-
 void ft_read_checked(struct ft_agent *agent);
 /* RDM: every type of operation succeeds, and carries the right data. */
 void ft_exercise(struct ft_agent *agent);

@@ -116,7 +116,8 @@ static void apply(struct ft_ep *ep, const struct ft_buf *target, enum kind kind,
 	} else {
 		ft_await(request.op, 0);
 		FT_EQ(((struct words *)request.data)->result, before);
-		/* Before 2.2, verbs takes an operand's address for its value.
+		/*
+		 * Before 2.2, verbs takes an operand's address for its value.
 		 */
 		if (ft_opts.type == FI_EP_MSG &&
 		    fi_version() < FI_VERSION(2, 2))

@@ -67,8 +67,7 @@ static void cancel_takes_one_at_a_time(void)
 	ft_close_counted(ep);
 }
 
-/* Sends are refused until there is a connection, and the peer is not answering.
- */
+/* Sends are refused without a connection, and the peer is not answering. */
 static void refused_send_leaves_no_trace(void)
 {
 	struct ft_pair pair = ft_pair_open(NULL);

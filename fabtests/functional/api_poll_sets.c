@@ -82,7 +82,8 @@ static void member_added_twice(void)
 	FT_OK(fi_close(&poll->fid));
 }
 
-/* Only the counter drives the endpoint, and the first member fills the array.
+/*
+ * Only the counter drives the endpoint, and the first member fills the array.
  */
 static void member_without_room(void)
 {

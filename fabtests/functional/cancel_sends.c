@@ -26,7 +26,8 @@ static void cancel_behind_full_queue(size_t size)
 		ft_skip("flow control refuses such sends, so none is stuck");
 	cancel_and_await(pair, last);
 	pair.b->node->paused = false;
-	/* Over tcp 1.17 the longer ones are rendezvous, which need a receive.
+	/*
+	 * Over tcp 1.17 the longer ones are rendezvous, which need a receive.
 	 */
 	for (size_t i = 0; i < ledger->posted; i++)
 		ft_post_tagged(pair.b, FT_TRECV,

@@ -9,8 +9,7 @@ enum {
 	RECV_TAG
 };
 
-/* Twice what finite_retry.c, or tcp as loss_silent.sh sets it, needs to give
- * up. */
+/* Twice what a transport needs to give up, as loss_silent.sh sets it. */
 #define OUTAGE_MS 15000
 
 static struct ft_agent with_keepalive(const char *interval,

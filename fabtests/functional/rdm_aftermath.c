@@ -23,8 +23,7 @@ static void send_action(const struct ft_command *command)
 	send_each_size(ft_agent_self);
 }
 
-/* Directed receives wait a long time for the sender, which is `a` or `agent`.
- */
+/* Directed receives wait a long time for the sender: `a` or `agent`. */
 static void receive_each_size(struct ft_ep *ep, struct ft_ep *a,
 			      struct ft_agent *agent)
 {

@@ -27,7 +27,8 @@ static struct {
 	struct ft_ep *receiver;
 	struct ft_ep *senders[SENDERS];
 	fi_addr_t sources[SENDERS + 1];
-	/* A message starts with its number, and each receive takes only that.
+	/*
+	 * A message starts with its number, and each receive takes only that.
 	 */
 	struct ft_buf *numbers[SENDERS];
 	struct ft_buf *inbox;

@@ -99,7 +99,8 @@ static size_t count_completed(const struct sender *s)
 	return count;
 }
 
-/* Stock rxm also drops injects at a close, unless a later send has completed.
+/*
+ * Stock rxm also drops injects at a close, unless a later send has completed.
  */
 static void send_and_leave(struct sender *s, struct ft_peer *director)
 {

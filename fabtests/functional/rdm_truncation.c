@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A message that does not fit is reported as fi_cq(3) says, and harms nothing.
+/*
+ * A message that does not fit is reported as fi_cq(3) says, and harms nothing.
  */
 #include "fabtest.h"
 
@@ -85,7 +86,8 @@ static void tag_of_message(void)
 	}
 }
 
-/* Six, six and one parts go into ten: the third is left for the next receive.
+/*
+ * Six, six and one parts go into ten: the third is left for the next receive.
  */
 static void overfill(struct ft_pair pair, size_t part, enum ft_timing timing)
 {

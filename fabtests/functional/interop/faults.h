@@ -50,7 +50,8 @@ enum field {
 	F_BYTES = 1 << 9,
 	F_COUNTER = 1 << 10,
 	F_STRAYS = 1 << 11, /* completions that nothing explains */
-	/* Stock crashes, hangs or loses step: it is never put in the situation.
+	/*
+	 * Stock crashes, hangs or loses step: it is never put in the situation.
 	 */
 	F_FATAL = 1 << 12,
 };

@@ -31,7 +31,8 @@ struct step {
 	struct call call; /* without its descriptor, address and context */
 	bool silent;	  /* selective completion hides its success */
 	bool cancels;
-	/* The step whose context it uses: its own, unless it claims or cancels.
+	/*
+	 * The step whose context it uses: its own, unless it claims or cancels.
 	 */
 	int context;
 	struct span target; /* of RMA */

@@ -44,8 +44,7 @@ static size_t setting(const char *name, size_t fallback)
 	return text ? strtoul(text, NULL, 0) : fallback;
 }
 
-/* Then there are no segments, and there is a setting for longer eager messages.
- */
+/* This has no segments, and a setting for longer eager messages. */
 static bool is_tcp_1_17(void)
 {
 	return !ft_provider_has("verbs") && fi_version() == FI_VERSION(1, 17);

@@ -32,7 +32,8 @@ static void keep(const struct completion *completion)
 	seen[seen_count++] = *completion;
 }
 
-/* A buffer's release may ride on a message or come alone: make it the latter.
+/*
+ * A buffer's release may ride on a message or come alone: make it the latter.
  */
 static void note(struct completion *completion)
 {

@@ -21,7 +21,8 @@ static struct process {
 } processes[MEMBERS];
 static pid_t spares[MEMBERS];
 
-/* The socket never listens. It keeps other programs off a dead member's port.
+/*
+ * The socket never listens. It keeps other programs off a dead member's port.
  */
 static bool reserve(int port)
 {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* One run of the soak. contrib/soak sets its environment and makes the table.
+/*
+ * One run of the soak. contrib/soak sets its environment and makes the table.
  */
 #include <inttypes.h>
 #include <stdarg.h>

@@ -18,7 +18,8 @@ static int64_t started;
 static uint32_t received_before[MEMBERS][MEMBERS];
 static int newcomer;
 
-/* A survivor's use at the first audit after a fifth of the run, and the last.
+/*
+ * A survivor's use at the first audit after a fifth of the run, and the last.
  */
 static struct history {
 	unsigned int deaths;
