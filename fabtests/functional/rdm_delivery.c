@@ -5,6 +5,8 @@
 #include "fabtest.h"
 
 #define COUNT 64
+/* More than the receiver's socket holds. */
+#define INJECTS 4000
 /* So that some have succeeded, whatever the transport does in a stall. */
 #define BEFORE_STALL 4
 #define STALL_MS 100
@@ -116,17 +118,16 @@ static void posted_after(void)
 static void injects_behind(void)
 {
 	struct ft_pair pair = ft_rdm_pair();
-	size_t limit = pair.a->node->info->tx_attr->inject_size;
-	size_t size = limit < 16000 ? limit : 16000;
+	size_t size = pair.a->node->info->tx_attr->inject_size;
 	struct ft_buf *out = ft_buf_open(pair.a->node, size);
-	struct message messages[COUNT];
+	struct ft_buf *in;
 	size_t sent = 0;
 
 	pair.b->node->paused = true;
-	FT_UNTIL(try_send(pair.a, out, COUNT));
-	for (; sent < COUNT; sent++) {
+	FT_UNTIL(try_send(pair.a, out, 0));
+	for (; sent < INJECTS; sent++) {
 		ssize_t ret = fi_tinject(pair.a->ep, out->data, size,
-					 pair.a->dest, sent);
+					 pair.a->dest, FT_TAG);
 
 		if (ret == -FI_EAGAIN)
 			break;
@@ -134,11 +135,13 @@ static void injects_behind(void)
 	}
 	ft_progress_for(STALL_MS);
 	ft_ep_close(pair.a);
+	in = ft_buf_open(pair.b->node, size);
 	for (size_t i = 0; i < sent; i++)
-		expect(pair.b, &messages[i], size, i);
+		ft_post_tagged(pair.b, FT_TRECV, in, FT_TAG);
 	pair.b->node->paused = false;
-	for (size_t i = 0; i < sent; i++)
-		ft_await(messages[i].recv, 0);
+	ft_await_all(pair.b->node);
+	FT_EQ(ft_ledger_count(&pair.b->node->ledger, 0),
+	      pair.b->node->ledger.posted);
 }
 
 static const struct ft_op *send_to_stalled(struct ft_pair pair)
