@@ -3,7 +3,7 @@
 summary='clang-format, shellcheck, flake8, mypy, mandoc and the direction of includes'
 packages=(clang-format shellcheck flake8 mypy mandoc)
 # Lowest first. rdm and wrap do not know each other.
-layers=(base status track fabric 'rdm,wrap' entry tool)
+layers=(base status track fabric 'rdm,wrap' transfer entry tool)
 
 check_format() {
 	c_files . | xargs clang-format --dry-run -Werror

@@ -24,7 +24,7 @@ torn() {
 
 refused empty 'its state is damaged, or not set up yet'
 refused magic 'its state is damaged, or not set up yet'
-refused short_board 'its state is damaged'
+refused short_header 'its state is damaged'
 refused segments 'its state is damaged'
 refused version \
 	"it runs another version of the layer (9.9, state format 999); use that version's fi_settle"

@@ -5,7 +5,7 @@
  */
 #include <strings.h>
 
-#include "compat/compat.h"
+#include "base/compat.h"
 #include "entry/getinfo.h"
 #include "fuzz.h"
 #include "tool/environment.h"

@@ -10,12 +10,12 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "base/board.h"
+#include "status/layout.h"
 #include "fuzz.h"
 #include "grammar.h"
 #include "tool/print.h"
 
-#define SHEETS 3
+#define ENDPOINTS 3
 #define OPS 24
 #define AGED 20
 #define METRICS 7
@@ -23,8 +23,8 @@
 #define BASE 0x10000000UL
 
 static struct state {
-	struct settle_board board;
-	struct settle_sheet sheets[SHEETS];
+	struct settle_status_header header;
+	struct settle_ep_status endpoints[ENDPOINTS];
 	struct settle_queue sends, receives, empty;
 	struct settle_names names;
 	struct settle_name by_addr[4];
@@ -55,7 +55,7 @@ static void *remote(const void *local)
 /* An aged list of sends, then a ring of receives with one free entry. */
 static void build_operations(void)
 {
-	state.sends.aged_first = remote(state.ops);
+	state.sends.stamped.first = remote(state.ops);
 	state.receives.oldest = remote(&state.ops[AGED]);
 	state.receives.next_free = remote(&state.ops[OPS - 1]);
 	for (int i = 0; i < OPS; i++) {
@@ -64,7 +64,7 @@ static void build_operations(void)
 		op->prev = i ? remote(op - 1) : NULL;
 		op->next = i == AGED - 1 ? NULL : remote(op + 1);
 		op->queue = remote(i < AGED ? &state.sends : &state.receives);
-		op->state = i < AGED ? SETTLE_OP_AGED : 0;
+		op->state = i < AGED ? SETTLE_OP_STAMPED : 0;
 		op->kind = i % SETTLE_KINDS;
 		op->addr = i;
 	}
@@ -73,38 +73,38 @@ static void build_operations(void)
 static void build(const char *provider)
 {
 	memset(&state, 0, sizeof(state));
-	memcpy(state.board.magic, SETTLE_BOARD_MAGIC,
-	       sizeof(state.board.magic));
-	memcpy(state.board.release, provider,
-	       strnlen(provider, sizeof(state.board.release)));
-	state.board.version = SETTLE_BOARD_VERSION;
-	state.board.sheets = remote(state.sheets);
-	state.board.segment_count = 1;
-	state.board.segments[0] =
+	memcpy(state.header.magic, SETTLE_STATUS_MAGIC,
+	       sizeof(state.header.magic));
+	memcpy(state.header.release, provider,
+	       strnlen(provider, sizeof(state.header.release)));
+	state.header.version = SETTLE_STATUS_VERSION;
+	state.header.endpoints = remote(state.endpoints);
+	state.header.segment_count = 1;
+	state.header.segments[0] =
 		(struct settle_segment){ BASE, 0, sizeof(state) };
 	state.names = (struct settle_names){ remote(state.by_addr), 4 };
 	state.by_addr[0].family = AF_INET;
 	state.by_addr[1].family = AF_INET6;
-	for (int i = 0; i < SHEETS; i++) {
-		struct settle_sheet *sheet = &state.sheets[i];
+	for (int i = 0; i < ENDPOINTS; i++) {
+		struct settle_ep_status *status = &state.endpoints[i];
 
-		sheet->prev = i ? remote(sheet - 1) : NULL;
-		sheet->next = i + 1 < SHEETS ? remote(sheet + 1) : NULL;
-		sheet->sends = remote(i ? &state.empty : &state.sends);
-		sheet->receives = remote(i ? &state.empty : &state.receives);
-		sheet->names = remote(&state.names);
-		sheet->type = FI_EP_RDM - i;
-		memcpy(sheet->provider, provider,
-		       strnlen(provider, sizeof(sheet->provider)));
+		status->prev = i ? remote(status - 1) : NULL;
+		status->next = i + 1 < ENDPOINTS ? remote(status + 1) : NULL;
+		status->sends = remote(i ? &state.empty : &state.sends);
+		status->receives = remote(i ? &state.empty : &state.receives);
+		status->names = remote(&state.names);
+		status->type = FI_EP_RDM - i;
+		memcpy(status->provider, provider,
+		       strnlen(provider, sizeof(status->provider)));
 	}
 	build_operations();
 }
 
-/* A byte of the state, leaving out all but two of the board's segments. */
+/* A byte of the state, leaving out all but two of the header's segments. */
 static char *take_place(struct fuzz_input *input)
 {
-	const size_t head = offsetof(struct state, board.segments[2]);
-	const size_t gap = sizeof(state.board) - head;
+	const size_t head = offsetof(struct state, header.segments[2]);
+	const size_t gap = sizeof(state.header) - head;
 	uint16_t number;
 	size_t offset;
 
@@ -246,7 +246,7 @@ static void check_reading(size_t file_size, bool edited, bool running)
 		const struct snapshot *snapshot = &processes.all->snapshot;
 
 		FUZZ_CHECK(edited ||
-			   (!snapshot->torn && snapshot->count == SHEETS &&
+			   (!snapshot->torn && snapshot->count == ENDPOINTS &&
 			    snapshot->pending == OPS - 1));
 		check_snapshot(snapshot, file_size);
 		check_output(&processes);
@@ -256,7 +256,7 @@ static void check_reading(size_t file_size, bool edited, bool running)
 
 int LLVMFuzzerInitialize(int *argc settle_unused, char ***argv settle_unused)
 {
-	state_fd = memfd_create(SETTLE_BOARD_FILE, 0);
+	state_fd = memfd_create(SETTLE_STATUS_FILE, 0);
 	stat_fd = memfd_create("stat", 0);
 	environ_fd = memfd_create("environ", 0);
 	FUZZ_CHECK(state_fd >= 0 && stat_fd >= 0 && environ_fd >= 0);

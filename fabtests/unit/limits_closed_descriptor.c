@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../../prov/settle/base/board.h"
+#include "../../prov/settle/status/layout.h"
 #include "peer.h"
 #include "limits_support.h"
 
@@ -89,13 +89,13 @@ static void fork_and_check(int fd, struct rig *rig)
 static void expect_reopening_to_show(size_t posted_before)
 {
 	struct rig rig = rig_open(MANY);
-	struct settle_board board;
+	struct settle_status_header header;
 
 	expect_tool_to_see(1, MANY);
-	FT_EQ(pread(state_descriptor(), &board, sizeof(board), 0),
-	      sizeof(board));
-	FT_EQ(board.closed_posted, posted_before);
-	FT_EQ(board.closed_canceled, posted_before);
+	FT_EQ(pread(state_descriptor(), &header, sizeof(header), 0),
+	      sizeof(header));
+	FT_EQ(header.closed_posted, posted_before);
+	FT_EQ(header.closed_canceled, posted_before);
 	rig_close(&rig);
 }
 

@@ -9,7 +9,7 @@
  * finish any operation at any time, and a third thread ends the rest in one of
  * several ways. So a lost wake-up or completion is an invalid end state.
  *
- * Left out: counters, a second queue, RDM timers, and the merging of groups.
+ * Left out: counters, a second queue, RDM timers, and the merging of engines.
  * -DALIKE lets both threads sleep in the same way too. -DFAULT=NAME puts in one
  * of the faults below. Beside each is what contrib/check expects Spin to say of
  * it, and whether only with --full.
@@ -48,7 +48,7 @@ bool locked, stopping, stopped, repeated;
 bool woken, wake_fd, timer_fd_set;
 /* The countdown is above zero. Nothing may rely on its running out. */
 bool quick = true;
-bool alerted, signaled, signal_heard, group_alarm, time_is_up;
+bool alerted, signaled, signal_heard, engine_alarm, time_is_up;
 
 #define READABLE (inner_fd || wake_fd || (timer_fd_set && time_is_up))
 
@@ -79,7 +79,7 @@ inline waiter_reset()
 
 /* track/ */
 
-inline stream_filled()
+inline backlog_notify()
 {
 	quick = quick && FAULT == QUICK_READ_NOT_BARRED;
 #if FAULT != NO_WAKE_AT_CLOSE
@@ -95,7 +95,7 @@ inline finish(how, which)
 	backlog ! how, which
 }
 
-/* With settle_complete: a stale entry is dropped, and a flush kept back. */
+/* With settle_wrap_complete: a stale entry is dropped, and a flush kept back. */
 inline fetch()
 {
 	atomic {
@@ -118,7 +118,7 @@ inline tracker_drain()
 		:: pending && len(inner) -> fetch()
 		:: else -> break
 		od;
-		if :: len(backlog) -> stream_filled() :: else fi
+		if :: len(backlog) -> backlog_notify() :: else fi
 	:: else
 	fi
 }
@@ -126,7 +126,7 @@ inline tracker_drain()
 inline fail_if_pending(which)
 {
 	if
-	:: pending & which -> atomic { finish(FAILURE, which) }; stream_filled()
+	:: pending & which -> atomic { finish(FAILURE, which) }; backlog_notify()
 	:: else
 	fi
 }
@@ -153,7 +153,7 @@ inline stop_transport()
 	}
 }
 
-/* objects/close.c: a close, a shutdown and a lost connection share this. */
+/* wrap/close.c: a close, a shutdown and a lost connection share this. */
 
 inline stop_locked()
 {
@@ -173,9 +173,9 @@ inline stop_locked()
 	atomic { stopping = false; stopped = true }
 }
 
-/* objects/reader.c */
+/* fabric/polling.c */
 
-inline reader_alert()
+inline pollable_alert()
 {
 #if FAULT == WAKE_BEFORE_ALERT
 	waiter_wake();
@@ -187,25 +187,25 @@ inline reader_alert()
 #endif
 }
 
-inline reader_tick_locked()
+inline pollable_tick_locked()
 {
 	quick = (len(backlog) == 0);
 	if
-	:: atomic { alerted || (group_alarm && time_is_up) -> alerted = false };
+	:: atomic { alerted || (engine_alarm && time_is_up) -> alerted = false };
 		stop_locked();
-		atomic { group_alarm = false; timer_fd_set = false }
+		atomic { engine_alarm = false; timer_fd_set = false }
 	:: else
 	fi
 }
 
 /* The inner trywait clears its descriptor, and then looks at its queue. */
-inline reader_trywait_locked()
+inline pollable_trywait_locked()
 {
 #if FAULT != RESET_AFTER_LOOK
 	waiter_reset();
 #endif
-	reader_tick_locked();
-	timer_fd_set = group_alarm;
+	pollable_tick_locked();
+	timer_fd_set = engine_alarm;
 	if
 	:: len(backlog) && FAULT != NO_LOOK_AT_BACKLOG -> ret = EAGAIN
 	:: else ->
@@ -223,7 +223,7 @@ inline reader_trywait_locked()
 	fi
 }
 
-/* objects/read.c */
+/* fabric/cq.c and wrap/cq.c */
 
 inline deliver()
 {
@@ -240,7 +240,7 @@ inline deliver()
 inline read_entries()
 {
 	lock();
-	if :: !quick -> reader_tick_locked() :: else fi;
+	if :: !quick -> pollable_tick_locked() :: else fi;
 	do
 	:: len(backlog) -> deliver(); break
 	:: !len(backlog) && len(inner) -> fetch()
@@ -280,7 +280,7 @@ proctype reader(bool in_sread)
 	:: if :: in_sread -> read_entries() :: else -> cq_read() fi;
 		if :: ret == ENTRY -> break :: else fi;
 		lock();
-		reader_trywait_locked();
+		pollable_trywait_locked();
 		unlock();
 		if :: in_sread || ret == SLEEP -> take_signal() :: else fi;
 		if :: ret == SLEEP -> READABLE :: else fi
@@ -316,14 +316,14 @@ end:	do
 	od
 }
 
-/* peer/cancel.c: the provider writes the entry, and need not wake anyone. */
+/* wrap/cancel.c: the provider writes the entry, and need not wake anyone. */
 inline cancel_withdraw(which)
 {
 	lock();
 	if
 	:: atomic { in_transport & which -> complete_below(which, FAILURE) };
 #if FAULT != NO_WAKE_AT_CANCEL
-		stream_filled()
+		backlog_notify()
 #endif
 	:: else
 	fi;
@@ -352,10 +352,10 @@ proctype ender()
 	:: cancel_withdraw(1); cancel_withdraw(2)
 	:: cancel_withdraw(1); ep_close()
 	/* A peer's death, as another thread reads it from the event queue. */
-	:: reader_alert()
-	/* A deadline: settle_ep_rouse_locked sets it, and then time passes. */
+	:: pollable_alert()
+	/* A deadline: settle_timers_start_locked sets it, and then time passes. */
 	:: lock();
-		group_alarm = true;
+		engine_alarm = true;
 #if FAULT != NO_ALARM
 		timer_fd_set = true;
 #endif

@@ -10,9 +10,9 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "base/board.h"
+#include "status/layout.h"
 #include "check.h"
-#include "report/sheet.h"
+#include "track/queue.h"
 
 #define SENDS 20
 #define NOISY_ENDPOINTS 200
@@ -24,39 +24,39 @@ struct busy {
 };
 
 static struct state {
-	struct settle_board board;
-	struct settle_sheet sheet;
+	struct settle_status_header header;
+	struct settle_ep_status status;
 	struct settle_queue sends;
 	struct settle_queue receives;
 	struct settle_op ops[SENDS];
-	struct settle_sheet more[NOISY_ENDPOINTS];
+	struct settle_ep_status more[NOISY_ENDPOINTS];
 	struct busy busy[BUSY_ENDPOINTS];
 } state;
 static struct settle_op outside;
 
 static void build(const char *name)
 {
-	memcpy(state.board.magic, SETTLE_BOARD_MAGIC,
-	       sizeof(state.board.magic));
-	state.board.version = SETTLE_BOARD_VERSION;
-	state.board.sheets = &state.sheet;
-	state.board.segment_count = 1;
-	state.board.segments[0] =
+	memcpy(state.header.magic, SETTLE_STATUS_MAGIC,
+	       sizeof(state.header.magic));
+	state.header.version = SETTLE_STATUS_VERSION;
+	state.header.endpoints = &state.status;
+	state.header.segment_count = 1;
+	state.header.segments[0] =
 		(struct settle_segment){ (uintptr_t)&state, 0, sizeof(state) };
-	state.sheet = (struct settle_sheet){ .sends = &state.sends,
-					     .receives = &state.receives,
-					     .serial = 1,
-					     .type = FI_EP_RDM };
-	snprintf(state.sheet.provider, sizeof(state.sheet.provider), "%s",
+	state.status = (struct settle_ep_status){ .sends = &state.sends,
+						  .receives = &state.receives,
+						  .serial = 1,
+						  .type = FI_EP_RDM };
+	snprintf(state.status.provider, sizeof(state.status.provider), "%s",
 		 name);
-	state.sends.aged_first = state.ops;
+	state.sends.stamped.first = state.ops;
 	state.sends.counts.posted = SENDS;
 	for (int i = 0; i < SENDS; i++) {
 		state.ops[i].prev = i ? &state.ops[i - 1] : NULL;
 		state.ops[i].next = i + 1 < SENDS ? &state.ops[i + 1] : NULL;
 		state.ops[i].queue = &state.sends;
 		state.ops[i].kind = i % SETTLE_KINDS;
-		state.ops[i].state = SETTLE_OP_AGED;
+		state.ops[i].state = SETTLE_OP_STAMPED;
 		state.ops[i].addr = i;
 	}
 	state.ops[1].state |= SETTLE_OP_CANCELED;
@@ -68,7 +68,7 @@ static void build(const char *name)
 static void add_noise(void)
 {
 	unsigned char *bytes = (unsigned char *)state.more;
-	struct settle_sheet *before = &state.sheet;
+	struct settle_ep_status *before = &state.status;
 	unsigned int seed = 1;
 
 	for (size_t i = 0; i < sizeof(state.more); i++)
@@ -84,14 +84,14 @@ static void add_noise(void)
 /* Endpoints with one send each. */
 static void add_busy(void)
 {
-	struct settle_sheet *before = &state.sheet;
+	struct settle_ep_status *before = &state.status;
 
 	for (int i = 0; i < BUSY_ENDPOINTS; i++) {
 		struct busy *busy = &state.busy[i];
 
 		busy->send = (struct settle_op){ .queue = &busy->sends,
-						 .state = SETTLE_OP_AGED };
-		busy->sends.aged_first = &busy->send;
+						 .state = SETTLE_OP_STAMPED };
+		busy->sends.stamped.first = &busy->send;
 		state.more[i] = *before;
 		state.more[i].serial++;
 		state.more[i].sends = &busy->sends;
@@ -106,23 +106,23 @@ static size_t damage(const char *how)
 {
 	if (!strcmp(how, "empty"))
 		return 0;
-	if (!strcmp(how, "short_board"))
-		return sizeof(state.board) / 2;
+	if (!strcmp(how, "short_header"))
+		return sizeof(state.header) / 2;
 	if (!strcmp(how, "short_list"))
 		return offsetof(struct state, ops[SENDS / 2]);
 
 	if (!strcmp(how, "magic")) {
-		state.board.magic[0]++;
+		state.header.magic[0]++;
 	} else if (!strcmp(how, "version")) {
-		state.board.version = 999;
-		strcpy(state.board.release, "9.9\033[2J");
+		state.header.version = 999;
+		strcpy(state.header.release, "9.9\033[2J");
 	} else if (!strcmp(how, "segments")) {
-		state.board.segment_count = UINT64_MAX;
+		state.header.segment_count = UINT64_MAX;
 	} else if (!strcmp(how, "loop")) {
 		state.ops[SENDS - 1].next = state.ops;
 		state.ops[0].prev = &state.ops[SENDS - 1];
 	} else if (!strcmp(how, "endpoint_loop")) {
-		state.sheet.next = &state.sheet;
+		state.status.next = &state.status;
 	} else if (!strcmp(how, "pointer")) {
 		state.ops[4].next = &outside;
 	} else if (!strcmp(how, "kind")) {
@@ -132,7 +132,7 @@ static size_t damage(const char *how)
 	} else if (!strcmp(how, "busy")) {
 		add_busy();
 	} else if (!strcmp(how, "dgram")) {
-		state.sheet.type = FI_EP_DGRAM;
+		state.status.type = FI_EP_DGRAM;
 	} else {
 		FT_CHECK(!strcmp(how, "none"));
 	}
@@ -142,7 +142,7 @@ static size_t damage(const char *how)
 int main(int argc, char **argv)
 {
 	const char *name = argc > 2 ? argv[2] : "mock";
-	int fd = memfd_create(SETTLE_BOARD_FILE, 0);
+	int fd = memfd_create(SETTLE_STATUS_FILE, 0);
 	size_t size;
 
 	FT_CHECK(argc > 1);

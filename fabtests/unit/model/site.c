@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "model.h"
-#include "objects/domain.h"
+#include "fabric/domain.h"
 #include "runner.h"
 
 bool model_allows(ssize_t ret, const char *call)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * A hash table with the links inside its members. Insertion cannot fail: with
- * no memory to grow, the chains get longer. All zeros is an empty table.
+ * no memory to grow, the buckets get longer. All zeros is an empty table.
  */
 #ifndef SETTLE_BASE_TABLE_H
 #define SETTLE_BASE_TABLE_H

@@ -25,6 +25,8 @@
 #define settle_likely(condition) __builtin_expect(!!(condition), 1)
 #define settle_unlikely(condition) __builtin_expect(!!(condition), 0)
 #define settle_unused __attribute__((unused))
+/* For a fast path whose branches must fold into each caller. */
+#define settle_inline inline __attribute__((always_inline))
 
 /* For words that another thread may look at, where no ordering is needed. */
 #define settle_peek(ptr) atomic_load_explicit(ptr, memory_order_relaxed)

@@ -6,9 +6,9 @@
 #include <strings.h>
 
 #include "base/log.h"
-#include "compat/compat.h"
-#include "objects/pep.h"
+#include "base/compat.h"
 #include "rdm/domain.h"
+#include "wrap/pep.h"
 
 #define WITHHELD_CAPS \
 	(FI_COLLECTIVE | FI_MULTICAST | FI_TRIGGER | SETTLE_PEER_OBJECT)

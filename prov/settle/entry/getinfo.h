@@ -3,7 +3,7 @@
 #ifndef SETTLE_ENTRY_GETINFO_H
 #define SETTLE_ENTRY_GETINFO_H
 
-#include "compat/quirks.h"
+#include "base/quirks.h"
 
 #include <rdma/fabric.h>
 

@@ -9,12 +9,13 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "objects/fabric.h"
+#include "entry/bypass.h"
+#include "entry/fabric.h"
 
 /* NULL if the last core provider is not on the allow-list. */
 static _Thread_local struct settle_fabric *last_core;
 
-static int step_aside(const char *name)
+static int decline(const char *name)
 {
 	SETTLE_WARN(FABRIC,
 		    "not protecting %s: only verbs and tcp, alone or "
@@ -45,7 +46,7 @@ static int hook_core(const char *name, struct fid_fabric *inner,
 
 	last_core = NULL;
 	if (!settle_quirks_init(&quirks, name, false))
-		return step_aside(name);
+		return decline(name);
 	last_core = wrap(inner, &quirks);
 	if (!last_core)
 		return -FI_ENOMEM;
@@ -61,10 +62,10 @@ static int hook_utility(const char *name, struct fid_fabric *inner,
 
 	last_core = NULL;
 	if (core)
-		settle_fabric_step_aside(core);
+		settle_fabric_bypass(core);
 	if (!core || strcasecmp(name, "ofi_rxm") != 0 ||
 	    !settle_quirks_init(&quirks, core->quirks.core, true))
-		return step_aside(name);
+		return decline(name);
 	fabric = wrap(inner, &quirks);
 	if (!fabric)
 		return -FI_ENOMEM;
@@ -79,10 +80,10 @@ static int hook_linker(const char *name, struct fid_fabric *inner,
 	struct settle_fabric *fabric =
 		wrap(inner, &(struct settle_quirks){ .name = name });
 
-	step_aside(name);
+	decline(name);
 	if (!fabric)
 		return -FI_ENOMEM;
-	settle_fabric_step_aside(fabric);
+	settle_fabric_bypass(fabric);
 	*fid = &fabric->fid;
 	return 0;
 }
@@ -103,7 +104,7 @@ static int hook_fabric(struct fi_fabric_attr *attr, struct fid_fabric **fid,
 	 */
 	if (layer == &settle_provider || !strncasecmp(layer->name, "off_", 4))
 		return -FI_ENOSYS;
-	if (settle_fabric_is_hidden())
+	if (settle_hook_is_suspended())
 		return -FI_ENOSYS;
 	if (!strcasecmp(layer->name, "lnx") ||
 	    !strcasecmp(layer->name, "ofi_lnx"))

@@ -5,8 +5,9 @@
 #include <stdlib.h>
 
 #include "base/settings.h"
+#include "entry/bypass.h"
+#include "entry/fabric.h"
 #include "entry/getinfo.h"
-#include "objects/fabric.h"
 
 static int open_inner(struct settle_fabric *fabric, struct fi_fabric_attr attr)
 {
@@ -16,9 +17,9 @@ static int open_inner(struct settle_fabric *fabric, struct fi_fabric_attr attr)
 	attr.fabric = NULL;
 	attr.prov_name = (char *)fabric->quirks.name;
 	attr.prov_version = 0;
-	settle_fabric_hide();
+	settle_hook_suspend();
 	ret = fi_fabric(&attr, &inner, NULL);
-	settle_fabric_reveal();
+	settle_hook_resume();
 	if (!ret)
 		settle_fabric_wrap(fabric, inner);
 	return ret;

@@ -117,12 +117,13 @@ bool settle_arrival_on_segment(struct settle_conn *conn,
 	size_t len = header->segment_size, left;
 
 	if (!arrival || arrival->msg_id != header->msg_id) {
-		settle_conn_condemn(conn, "a segment belongs to no message");
+		settle_conn_protocol_error(conn,
+					   "a segment belongs to no message");
 		return true;
 	}
 	left = arrival->message.size - arrival->offset;
 	if (len > left || (last && len != left)) {
-		settle_conn_condemn(
+		settle_conn_protocol_error(
 			conn, "segments do not add up to their message's size");
 		return true;
 	}
@@ -215,7 +216,7 @@ static bool ask_for_writes(struct settle_arrival *arrival)
 	settle_table_insert(&conn->rdm->arrivals, &arrival->by_id,
 			    arrival->msg_id ^ (uintptr_t)conn);
 	/* Nothing goes into the receive, so it need not wait for the peer. */
-	if (arrival->exposed.iov[0].iov_base == &arrival->scrap) {
+	if (arrival->exposed.iov[0].iov_base == &arrival->dummy) {
 		settle_target_finish(conn->rdm, &arrival->target,
 				     &arrival->message, arrival->err);
 		arrival->target.op = NULL;
@@ -265,7 +266,7 @@ static void start_rendezvous(struct settle_arrival *arrival)
 	/* rxm never finishes a send for which it has nothing to write. */
 	if (by_write && !arrival->exposed.len) {
 		settle_vector_init(&arrival->exposed,
-				   &(struct iovec){ &arrival->scrap, 1 }, NULL,
+				   &(struct iovec){ &arrival->dummy, 1 }, NULL,
 				   1, 1);
 		if (expose(arrival, FI_REMOTE_WRITE))
 			settle_conn_cut(conn);
@@ -304,7 +305,8 @@ void settle_arrival_on_write_done(struct settle_conn *conn,
 			return;
 		}
 	}
-	settle_conn_condemn(conn, "it reports a write that was not asked for");
+	settle_conn_protocol_error(conn,
+				   "it reports a write that was not asked for");
 }
 
 void settle_arrival_on_work(struct settle_arrival *arrival, bool success)

@@ -42,7 +42,7 @@ struct settle_arrival {
 	 */
 	struct settle_vector exposed;
 	struct settle_key keys[SETTLE_IOV_LIMIT];
-	char scrap;
+	char dummy;
 };
 
 static inline struct settle_arrival *

@@ -4,7 +4,7 @@
 #include <arpa/inet.h>
 
 #include "base/log.h"
-#include "rdm/datatype.h"
+#include "base/datatype.h"
 #include "rdm/send.h"
 
 /* Far beyond any transmit queue: such a peer is not reading its replies. */
@@ -236,8 +236,8 @@ static ssize_t execute(struct settle_rdm *rdm,
 	settle_unlock(&keys->lock);
 	if (ret)
 		return ret;
-	settle_tally_add(
-		rdm->tracker->counters[fetches ? SETTLE_COUNT_REMOTE_READ :
+	settle_counter_add(
+		rdm->ep.track.counters[fetches ? SETTLE_COUNT_REMOTE_READ :
 						 SETTLE_COUNT_REMOTE_WRITE],
 		0);
 	return fetches ? (ssize_t)total : 0;
@@ -263,8 +263,8 @@ bool settle_atomic_on_request(struct settle_conn *conn,
 	ssize_t result;
 
 	if (conn->transmits > conn->rdm->tx_size + MOST_REPLIES) {
-		settle_conn_condemn(conn,
-				    "it does not read its atomic replies");
+		settle_conn_protocol_error(
+			conn, "it does not read its atomic replies");
 		return true;
 	}
 	/* A close lets injects leave. */
@@ -318,8 +318,8 @@ void settle_atomic_on_reply(struct settle_conn *conn,
 	if (send->header.type != SETTLE_PACKET_ATOMIC) {
 		err = 0;
 	} else if (!err && ntohl(reply->result_size) != send->vector.len) {
-		settle_conn_condemn(conn,
-				    "an atomic's result has the wrong size");
+		settle_conn_protocol_error(
+			conn, "an atomic's result has the wrong size");
 		return;
 	} else if (!err && send->op) {
 		settle_scatter(send->vector.iov, send->vector.count, 0,

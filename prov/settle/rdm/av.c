@@ -1,190 +1,329 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "rdm/av.h"
 
-#include <rdma/fi_errno.h>
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <limits.h>
+#include <netdb.h>
+#include <stdio.h>
 
-#include "base/shared.h"
+#include "base/log.h"
+#include "rdm/control.h"
 
-struct settle_av_entry {
-	struct settle_table_link link;
-	struct settle_av_listing listing;
-	size_t uses;
-	union settle_sockaddr address;
+/* One call that inserts several addresses. */
+struct insertion {
+	struct settle_av *av;
+	fi_addr_t *addrs;
+	uint64_t flags;
+	void *context;
+	size_t tried;
+	int inserted;
 };
 
-int settle_av_table_init(struct settle_av_table *table)
+static int check(const struct insertion *call)
 {
-	table->names = settle_shared_alloc(sizeof(*table->names));
-	return table->names ? 0 : -FI_ENOMEM;
+	bool reports = call->av->flags & SETTLE_AV_EVENT;
+
+	if (reports && !call->av->eq)
+		return -FI_ENOEQ;
+	if (call->flags & ~(FI_MORE | FI_SYNC_ERR | FI_AV_USER_ID) ||
+	    (reports && call->flags & FI_SYNC_ERR))
+		return -FI_EBADFLAGS;
+	if ((call->flags & FI_SYNC_ERR && !call->context) ||
+	    (call->flags & FI_AV_USER_ID && !call->addrs))
+		return -FI_EINVAL;
+	return 0;
 }
 
-void settle_av_table_destroy(struct settle_av_table *table)
+static void report(const struct insertion *call, uint64_t data, int err)
 {
-	struct settle_names *names = table->names;
+	const struct fi_eq_entry entry = { &call->av->fid.fid, call->context,
+					   data };
 
-	for (size_t i = 0; i < table->capacity; i++)
-		free(table->entries[i]);
-	free(table->entries);
-	settle_table_destroy(&table->by_name);
-	settle_shared_free(names->by_addr,
-			   names->capacity * sizeof(*names->by_addr));
-	settle_shared_free(names, sizeof(*names));
+	settle_eq_raise(call->av->eq, FI_AV_COMPLETE, &entry, err);
 }
 
-static struct settle_av_entry *at_locked(struct settle_av_table *table,
-					 fi_addr_t addr)
+static int insert_one(struct insertion *call, const void *name)
 {
-	return addr < table->capacity ? table->entries[addr] : NULL;
+	struct settle_av *av = call->av;
+	fi_addr_t addr = FI_ADDR_NOTAVAIL;
+	size_t index = call->tried++;
+	union settle_sockaddr address;
+	int ret;
+
+	settle_sockaddr_copy(&address, name);
+	settle_lock(&av->lock);
+	ret = settle_av_table_insert(&av->table, &address, &addr);
+	settle_unlock(&av->lock);
+	if (ret)
+		SETTLE_WARN(AV, "cannot insert address %zu: %s\n", index,
+			    fi_strerror(-ret));
+	else if (call->flags & FI_AV_USER_ID)
+		settle_av_table_set_source(&av->table, addr,
+					   call->addrs[index]);
+	else if (av->flags & FI_AV_USER_ID &&
+		 settle_av_table_uses(&av->table, addr) == 1)
+		settle_av_table_set_source(&av->table, addr, FI_ADDR_NOTAVAIL);
+	call->inserted += !ret;
+	if (call->addrs)
+		call->addrs[index] = addr;
+	if (call->flags & FI_SYNC_ERR)
+		((int *)call->context)[index] = -ret;
+	else if (ret && av->eq)
+		report(call, index, -ret);
+	return ret;
 }
 
-static struct settle_av_entry *find_locked(struct settle_av_table *table,
-					   const struct settle_name *name)
+static int conclude(const struct insertion *call, bool out_of_memory)
 {
-	struct settle_table_link *link =
-		settle_table_find(&table->by_name, settle_name_hash(name));
-
-	for (; link; link = settle_table_next(link)) {
-		struct settle_av_entry *entry =
-			settle_container(link, struct settle_av_entry, link);
-
-		if (settle_name_equal(
-			    &table->names->by_addr[entry->listing.addr], name))
-			return entry;
+	if (call->av->eq) {
+		report(call, (uint64_t)call->inserted, 0);
+		return 0;
 	}
-	return NULL;
+	return out_of_memory && !call->inserted ? -FI_ENOMEM : call->inserted;
 }
 
-static bool grow_names_locked(struct settle_names *names, size_t index)
+static int table_insert(struct fid_av *fid, const void *names, size_t count,
+			fi_addr_t *addrs, uint64_t flags, void *context)
 {
-	struct settle_names old = *names;
-	size_t capacity = old.capacity ? 2 * old.capacity : 16;
-	struct settle_name *grown;
+	struct insertion call = {
+		settle_to_av(fid), addrs, flags, context, 0, 0
+	};
+	size_t size = count ? settle_sockaddr_size(names) : 0;
+	bool out_of_memory = false;
+	int ret = count > INT_MAX ? -FI_EINVAL : check(&call);
 
-	if (index < old.capacity)
-		return true;
-	grown = settle_shared_alloc(capacity * sizeof(*grown));
-	if (!grown)
-		return false;
-	if (old.capacity)
-		memcpy(grown, old.by_addr, old.capacity * sizeof(*grown));
-	*names = (struct settle_names){ grown, capacity };
-	settle_shared_free(old.by_addr, old.capacity * sizeof(*grown));
-	return true;
+	if (ret)
+		return ret;
+	for (size_t i = 0; i < count; i++) {
+		const char *name = size ? (const char *)names + i * size : NULL;
+
+		/* One of another family would be read beyond its end. */
+		if (settle_sockaddr_size(name) != size)
+			name = NULL;
+		out_of_memory |= insert_one(&call, name) == -FI_ENOMEM;
+	}
+	return conclude(&call, out_of_memory);
 }
 
-static struct settle_av_entry *add_locked(struct settle_av_table *table,
-					  const struct settle_name *name)
+static void add_to_bytes(unsigned char *bytes, size_t size, size_t amount)
 {
-	size_t index = table->first_free;
-	struct settle_av_entry *entry;
-
-	while (at_locked(table, index))
-		index++;
-	/* An operation's entry has 32 bits for it. */
-	if (index >= UINT32_MAX || !grow_names_locked(table->names, index) ||
-	    !settle_grow_array(&table->entries, &table->capacity, index,
-			       sizeof(struct settle_av_entry *)))
-		return NULL;
-	entry = calloc(1, sizeof(*entry));
-	if (!entry)
-		return NULL;
-	entry->listing = (struct settle_av_listing){ index, index };
-	table->entries[index] = entry;
-	table->names->by_addr[index] = *name;
-	table->first_free = index + 1;
-	settle_table_insert(&table->by_name, &entry->link,
-			    settle_name_hash(name));
-	return entry;
+	for (; size-- && amount; amount >>= CHAR_BIT) {
+		amount += bytes[size];
+		bytes[size] = (unsigned char)amount;
+	}
 }
 
-int settle_av_table_insert(struct settle_av_table *table,
-			   const union settle_sockaddr *address,
-			   fi_addr_t *addr)
+/* The node so many after `first`: a later address, or a later number. */
+static void name_node(char node[NI_MAXHOST], const char *first, size_t index)
 {
-	struct settle_av_entry *entry;
+	unsigned char bytes[sizeof(struct in6_addr)];
+	int family = strchr(first, ':') ? AF_INET6 : AF_INET;
+	int length = (int)strlen(first), stem = length;
+
+	if (inet_pton(family, first, bytes) == 1) {
+		add_to_bytes(bytes, family == AF_INET ? 4 : sizeof(bytes),
+			     index);
+		inet_ntop(family, bytes, node, NI_MAXHOST);
+		return;
+	}
+	while (stem && isdigit((unsigned char)first[stem - 1]))
+		stem--;
+	if (!index)
+		snprintf(node, NI_MAXHOST, "%s", first);
+	else
+		snprintf(node, NI_MAXHOST, "%.*s%0*llu", stem, first,
+			 length - stem,
+			 strtoull(first + stem, NULL, 10) + index);
+}
+
+/* A node that cannot be resolved gives an address that cannot be inserted. */
+static void resolve(union settle_sockaddr *address, int family,
+		    const char *node, const char *service)
+{
+	struct addrinfo hints = { .ai_family = family == AF_IB ? 0 : family,
+				  .ai_socktype = SOCK_STREAM },
+			*found;
+	int ret = getaddrinfo(node, service, &hints, &found);
+
+	settle_sockaddr_copy(address, ret ? NULL : found->ai_addr);
+	if (ret)
+		SETTLE_WARN(AV, "cannot resolve %s, port %s: %s\n", node,
+			    service, gai_strerror(ret));
+	else
+		freeaddrinfo(found);
+}
+
+static int table_insertsym(struct fid_av *fid, const char *first, size_t nodes,
+			   const char *service, size_t services,
+			   fi_addr_t *addrs, uint64_t flags, void *context)
+{
+	struct insertion call = {
+		settle_to_av(fid), addrs, flags, context, 0, 0
+	};
+	int ret = first && service && services <= UINT16_MAX ? check(&call) :
+							       -FI_EINVAL;
+	bool out_of_memory = false;
+
+	if (ret)
+		return ret;
+	for (size_t i = 0; i < nodes; i++) {
+		union settle_sockaddr address;
+		struct settle_name name;
+		char node[NI_MAXHOST];
+
+		name_node(node, first, i);
+		resolve(&address,
+			settle_to_rdm_domain(call.av->domain)->address_family,
+			node, service);
+		settle_name_from(&name, &address);
+		for (size_t port = name.port; port < name.port + services;
+		     port++) {
+			settle_sockaddr_set_port(
+				&address,
+				port > UINT16_MAX ? 0 : (uint16_t)port);
+			out_of_memory |=
+				insert_one(&call, &address) == -FI_ENOMEM;
+		}
+	}
+	return conclude(&call, out_of_memory);
+}
+
+static int table_insertsvc(struct fid_av *fid, const char *node,
+			   const char *service, fi_addr_t *addr, uint64_t flags,
+			   void *context)
+{
+	return table_insertsym(fid, node, 1, service, 1, addr, flags, context);
+}
+
+static void tell_endpoints_locked(struct settle_av *av, fi_addr_t addr,
+				  void (*tell)(struct settle_rdm *rdm,
+					       fi_addr_t addr))
+{
+	struct settle_ep *ep;
+
+	settle_list_for_each(&av->endpoints, struct settle_ep, ep, av_link) {
+		settle_progress_lock(&ep->member);
+		tell(settle_to_rdm(ep), addr);
+		settle_progress_unlock(&ep->member);
+	}
+}
+
+/* They forget it last, so that another thread cannot look it up again. */
+static int remove_locked(struct settle_av *av, fi_addr_t addr)
+{
+	size_t uses = settle_av_table_uses(&av->table, addr);
+
+	if (!uses)
+		return -FI_EINVAL;
+	if (uses == 1)
+		tell_endpoints_locked(av, addr, settle_rdm_leave);
+	settle_av_table_remove(&av->table, addr);
+	if (uses == 1)
+		tell_endpoints_locked(av, addr, settle_rdm_forget);
+	return 0;
+}
+
+static int table_remove(struct fid_av *fid, fi_addr_t *addrs, size_t count,
+			uint64_t flags)
+{
+	struct settle_av *av = settle_to_av(fid);
+	int ret = 0;
+
+	if (flags)
+		return -FI_EINVAL;
+	settle_lock(&av->lock);
+	for (size_t i = 0; i < count; i++) {
+		if (remove_locked(av, addrs[i]))
+			ret = -FI_EINVAL;
+	}
+	settle_unlock(&av->lock);
+	return ret;
+}
+
+static int table_lookup(struct fid_av *fid, fi_addr_t addr, void *name,
+			size_t *size)
+{
+	union settle_sockaddr address;
+	size_t room = *size;
+
+	if (!settle_av_table_lookup(&settle_to_av(fid)->table, addr, &address))
+		return -FI_EINVAL;
+	*size = settle_sockaddr_size(&address);
+	if (room)
+		memcpy(name, &address, settle_min(room, *size));
+	return 0;
+}
+
+static const char *table_straddr(struct fid_av *fid settle_unused,
+				 const void *address, char *buf, size_t *size)
+{
+	char text[SETTLE_NAME_TEXT];
 	struct settle_name name;
+	const char *kind;
 
-	if (!settle_name_from(&name, address) ||
-	    !settle_name_is_reachable(&name))
-		return -FI_EADDRNOTAVAIL;
-	settle_lock(&table->lock);
-	entry = find_locked(table, &name);
-	if (!entry)
-		entry = add_locked(table, &name);
-	if (entry) {
-		entry->address = *address;
-		entry->uses++;
-		*addr = entry->listing.addr;
+	if (!settle_name_from(&name, address))
+		return NULL;
+	kind = name.family == AF_INET ? "in" : "in6";
+	*size = (size_t)snprintf(buf, *size, "fi_sockaddr_%s://%s",
+				 name.family == AF_IB ? "ib" : kind,
+				 settle_name_text(&name, text)) +
+		1;
+	return buf;
+}
+
+static int table_set_user_id(struct fid_av *fid, fi_addr_t addr,
+			     fi_addr_t user_id, uint64_t flags settle_unused)
+{
+	return settle_av_table_set_source(&settle_to_av(fid)->table, addr,
+					  user_id) ?
+		       0 :
+		       -FI_EINVAL;
+}
+
+static struct settle_ops_av av_ops = {
+	.size = sizeof(struct settle_ops_av),
+	.insert = table_insert,
+	.insertsvc = table_insertsvc,
+	.insertsym = table_insertsym,
+	.remove = table_remove,
+	.lookup = table_lookup,
+	.straddr = table_straddr,
+	.av_set = settle_av_no_set,
+	.insert_auth_key = settle_av_no_insert_key,
+	.lookup_auth_key = settle_av_no_lookup_key,
+	.set_user_id = table_set_user_id,
+};
+
+static int open_table(struct settle_av *av, struct fi_av_attr *attr)
+{
+	if (attr->name) {
+		SETTLE_WARN(AV, "processes cannot share an address vector\n");
+		return -FI_ENOSYS;
 	}
-	settle_unlock(&table->lock);
-	return entry ? 0 : -FI_ENOMEM;
-}
-
-size_t settle_av_table_uses(struct settle_av_table *table, fi_addr_t addr)
-{
-	struct settle_av_entry *entry;
-	size_t uses;
-
-	settle_lock(&table->lock);
-	entry = at_locked(table, addr);
-	uses = entry ? entry->uses : 0;
-	settle_unlock(&table->lock);
-	return uses;
-}
-
-void settle_av_table_remove(struct settle_av_table *table, fi_addr_t addr)
-{
-	struct settle_av_entry *entry;
-
-	settle_lock(&table->lock);
-	entry = at_locked(table, addr);
-	if (entry && !--entry->uses) {
-		settle_table_remove(&table->by_name, &entry->link);
-		table->entries[addr] = NULL;
-		table->names->by_addr[addr].family = 0;
-		table->first_free = settle_min(table->first_free, addr);
-		free(entry);
+	if (attr->type > FI_AV_TABLE ||
+	    attr->flags & ~(SETTLE_AV_EVENT | FI_READ | FI_SYMMETRIC |
+			    FI_AV_USER_ID)) {
+		SETTLE_WARN(AV, "unknown type or flags of an address vector\n");
+		return -FI_EINVAL;
 	}
-	settle_unlock(&table->lock);
+	if (attr->type == FI_AV_UNSPEC)
+		attr->type = FI_AV_TABLE;
+	return settle_av_table_init(&av->table);
 }
 
-bool settle_av_table_lookup(struct settle_av_table *table, fi_addr_t addr,
-			    union settle_sockaddr *address)
+int settle_rdm_av_open(struct fid_domain *domain, struct fi_av_attr *attr,
+		       struct fid_av **fid, void *context)
 {
-	struct settle_av_entry *entry;
+	struct settle_av *av;
+	int ret = settle_av_create(domain, attr, &av_ops, context, &av);
 
-	settle_lock(&table->lock);
-	entry = at_locked(table, addr);
-	if (entry)
-		*address = entry->address;
-	settle_unlock(&table->lock);
-	return entry;
-}
-
-bool settle_av_table_set_source(struct settle_av_table *table, fi_addr_t addr,
-				fi_addr_t source)
-{
-	struct settle_av_entry *entry;
-
-	settle_lock(&table->lock);
-	entry = at_locked(table, addr);
-	if (entry)
-		entry->listing.source = source;
-	settle_unlock(&table->lock);
-	return entry;
-}
-
-struct settle_av_listing settle_av_table_find(struct settle_av_table *table,
-					      const struct settle_name *name)
-{
-	struct settle_av_listing listing = { FI_ADDR_NOTAVAIL,
-					     FI_ADDR_NOTAVAIL };
-	struct settle_av_entry *entry;
-
-	settle_lock(&table->lock);
-	entry = find_locked(table, name);
-	if (entry)
-		listing = entry->listing;
-	settle_unlock(&table->lock);
-	return listing;
+	if (ret)
+		return ret;
+	ret = open_table(av, attr);
+	if (ret)
+		fi_close(&av->fid.fid);
+	else
+		*fid = &av->fid;
+	return ret;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "rdm/cancel.h"
 
-#include "compat/socket.h"
+#include "base/socket.h"
 #include "rdm/op.h"
 #include "rdm/send.h"
 
@@ -13,7 +13,7 @@
 /* In looks: a peer that has closed is given time to finish sending first. */
 #define QUIET_BEFORE_PROBE 2
 #define LATEST_PROBE 20
-#define FENCE_PATIENCE 50
+#define FENCE_TIMEOUT 50
 
 /* What stands between an operation and its end. */
 enum hold {
@@ -91,7 +91,7 @@ static enum hold await_fence(struct settle_send *send)
 	    (conn->quiet_looks >= QUIET_BEFORE_PROBE ||
 	     send->fence_looks >= LATEST_PROBE))
 		settle_conn_probe(conn);
-	return send->fence_looks > FENCE_PATIENCE ? CONNECTION : FENCE;
+	return send->fence_looks > FENCE_TIMEOUT ? CONNECTION : FENCE;
 }
 
 static enum hold free_offered(struct settle_send *send)
@@ -177,20 +177,20 @@ static bool cut_would_lose_data(struct settle_conn *conn)
 	       settle_socket_written(fd) < conn->written + conn->answered;
 }
 
-uint64_t settle_cancel_doomed(struct settle_conn *conn)
+uint64_t settle_cancel_aborting(struct settle_conn *conn)
 {
 	bool fences = false, needs_cut = false;
 	struct settle_rdm_op *op;
 
 	settle_list_for_each_safe(&conn->ops, struct settle_rdm_op, op, link) {
-		enum hold hold = op->tx.doomed ? end_if_free(op) : FREE;
+		enum hold hold = op->tx.aborting ? end_if_free(op) : FREE;
 
 		fences |= hold == FENCE;
 		needs_cut |= hold == CONNECTION;
 	}
 	if (needs_cut && !cut_would_lose_data(conn))
 		settle_conn_cut(conn);
-	conn->has_doomed = fences || needs_cut;
+	conn->has_aborts = fences || needs_cut;
 	if (fences)
 		return FENCE_INTERVAL;
 	return needs_cut ? CUT_INTERVAL : SETTLE_NEVER;

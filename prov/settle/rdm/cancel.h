@@ -10,6 +10,6 @@
 #include "rdm/conn.h"
 
 /* Ends those that it can. Returns the time until the next look is of use. */
-uint64_t settle_cancel_doomed(struct settle_conn *conn);
+uint64_t settle_cancel_aborting(struct settle_conn *conn);
 
 #endif

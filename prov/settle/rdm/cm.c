@@ -7,7 +7,7 @@
 
 #include "base/log.h"
 #include "base/settings.h"
-#include "compat/socket.h"
+#include "base/socket.h"
 #include "rdm/target.h"
 
 /* Over tcp, a connection starts with this many receives. */
@@ -16,9 +16,9 @@
 #define FEWEST_FOR_FLOW_CONTROL 8
 #define LONGEST_RETRY_DELAY 50
 /* How long a connection may be quiet while its peer asks for a new one. */
-#define CHALLENGE_PATIENCE 500
+#define CHALLENGE_TIMEOUT 500
 /* How long a peer may keep a connection that we have given up. */
-#define STALE_PATIENCE 2000
+#define STALE_TIMEOUT 2000
 
 struct request {
 	struct settle_list link;
@@ -166,17 +166,17 @@ static int send_request(struct settle_conn *conn)
 	return fi_connect(conn->ep, info.dest_addr, &data, sizeof(data));
 }
 
-/* Lets the receives that were on trial go, unless a client is still trying. */
-static void judge(struct settle_rdm *rdm, struct settle_peer *peer,
-		  bool overdue, uint64_t now)
+/* Fails the receives that a probe was for, unless a client is still trying. */
+static void end_probe(struct settle_rdm *rdm, struct settle_peer *peer,
+		      bool overdue, uint64_t now)
 {
-	if (!peer->on_trial ||
-	    (!overdue && now < peer->last_post + SETTLE_DOUBT_DELAY))
+	if (!peer->probing ||
+	    (!overdue && now < peer->last_post + SETTLE_PROBE_DELAY))
 		return;
-	if (settle_receives_fail(rdm, peer, peer->doubt_order, peer->lost) &&
+	if (settle_receives_fail(rdm, peer, peer->probe_order, peer->lost) &&
 	    !peer->loss_counted)
 		settle_peer_report_loss(rdm, peer, peer->lost);
-	settle_peer_end_doubt(rdm, peer);
+	settle_peer_clear_suspicion(rdm, peer);
 }
 
 void settle_cm_refused(struct settle_rdm *rdm, struct settle_peer *peer,
@@ -199,9 +199,9 @@ void settle_cm_refused(struct settle_rdm *rdm, struct settle_peer *peer,
 		peer->refused = true;
 	if (overdue || peer->lost)
 		peer->lost = err;
-	judge(rdm, peer, overdue, now);
+	end_probe(rdm, peer, overdue, now);
 	if (peer->lost)
-		settle_peer_doubt(rdm, peer);
+		settle_peer_suspect(rdm, peer);
 }
 
 /*
@@ -219,7 +219,7 @@ void settle_cm_told_already(struct settle_rdm *rdm, struct settle_peer *peer)
 	peer->next_attempt = now + 1 +
 			     settle_min((now - peer->already_since) / 16,
 					LONGEST_RETRY_DELAY);
-	if (now >= peer->already_since + STALE_PATIENCE && peer->lost &&
+	if (now >= peer->already_since + STALE_TIMEOUT && peer->lost &&
 	    (rdm->quirks->verbs || peer->was_silent)) {
 		peer->incarnation++;
 		peer->already_since = 0;
@@ -270,12 +270,12 @@ static void come_up(struct settle_conn *conn)
 
 	conn->state = SETTLE_CONN_UP;
 	conn->rdm->handshakes--;
-	conn->heard = true;
+	conn->quiet_since = settle_now();
 	peer->was_connected = true;
 	peer->refused = peer->was_silent = peer->loss_counted = false;
 	peer->lost = 0;
 	peer->refusing_since = peer->already_since = peer->next_attempt = 0;
-	settle_peer_end_doubt(conn->rdm, peer);
+	settle_peer_clear_suspicion(conn->rdm, peer);
 	settle_list_for_each(&peer->receives, struct settle_rdm_op, op, link)
 		op->op.state &= ~SETTLE_OP_LOST;
 	if (conn->flushed)
@@ -291,8 +291,8 @@ static void on_connected(struct settle_conn *conn, const void *data,
 
 	if (conn->state == SETTLE_CONN_CONNECTING) {
 		if (size < sizeof(answer)) {
-			settle_conn_condemn(conn,
-					    "its accept data is too short");
+			settle_conn_protocol_error(
+				conn, "its accept data is too short");
 			return;
 		}
 		memcpy(&answer, data, sizeof(answer));
@@ -440,7 +440,7 @@ static enum verdict challenge(struct settle_conn *old, uint32_t pid)
 
 	if (!old->challenged)
 		old->challenged = now;
-	if (now < old->challenged + CHALLENGE_PATIENCE)
+	if (now < old->challenged + CHALLENGE_TIMEOUT)
 		return KEEP_OURS;
 	if (pid != old->remote_pid) {
 		settle_conn_break(old, SETTLE_END_LOST, FI_ECONNRESET);

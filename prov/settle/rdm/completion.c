@@ -89,16 +89,15 @@ static bool take_packet(struct settle_rdm *rdm, const struct settle_work *work,
 
 	if (!conn)
 		conn = sender_of(rdm, work->packet, entry->len);
-	if (!conn || conn->garbled)
+	if (!conn || conn->broke_protocol)
 		return true;
-	conn->heard = true;
 	conn->received++;
 	conn->challenged = 0;
 	if (entry->flags & FI_TAGGED)
 		return take_headerless(conn, work->packet, entry);
 	flaw = settle_wire_check_packet(work->packet, entry->len);
 	if (flaw)
-		settle_conn_condemn(conn, flaw);
+		settle_conn_protocol_error(conn, flaw);
 	else if (!dispatch(conn, work->packet))
 		return false;
 	return true;
@@ -173,7 +172,7 @@ static void handle_failed_receive(struct settle_rdm *rdm,
 			conn = sender_of(rdm, work->packet,
 					 sizeof(*work->packet));
 		if (conn)
-			settle_conn_condemn(conn, flaw);
+			settle_conn_protocol_error(conn, flaw);
 		else if (too_long)
 			settle_complain("%s", flaw);
 		settle_conn_repost(rdm, work);
@@ -184,7 +183,7 @@ static void handle_failed_receive(struct settle_rdm *rdm,
 	/* The event that ends a handshake says more than the flush does. */
 	conn->flushed = true;
 	if (too_long)
-		settle_conn_condemn(conn, flaw);
+		settle_conn_protocol_error(conn, flaw);
 	else if (conn->was_up)
 		settle_conn_break(conn, SETTLE_END_LOST, err);
 }
@@ -267,7 +266,7 @@ bool settle_completions_read(struct settle_rdm *rdm)
 		 * absent. */
 		if (!handle(rdm, (void *)((char *)rdm->batch +
 					  rdm->batch_done * rdm->entry_size))) {
-			settle_rdm_starve(rdm);
+			settle_rdm_retry_later(rdm);
 			return false;
 		}
 		rdm->completions++;

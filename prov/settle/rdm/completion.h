@@ -4,7 +4,7 @@
 #ifndef SETTLE_RDM_COMPLETION_H
 #define SETTLE_RDM_COMPLETION_H
 
-#include "rdm/state.h"
+#include "rdm/rdm.h"
 
 /* Handles one batch. False if there was none, or memory has run out. */
 bool settle_completions_read(struct settle_rdm *rdm);

@@ -3,7 +3,7 @@
 #ifndef SETTLE_RDM_CONFIG_H
 #define SETTLE_RDM_CONFIG_H
 
-#include "compat/quirks.h"
+#include "base/quirks.h"
 
 struct settle_rdm_config {
 	/* The longest message that goes in one packet, and in segments. */

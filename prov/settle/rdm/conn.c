@@ -2,7 +2,7 @@
 #include "rdm/conn.h"
 
 #include "base/log.h"
-#include "compat/socket.h"
+#include "base/socket.h"
 
 void settle_conn_break(struct settle_conn *conn, enum settle_ending ending,
 		       int err)
@@ -24,13 +24,13 @@ void settle_conn_cut(struct settle_conn *conn)
 	settle_conn_break(conn, SETTLE_END_CUT, FI_ECONNRESET);
 }
 
-void settle_conn_condemn(struct settle_conn *conn, const char *reason)
+void settle_conn_protocol_error(struct settle_conn *conn, const char *reason)
 {
 	char name[SETTLE_NAME_TEXT];
 
 	settle_complain("closing the connection to %s: %s",
 			settle_name_text(&conn->peer->name, name), reason);
-	conn->garbled = true;
+	conn->broke_protocol = true;
 	settle_conn_break(conn, SETTLE_END_LOST, FI_ECONNRESET);
 }
 
@@ -40,7 +40,7 @@ void settle_conn_watch(struct settle_conn *conn)
 		return;
 	conn->next_look = 0;
 	settle_list_append(&conn->rdm->watched, &conn->watch_link);
-	settle_rdm_alert(conn->rdm);
+	settle_ep_alert(&conn->rdm->ep);
 }
 
 /* A socket that cannot be written may still hold the peer's last messages. */
@@ -156,7 +156,7 @@ void settle_conn_note_refusal(struct settle_conn *conn, ssize_t ret)
 
 	/* Unless a completion is coming, nothing would prompt another try. */
 	if (ret == -FI_ENOMEM || (ret == -FI_EAGAIN && !is_full))
-		settle_rdm_starve(conn->rdm);
+		settle_rdm_retry_later(conn->rdm);
 	else if (ret != -FI_EAGAIN)
 		settle_conn_fail(conn, FI_ECONNRESET);
 }
@@ -250,7 +250,7 @@ static bool post_receive(struct settle_rdm *rdm, struct settle_work *work)
 			conn->credits_owed++;
 		return true;
 	}
-	settle_rdm_starve(rdm);
+	settle_rdm_retry_later(rdm);
 	if (conn) {
 		settle_conn_release_work(conn, work);
 	} else {
@@ -280,7 +280,7 @@ bool settle_fill_shared_receives(struct settle_rdm *rdm)
 			settle_work_take(&rdm->works, SETTLE_WORK_RECEIVE);
 
 		if (!work) {
-			settle_rdm_starve(rdm);
+			settle_rdm_retry_later(rdm);
 			return false;
 		}
 		rdm->shared_posted++;

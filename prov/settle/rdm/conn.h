@@ -75,8 +75,7 @@ struct settle_conn {
 
 	/* How many packets and answers to reads have come in. */
 	uint64_t received;
-	/* A packet has arrived since the timer last looked. */
-	bool heard;
+	uint64_t received_at_keepalive;
 	uint64_t quiet_since;
 	bool probing;
 	bool keepalive;
@@ -98,9 +97,9 @@ struct settle_conn {
 	bool was_up;
 	/* The core provider has failed one of its receives. */
 	bool flushed;
-	bool has_doomed;
+	bool has_aborts;
 	/* It broke the protocol, so the rest of what it sent is dropped. */
-	bool garbled;
+	bool broke_protocol;
 	bool failed_something;
 	enum settle_ending ending;
 	int err;
@@ -119,7 +118,7 @@ void settle_conn_break(struct settle_conn *conn, enum settle_ending ending,
 /* Ends it of our own accord, but lets the sends that have completed arrive. */
 void settle_conn_cut(struct settle_conn *conn);
 /* The peer has broken the protocol: says how, and ends the connection. */
-void settle_conn_condemn(struct settle_conn *conn, const char *reason);
+void settle_conn_protocol_error(struct settle_conn *conn, const char *reason);
 /* The core provider has failed a transmit. */
 void settle_conn_fail(struct settle_conn *conn, int err);
 /* Puts it before the timer. */
@@ -135,7 +134,7 @@ settle_conn_take_work(struct settle_conn *conn, enum settle_work_type type)
 	struct settle_work *work = settle_work_take(&conn->rdm->works, type);
 
 	if (settle_unlikely(!work)) {
-		settle_rdm_starve(conn->rdm);
+		settle_rdm_retry_later(conn->rdm);
 		return NULL;
 	}
 	work->conn = conn;

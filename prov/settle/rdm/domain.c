@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "rdm/domain.h"
 
+#include <sys/socket.h>
+
 #include "base/log.h"
-#include "compat/compat.h"
-#include "rdm/datatype.h"
+#include "base/compat.h"
+#include "base/datatype.h"
 #include "rdm/wire.h"
 
 /* Only rxm can copy to and from a device's memory. */
@@ -99,37 +101,36 @@ static int open_core(struct settle_rdm_domain *domain,
 		fi_close(&domain->core_fabric->fid);
 		return ret;
 	}
+	domain->base.inner = core;
 	settle_keys_init(&domain->keys, core, core_info, domain->quirks->verbs);
 	return 0;
 }
 
-int settle_rdm_domain_open(const struct settle_quirks *quirks,
-			   uint32_t api_version, const struct fi_info *info,
-			   struct settle_rdm_domain **result)
+int settle_rdm_domain_open_core(struct settle_rdm_domain *domain,
+				const struct fi_info *info)
 {
-	struct settle_rdm_domain *domain = calloc(1, sizeof(*domain));
 	struct fi_info *core_info;
 	int ret;
 
-	if (!domain)
-		return -FI_ENOMEM;
-	domain->quirks = quirks;
-	domain->api_version = api_version;
+	domain->quirks = &domain->base.fabric->quirks;
+	domain->api_version = domain->base.fabric->fid.api_version;
 	domain->atomics = info->caps & FI_ATOMIC;
-	settle_rdm_config_read(&domain->config, quirks);
+	if (info->src_addr)
+		domain->address_family =
+			((struct sockaddr *)info->src_addr)->sa_family;
+	settle_rdm_config_read(&domain->config, domain->quirks);
+	domain->config.progress_thread |=
+		info->domain_attr &&
+		info->domain_attr->data_progress == FI_PROGRESS_AUTO;
 	ret = settle_rdm_core_info(domain, info, &core_info);
-	if (!ret) {
-		ret = open_core(domain, core_info);
-		fi_freeinfo(core_info);
-	}
 	if (ret)
-		free(domain);
-	else
-		*result = domain;
+		return ret;
+	ret = open_core(domain, core_info);
+	fi_freeinfo(core_info);
 	return ret;
 }
 
-int settle_rdm_domain_close(struct settle_rdm_domain *domain)
+int settle_rdm_domain_close_core(struct settle_rdm_domain *domain)
 {
 	int ret;
 
@@ -139,20 +140,7 @@ int settle_rdm_domain_close(struct settle_rdm_domain *domain)
 		return ret;
 	fi_close(&domain->core_fabric->fid);
 	settle_keys_destroy(&domain->keys);
-	free(domain);
 	return 0;
-}
-
-uint64_t settle_rdm_region_access(const struct settle_rdm_domain *domain,
-				  uint64_t access)
-{
-	bool by_write = domain->config.rendezvous_by_write;
-
-	if (access & FI_SEND)
-		access |= by_write ? FI_WRITE : FI_REMOTE_READ;
-	if (access & FI_RECV)
-		access |= by_write ? FI_REMOTE_WRITE : FI_READ;
-	return access;
 }
 
 int settle_rdm_query_atomic(const struct settle_rdm_domain *domain,

@@ -3,10 +3,12 @@
 #ifndef SETTLE_RDM_DOMAIN_H
 #define SETTLE_RDM_DOMAIN_H
 
+#include "fabric/domain.h"
 #include "rdm/config.h"
 #include "rdm/keys.h"
 
 struct settle_rdm_domain {
+	struct settle_domain base;
 	const struct settle_quirks *quirks;
 	uint32_t api_version;
 	struct settle_rdm_config config;
@@ -14,25 +16,25 @@ struct settle_rdm_domain {
 	struct settle_keys keys;
 	/* Without FI_ATOMIC, no peer's request may touch a region. */
 	bool atomics;
+	int address_family;
 };
+
+static inline struct settle_rdm_domain *settle_to_rdm_domain(void *fid)
+{
+	return fid;
+}
 
 /* Whether that describes an endpoint that we can be. */
 bool settle_rdm_serves(const struct fi_info *info);
 
-/* It opens a fabric, which the hook must leave alone. */
-int settle_rdm_domain_open(const struct settle_quirks *quirks,
-			   uint32_t api_version, const struct fi_info *info,
-			   struct settle_rdm_domain **result);
-int settle_rdm_domain_close(struct settle_rdm_domain *domain);
+int settle_rdm_domain_open_core(struct settle_rdm_domain *domain,
+				const struct fi_info *info);
+int settle_rdm_domain_close_core(struct settle_rdm_domain *domain);
 
 /* The connected endpoints that can carry an RDM endpoint like `info`. */
 int settle_rdm_core_info(const struct settle_rdm_domain *domain,
 			 const struct fi_info *info,
 			 struct fi_info **core_info);
-
-/* What a region needs, for messages to go straight into or out of it. */
-uint64_t settle_rdm_region_access(const struct settle_rdm_domain *domain,
-				  uint64_t access);
 
 int settle_rdm_query_atomic(const struct settle_rdm_domain *domain,
 			    enum fi_datatype datatype, enum fi_op op,

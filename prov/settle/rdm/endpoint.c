@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Opening, enabling and closing an RDM endpoint. */
+#include "rdm/endpoint.h"
+
 #include <sched.h>
 #include <unistd.h>
 
@@ -8,15 +9,14 @@
 #include "base/log.h"
 #include "rdm/cm.h"
 #include "rdm/completion.h"
+#include "rdm/progress.h"
 #include "rdm/receive.h"
 #include "rdm/teardown.h"
 
 #define DEFAULT_TX_SIZE 2048
 /* How long a close waits for the adapter to send the next inject. */
-#define INJECT_PATIENCE 100
+#define INJECT_TIMEOUT 100
 #define INJECT_POLLS 100000
-
-const size_t settle_rdm_entry_size = sizeof(struct settle_rdm_op);
 
 static void close_if_open(void *object)
 {
@@ -37,7 +37,6 @@ static void destroy(struct settle_rdm *rdm)
 	settle_table_destroy(&rdm->conns_by_id);
 	settle_table_destroy(&rdm->conns_by_fid);
 	fi_freeinfo(rdm->core_info);
-	free(rdm);
 }
 
 static int open_listener(struct settle_rdm *rdm, const struct fi_info *info)
@@ -67,8 +66,8 @@ static int open_listener(struct settle_rdm *rdm, const struct fi_info *info)
 static void init_lists(struct settle_rdm *rdm)
 {
 	struct settle_list *lists[] = {
-		&rdm->claims,	&rdm->all_peers, &rdm->doubted, &rdm->losses,
-		&rdm->conns,	&rdm->blocked,	 &rdm->broken,	&rdm->watched,
+		&rdm->claims,	&rdm->all_peers, &rdm->suspects, &rdm->losses,
+		&rdm->conns,	&rdm->blocked,	 &rdm->broken,	 &rdm->watched,
 		&rdm->requests, &rdm->lingering,
 	};
 
@@ -78,22 +77,14 @@ static void init_lists(struct settle_rdm *rdm)
 		settle_match_init(&rdm->matchers[i]);
 }
 
-int settle_rdm_open(struct settle_rdm_domain *domain,
-		    const struct fi_info *info, struct settle_tracker *tracker,
-		    const struct settle_rdm_owner *owner,
-		    struct settle_rdm **result)
+int settle_rdm_open_core(struct settle_rdm *rdm, const struct fi_info *info)
 {
-	struct settle_rdm *rdm = settle_alloc_lines(sizeof(*rdm));
+	struct settle_rdm_domain *domain = settle_to_rdm_domain(rdm->ep.domain);
 	int ret;
 
-	if (!rdm)
-		return -FI_ENOMEM;
 	rdm->domain = domain;
 	rdm->config = &domain->config;
 	rdm->quirks = domain->quirks;
-	rdm->tracker = tracker;
-	rdm->owner = *owner;
-	rdm->caps = info->caps;
 	rdm->tx_size = info->tx_attr && info->tx_attr->size ?
 			       info->tx_attr->size :
 			       DEFAULT_TX_SIZE;
@@ -110,8 +101,6 @@ int settle_rdm_open(struct settle_rdm_domain *domain,
 	ret = open_listener(rdm, info);
 	if (ret)
 		destroy(rdm);
-	else
-		*result = rdm;
 	return ret;
 }
 
@@ -187,14 +176,12 @@ static int learn_name(struct settle_rdm *rdm)
 	return 0;
 }
 
-int settle_rdm_enable(struct settle_rdm *rdm, struct settle_av_table *av,
-		      bool waits)
+int settle_rdm_enable_core(struct settle_rdm *rdm, bool waits)
 {
 	int ret = 0;
 
-	if (rdm->enabled)
+	if (rdm->ep.enabled)
 		return 0;
-	rdm->av = av;
 	if (!rdm->cq) {
 		rdm->waits = waits;
 		ret = open_cq(rdm);
@@ -209,7 +196,7 @@ int settle_rdm_enable(struct settle_rdm *rdm, struct settle_av_table *av,
 	if (ret)
 		SETTLE_WARN(EP_CTRL, "cannot enable an endpoint: %s\n",
 			    fi_strerror(-ret));
-	rdm->enabled = !ret;
+	rdm->ep.enabled = !ret;
 	return ret;
 }
 
@@ -232,7 +219,7 @@ static void let_injects_leave(struct settle_rdm *rdm)
 	for (int polls = 0; polls < INJECT_POLLS && (left = count_injects(rdm));
 	     polls++) {
 		if (left < fewest)
-			limit = settle_now() + INJECT_PATIENCE;
+			limit = settle_now() + INJECT_TIMEOUT;
 		else if (settle_now() >= limit)
 			return;
 		fewest = left;
@@ -252,9 +239,9 @@ static void close_connections(struct settle_rdm *rdm)
 	settle_rdm_collect(rdm);
 }
 
-int settle_rdm_close(struct settle_rdm *rdm)
+int settle_rdm_close_core(struct settle_rdm *rdm)
 {
-	if (rdm->enabled) {
+	if (rdm->ep.enabled) {
 		rdm->closing = true;
 		settle_rdm_collect(rdm);
 		if (rdm->quirks->verbs)
@@ -267,30 +254,4 @@ int settle_rdm_close(struct settle_rdm *rdm)
 	settle_receive_drop_all(rdm);
 	destroy(rdm);
 	return 0;
-}
-
-struct fid *settle_rdm_listener(struct settle_rdm *rdm)
-{
-	return &rdm->listener->fid;
-}
-
-size_t *settle_rdm_min_multi_recv(struct settle_rdm *rdm)
-{
-	return &rdm->min_multi_recv;
-}
-
-int settle_rdm_wait_fds(struct settle_rdm *rdm, int fds[SETTLE_RDM_WAIT_FDS])
-{
-	int ret;
-
-	if (!rdm->waits)
-		return -FI_EOPBADSTATE;
-	ret = fi_control(&rdm->cq->fid, FI_GETWAIT, &fds[0]);
-	return ret ? ret : fi_control(&rdm->eq->fid, FI_GETWAIT, &fds[1]);
-}
-
-const char *settle_rdm_strerror(struct settle_rdm *rdm, int prov_errno)
-{
-	return rdm->cq ? fi_cq_strerror(rdm->cq, prov_errno, NULL, NULL, 0) :
-			 NULL;
 }

@@ -5,8 +5,8 @@
 
 #include "base/log.h"
 #include "base/settings.h"
-#include "compat/compat.h"
-#include "compat/mr_cache.h"
+#include "base/compat.h"
+#include "base/mr_cache.h"
 
 /* Where the caller chooses keys, ours stay clear of an application's. */
 #define FIRST_KEY 0x5e77000000000000ULL
@@ -26,7 +26,7 @@ struct settle_private_key {
 	 * this region is open, or the cache answers with this registration.
 	 */
 	uint64_t region_serial;
-	struct fid_mr *witness;
+	struct fid_mr *cached_mr;
 };
 
 static int register_with(struct settle_keys *keys, const void *buf, size_t len,
@@ -95,8 +95,8 @@ static void free_private(struct settle_private_key *own)
 {
 	if (own->mr)
 		fi_close(&own->mr->fid);
-	if (own->witness)
-		fi_close(&own->witness->fid);
+	if (own->cached_mr)
+		fi_close(&own->cached_mr->fid);
 	free(own);
 }
 
@@ -105,7 +105,7 @@ take_idle_locked(struct settle_keys *keys, struct settle_private_key *own)
 {
 	settle_list_remove(&own->link);
 	keys->idle_count--;
-	keys->idle_bytes -= own->witness ? own->size : 0;
+	keys->idle_bytes -= own->cached_mr ? own->size : 0;
 	return own;
 }
 
@@ -206,7 +206,7 @@ find_idle(struct settle_keys *keys, const struct settle_private_key *wanted)
 			settle_container(at, struct settle_private_key, link);
 
 		if (idle->region_serial == wanted->region_serial &&
-		    idle->witness == wanted->witness &&
+		    idle->cached_mr == wanted->cached_mr &&
 		    idle->access == wanted->access &&
 		    covers(idle->base, idle->size, (uintptr_t)wanted->base,
 			   wanted->size))
@@ -218,7 +218,7 @@ find_idle(struct settle_keys *keys, const struct settle_private_key *wanted)
 
 static bool is_reusable(const struct settle_private_key *own)
 {
-	return own->region_serial || own->witness;
+	return own->region_serial || own->cached_mr;
 }
 
 static int open_private(struct settle_keys *keys, const struct iovec *buffer,
@@ -237,8 +237,8 @@ static int open_private(struct settle_keys *keys, const struct iovec *buffer,
 		own->region_serial = region->serial;
 	else if (keys->cached && !settle_mr_cache_is_blind() &&
 		 register_with(keys, own->base, own->size, access, 0,
-			       &own->witness))
-		own->witness = NULL;
+			       &own->cached_mr))
+		own->cached_mr = NULL;
 
 	idle = is_reusable(own) ? find_idle(keys, own) : NULL;
 	if (!idle)
@@ -307,7 +307,7 @@ void settle_key_close(struct settle_keys *keys, struct settle_key *key,
 		settle_lock(&keys->lock);
 		settle_list_append(&keys->idle, &own->link);
 		keys->idle_count++;
-		keys->idle_bytes += own->witness ? own->size : 0;
+		keys->idle_bytes += own->cached_mr ? own->size : 0;
 		trim_idle_locked(keys, IDLE_KEYS);
 		settle_unlock(&keys->lock);
 	}

@@ -40,7 +40,7 @@ struct settle_peer *settle_peer_get(struct settle_rdm *rdm,
 	peer->name = name;
 	peer->address = *address;
 	settle_list_init(&peer->receives);
-	settle_list_init(&peer->doubt_link);
+	settle_list_init(&peer->suspect_link);
 	settle_list_init(&peer->loss_link);
 	settle_list_append(&rdm->all_peers, &peer->link);
 	settle_table_insert(&rdm->peers, &peer->by_name,
@@ -73,7 +73,7 @@ int settle_peer_resolve(struct settle_rdm *rdm, fi_addr_t addr,
 {
 	union settle_sockaddr address;
 
-	if (!settle_av_table_lookup(rdm->av, addr, &address)) {
+	if (!settle_av_table_lookup(&rdm->ep.av->table, addr, &address)) {
 		SETTLE_WARN(EP_DATA,
 			    "address %" PRIu64
 			    " is not in the address vector\n",
@@ -89,7 +89,8 @@ int settle_peer_resolve(struct settle_rdm *rdm, fi_addr_t addr,
 
 void settle_peer_remember(struct settle_rdm *rdm, struct settle_peer *peer)
 {
-	fi_addr_t addr = settle_av_table_find(rdm->av, &peer->name).addr;
+	fi_addr_t addr =
+		settle_av_table_find(&rdm->ep.av->table, &peer->name).addr;
 
 	if (addr != FI_ADDR_NOTAVAIL)
 		settle_peer_at(rdm, addr, &peer);
@@ -116,7 +117,7 @@ void settle_peer_report_loss(struct settle_rdm *rdm, struct settle_peer *peer,
 {
 	struct settle_name forgotten;
 
-	atomic_fetch_add(rdm->owner.peers_lost, 1);
+	atomic_fetch_add(&rdm->ep.status.peers_lost, 1);
 	peer->unread_loss = err;
 	peer->loss_counted = true;
 	if (!settle_list_empty(&peer->loss_link))
@@ -126,23 +127,25 @@ void settle_peer_report_loss(struct settle_rdm *rdm, struct settle_peer *peer,
 		settle_peer_take_loss(rdm, &forgotten);
 }
 
-void settle_peer_doubt(struct settle_rdm *rdm, struct settle_peer *peer)
+void settle_peer_suspect(struct settle_rdm *rdm, struct settle_peer *peer)
 {
-	if (!settle_list_empty(&peer->doubt_link) ||
+	if (!settle_list_empty(&peer->suspect_link) ||
 	    settle_list_empty(&peer->receives) ||
 	    settle_settings()->keep_receives)
 		return;
-	peer->doubt_time = settle_now() + SETTLE_DOUBT_DELAY;
-	peer->doubt_order = rdm->receives_posted;
-	settle_list_append(&rdm->doubted, &settle_peer_hold(peer)->doubt_link);
-	settle_rdm_alert(rdm);
+	peer->probe_time = settle_now() + SETTLE_PROBE_DELAY;
+	peer->probe_order = rdm->receives_posted;
+	settle_list_append(&rdm->suspects,
+			   &settle_peer_hold(peer)->suspect_link);
+	settle_ep_alert(&rdm->ep);
 }
 
-void settle_peer_end_doubt(struct settle_rdm *rdm, struct settle_peer *peer)
+void settle_peer_clear_suspicion(struct settle_rdm *rdm,
+				 struct settle_peer *peer)
 {
-	if (settle_list_empty(&peer->doubt_link))
+	if (settle_list_empty(&peer->suspect_link))
 		return;
-	peer->on_trial = false;
-	settle_list_remove(&peer->doubt_link);
+	peer->probing = false;
+	settle_list_remove(&peer->suspect_link);
 	settle_peer_put(rdm, peer);
 }

@@ -6,7 +6,7 @@
 #ifndef SETTLE_RDM_PEER_H
 #define SETTLE_RDM_PEER_H
 
-#include "rdm/state.h"
+#include "rdm/rdm.h"
 
 struct settle_peer {
 	/* The connection that posts use, in any state. */
@@ -32,11 +32,12 @@ struct settle_peer {
 	uint64_t next_attempt;
 	uint64_t last_post;
 
-	/* When to connect in order to judge the receives up to that order. */
-	struct settle_list doubt_link;
-	uint64_t doubt_time;
-	uint64_t doubt_order;
-	bool on_trial;
+	/* When to connect to learn the fate of the receives up to that order.
+	 */
+	struct settle_list suspect_link;
+	uint64_t probe_time;
+	uint64_t probe_order;
+	bool probing;
 
 	struct settle_list loss_link;
 	int unread_loss;
@@ -79,10 +80,11 @@ void settle_peer_report_loss(struct settle_rdm *rdm, struct settle_peer *peer,
 int settle_peer_take_loss(struct settle_rdm *rdm, struct settle_name *name);
 
 /* It is lost. If it has directed receives, find out soon whether it is back. */
-void settle_peer_doubt(struct settle_rdm *rdm, struct settle_peer *peer);
-void settle_peer_end_doubt(struct settle_rdm *rdm, struct settle_peer *peer);
+void settle_peer_suspect(struct settle_rdm *rdm, struct settle_peer *peer);
+void settle_peer_clear_suspicion(struct settle_rdm *rdm,
+				 struct settle_peer *peer);
 
 /* How long a client has, from posting a receive, to reach a restarted peer. */
-#define SETTLE_DOUBT_DELAY 500
+#define SETTLE_PROBE_DELAY 500
 
 #endif

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The way in for every data transfer call. */
+#include "rdm/post.h"
+
 #include "base/log.h"
 #include "rdm/atomic.h"
 #include "rdm/cm.h"
+#include "rdm/progress.h"
 #include "rdm/receive.h"
 #include "rdm/rma.h"
 #include "rdm/send.h"
@@ -47,9 +49,9 @@ static int check(const struct settle_rdm *rdm,
 		 const struct settle_request *request,
 		 const struct settle_queue *queue)
 {
-	if (!rdm->enabled)
+	if (!rdm->ep.enabled)
 		return refuse(-FI_EOPBADSTATE, "the endpoint is not enabled");
-	if (!queue->stream && !request->inject)
+	if (!queue->backlog && !request->inject)
 		return refuse(-FI_ENOCQ,
 			      "that direction has no completion queue");
 	if (request->count > SETTLE_IOV_LIMIT)
@@ -103,14 +105,18 @@ static ssize_t transmit(struct settle_rdm *rdm,
 	return settle_send_post(conn, request);
 }
 
-ssize_t settle_rdm_post(struct settle_rdm *rdm,
-			const struct settle_request *request)
+ssize_t settle_rdm_post(struct settle_ep *ep, struct settle_request *request)
 {
-	bool receives = settle_kind_receives(request->kind);
+	struct settle_rdm *rdm = settle_to_rdm(ep);
 	struct settle_queue *queue =
-		receives ? &rdm->tracker->rq_list : &rdm->tracker->sq_list;
-	ssize_t ret = check(rdm, request, queue);
+		settle_tracker_queue(&ep->track, request->kind);
+	ssize_t ret;
 
+	if (request->kind == SETTLE_RECV && request->flags & FI_MULTI_RECV)
+		request->kind = SETTLE_MULTI_RECV;
+	request->silent = settle_ep_direction(ep, request->kind)->selective &&
+			  !(request->flags & FI_COMPLETION);
+	ret = check(rdm, request, queue);
 	if (settle_unlikely(ret))
 		return ret;
 	/* A program may probe, or retry a post, without ever reading a queue.
@@ -120,13 +126,13 @@ ssize_t settle_rdm_post(struct settle_rdm *rdm,
 	if (!request->inject && !settle_queue_has_room(queue) &&
 	    !settle_queue_grow(queue))
 		ret = -FI_EAGAIN;
-	else if (receives)
+	else if (settle_kind_receives(request->kind))
 		ret = settle_receive_post(rdm, request);
 	else
 		ret = transmit(rdm, request);
 	if (ret == -FI_EAGAIN)
 		settle_rdm_progress(rdm);
 	else if (settle_unlikely(!settle_list_empty(&rdm->broken)))
-		settle_rdm_alert(rdm);
+		settle_ep_alert(&rdm->ep);
 	return ret;
 }

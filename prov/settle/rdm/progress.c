@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* One round of all that the endpoint does by itself. */
+#include "rdm/progress.h"
+
 #include "rdm/cm.h"
 #include "rdm/completion.h"
 #include "rdm/teardown.h"
@@ -64,7 +65,7 @@ static void settle_connections(struct settle_rdm *rdm)
 		settle_cm_answer_requests(rdm);
 	}
 	if (!settle_list_empty(&rdm->broken))
-		settle_rdm_starve(rdm);
+		settle_rdm_retry_later(rdm);
 }
 
 static bool events_are_due(struct settle_rdm *rdm, bool busy)
@@ -86,10 +87,10 @@ void settle_rdm_progress(struct settle_rdm *rdm)
 {
 	bool busy;
 
-	if (settle_unlikely(!rdm->enabled))
+	if (settle_unlikely(!rdm->ep.enabled))
 		return;
-	if (settle_unlikely(rdm->starved)) {
-		rdm->starved = false;
+	if (settle_unlikely(rdm->needs_retry)) {
+		rdm->needs_retry = false;
 		settle_fill_shared_receives(rdm);
 	}
 	busy = settle_completions_read(rdm);
@@ -104,7 +105,7 @@ void settle_rdm_progress(struct settle_rdm *rdm)
 
 void settle_rdm_collect(struct settle_rdm *rdm)
 {
-	if (!rdm->enabled)
+	if (!rdm->ep.enabled)
 		return;
 	settle_completions_drain(rdm);
 	rdm->next_events = 0;
@@ -115,7 +116,8 @@ int settle_rdm_trywait(struct settle_rdm *rdm)
 {
 	int ret = 0;
 
-	for (int round = 0; rdm->enabled && round < TRYWAIT_ROUNDS; round++) {
+	for (int round = 0; rdm->ep.enabled && round < TRYWAIT_ROUNDS;
+	     round++) {
 		struct fid *queues[] = { &rdm->cq->fid, &rdm->eq->fid };
 
 		rdm->next_events = 0;

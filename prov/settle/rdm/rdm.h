@@ -1,116 +1,146 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * The RDM endpoint: reliable datagrams over the core provider's connected
- * endpoints, in ofi_rxm's wire protocol. It keeps its operations in a tracker,
- * and ends each of them there. The caller serialises all calls on an endpoint
- * and on the queues and counters that its tracker completes to.
+ * endpoints, in ofi_rxm's wire protocol. Its engine's lock covers all of it.
  */
 #ifndef SETTLE_RDM_RDM_H
 #define SETTLE_RDM_RDM_H
 
-#include "rdm/av.h"
+#include "fabric/ep.h"
 #include "rdm/domain.h"
-#include "track/tracker.h"
+#include "rdm/match.h"
+#include "rdm/work.h"
+#include "track/request.h"
 
-#include <rdma/fi_atomic.h>
-#include <rdma/fi_rma.h>
+#define SETTLE_COMPLETION_BATCH 32
 
-struct settle_rdm;
-
-struct settle_rdm_owner {
-	/* Asks for settle_rdm_service at the next opportunity. */
-	void (*alert)(void *context);
-	void *context;
-	_Atomic uint64_t *peers_lost;
-};
-
-/* The vectors of a fetch or compare; a plain atomic has neither. */
-struct settle_operands {
-	bool fetches;
-	bool compares;
-	const struct fi_ioc *compare;
-	void **compare_desc;
-	size_t compare_count;
-	struct fi_ioc *result;
-	void **result_desc;
-	size_t result_count;
-};
-
-/* Any of the data transfer calls. */
-struct settle_request {
-	enum settle_kind kind;
-	/* One of the fi_inject calls, which have no context and no entry. */
-	bool inject;
-	/* Its success is not to be reported. */
-	bool silent;
-	uint64_t flags;
-	void *context;
-	fi_addr_t addr;
-	const struct iovec *iov;
-	void **desc;
-	size_t count;
-	size_t len;
-	uint64_t tag;
-	uint64_t ignore;
-	uint64_t data;
+/* An operation's entry in the tracker, with what the protocol adds to it. */
+struct settle_rdm_op {
+	struct settle_op op;
+	/* On its connection's list; if it is a directed receive, its peer's. */
+	struct settle_list link;
 	union {
 		struct {
-			const struct fi_rma_iov *remote;
-			size_t remote_count;
-		};
+			struct settle_conn *conn;
+			/* At most one of these. */
+			struct settle_work *work;
+			struct settle_send *send;
+			/* A failure that the operation itself caused. */
+			int err;
+			int prov_errno;
+			/* It was cancelled or is overdue, and must end now. */
+			bool aborting;
+		} tx;
 		struct {
-			const struct fi_msg_atomic *atomic;
-			const struct settle_operands *operands;
-		};
+			struct settle_posted posted;
+			/* Of a multi-receive buffer: what is left. */
+			struct iovec buffer;
+			void *desc;
+			union {
+				/* In place of those, if there are several. */
+				struct settle_vector *vector;
+				/* Entries for the messages that are landing. */
+				struct settle_op *spares;
+			};
+			uint32_t landing;
+			/* Why a buffer with messages landing was withdrawn. */
+			int err;
+		} rx;
 	};
 };
 
-/* endpoint.c */
-/* For the pool of the trackers. */
-extern const size_t settle_rdm_entry_size;
-int settle_rdm_open(struct settle_rdm_domain *domain,
-		    const struct fi_info *info, struct settle_tracker *tracker,
-		    const struct settle_rdm_owner *owner,
-		    struct settle_rdm **result);
-/* With `waits`, it has descriptors to sleep on. */
-int settle_rdm_enable(struct settle_rdm *rdm, struct settle_av_table *av,
-		      bool waits);
-/*
- * Stops the transport, and leaves what is unfinished in the tracker. If the
- * core provider will not stop, the endpoint is good only for another close.
- */
-int settle_rdm_close(struct settle_rdm *rdm);
-/* The object that has the endpoint's address. */
-struct fid *settle_rdm_listener(struct settle_rdm *rdm);
-size_t *settle_rdm_min_multi_recv(struct settle_rdm *rdm);
-#define SETTLE_RDM_WAIT_FDS 2
-int settle_rdm_wait_fds(struct settle_rdm *rdm, int fds[SETTLE_RDM_WAIT_FDS]);
-/* NULL before the enable. */
-const char *settle_rdm_strerror(struct settle_rdm *rdm, int prov_errno);
+struct settle_rdm {
+	struct settle_ep ep;
+	struct settle_rdm_domain *domain;
+	const struct settle_rdm_config *config;
+	const struct settle_quirks *quirks;
+	size_t tx_size;
+	size_t max_size;
+	size_t min_multi_recv;
+	struct settle_thread *thread;
+	/* It is closing, so it starts nothing new. */
+	bool closing;
 
-/* post.c */
-ssize_t settle_rdm_post(struct settle_rdm *rdm,
-			const struct settle_request *request);
+	/* The core provider's objects. */
+	struct fi_info *core_info;
+	struct fid_eq *eq;
+	struct fid_pep *listener;
+	struct fid_cq *cq;
+	struct fid_ep *srx;
+	bool waits;
+	bool listening;
+	struct settle_name name;
 
-/* progress.c */
-void settle_rdm_progress(struct settle_rdm *rdm);
-/* The same, until nothing more has happened. */
-void settle_rdm_collect(struct settle_rdm *rdm);
-/* As fi_trywait, for the descriptors above. */
-int settle_rdm_trywait(struct settle_rdm *rdm);
+	struct settle_works works;
+	size_t shared_posted;
 
-/* control.c */
-/* Runs the timers, and returns when to call again. */
-uint64_t settle_rdm_service(struct settle_rdm *rdm, uint64_t now);
-/* Ends a receive as cancelled, unless it has matched. */
-void settle_rdm_withdraw(struct settle_rdm *rdm, struct settle_op *op);
-/* Has the next service end a transmit, and do what frees its buffer. */
-void settle_rdm_doom(struct settle_op *op);
-int settle_rdm_disconnect(struct settle_rdm *rdm, fi_addr_t addr);
-/* That index is about to leave the address vector, and then has left. */
-void settle_rdm_leave(struct settle_rdm *rdm, fi_addr_t addr);
-void settle_rdm_forget(struct settle_rdm *rdm, fi_addr_t addr);
-/* The error of the oldest unread loss, or 0. */
-int settle_rdm_read_loss(struct settle_rdm *rdm, struct settle_name *name);
+	/* Plain and tagged, by enum settle_wire_op. */
+	struct settle_matcher matchers[2];
+	uint64_t receives_posted;
+	/* Messages that a peek has claimed, by the application's context. */
+	struct settle_table claimed;
+	struct settle_list claims;
+
+	/* Sends and arrivals that a peer's packet can name. */
+	struct settle_table sends;
+	struct settle_table arrivals;
+	uint64_t next_msg_id;
+	/* Held for cancelled sends that the peer may yet receive. */
+	size_t copied_bytes;
+
+	struct settle_table peers;
+	struct settle_list all_peers;
+	struct settle_peer **by_addr;
+	size_t addr_capacity;
+	/* Lost peers that have directed receives, and unread losses. */
+	struct settle_list suspects;
+	struct settle_list losses;
+	size_t loss_count;
+
+	struct settle_list conns;
+	struct settle_table conns_by_id;
+	struct settle_table conns_by_fid;
+	uint32_t next_conn_id;
+	size_t handshakes;
+	/* Connections with something left to post, or waiting to be closed. */
+	struct settle_list blocked;
+	struct settle_list broken;
+	/* Those that need a look from the timer. */
+	struct settle_list watched;
+	struct settle_list requests;
+	struct settle_list lingering;
+	int socket_hint;
+
+	/* Completions that have been read, and how many have been handled. */
+	struct fi_cq_tagged_entry batch[SETTLE_COMPLETION_BATCH];
+	size_t entry_size;
+	size_t batch_size;
+	size_t batch_done;
+	uint64_t batch_number;
+	uint64_t completions;
+	/* Memory has run out, so progress must be tried again unprompted. */
+	bool needs_retry;
+	bool retry_scheduled;
+	uint64_t next_events;
+	uint64_t next_keepalive;
+	bool keeping_alive;
+};
+
+static inline struct settle_rdm_op *settle_rdm_op(struct settle_op *op)
+{
+	return settle_container(op, struct settle_rdm_op, op);
+}
+
+static inline struct settle_rdm *settle_to_rdm(void *fid)
+{
+	return fid;
+}
+
+static inline void settle_rdm_retry_later(struct settle_rdm *rdm)
+{
+	if (!rdm->retry_scheduled)
+		settle_ep_alert(&rdm->ep);
+	rdm->needs_retry = rdm->retry_scheduled = true;
+}
 
 #endif

@@ -64,8 +64,8 @@ bool settle_receive_on_message(struct settle_conn *conn,
 	struct settle_posted *posted;
 
 	if (header->type == SETTLE_PACKET_SEGMENT && conn->segmented) {
-		settle_conn_condemn(conn,
-				    "a segmented message began within another");
+		settle_conn_protocol_error(
+			conn, "a segmented message began within another");
 		return true;
 	}
 	posted = settle_match_find_posted(matcher, conn->peer,
@@ -117,7 +117,7 @@ static void answer(struct settle_rdm *rdm, const struct settle_request *request,
 		   const struct settle_message *message)
 {
 	struct settle_rdm_op *op = settle_op_accept(
-		&rdm->tracker->rq_list, request,
+		&rdm->ep.track.rq_list, request,
 		request->flags & (FI_CLAIM | FI_DISCARD) ? SETTLE_CLAIM :
 							   SETTLE_TRECV);
 	struct settle_err_entry result = {
@@ -132,7 +132,7 @@ static void answer(struct settle_rdm *rdm, const struct settle_request *request,
 	if (request->flags & FI_PEEK)
 		op->op.state &= ~SETTLE_OP_SILENT;
 	op->op.state |= SETTLE_OP_COUNTED;
-	settle_finish(&op->op, &result);
+	settle_op_finish(op, &result);
 }
 
 static void peek(struct settle_rdm *rdm, const struct settle_request *request,
@@ -154,7 +154,7 @@ static void peek(struct settle_rdm *rdm, const struct settle_request *request,
 static ssize_t claim(struct settle_rdm *rdm,
 		     const struct settle_request *request)
 {
-	struct settle_queue *queue = &rdm->tracker->rq_list;
+	struct settle_queue *queue = &rdm->ep.track.rq_list;
 	struct settle_table_link *link =
 		settle_table_find(&rdm->claimed, (uintptr_t)request->context);
 	struct settle_rdm_op *op = NULL;
@@ -185,7 +185,7 @@ static void await_peer(struct settle_rdm *rdm, struct settle_rdm_op *op,
 	if (!peer->lost)
 		return;
 	op->op.state |= SETTLE_OP_LOST;
-	settle_peer_doubt(rdm, peer);
+	settle_peer_suspect(rdm, peer);
 }
 
 static ssize_t receive(struct settle_rdm *rdm,
@@ -194,7 +194,7 @@ static ssize_t receive(struct settle_rdm *rdm,
 		       struct settle_message *message)
 {
 	struct settle_matcher *matcher = settle_matcher_of(rdm, request->kind);
-	struct settle_queue *queue = &rdm->tracker->rq_list;
+	struct settle_queue *queue = &rdm->ep.track.rq_list;
 	struct settle_rdm_op *op = settle_op_next(queue);
 	bool posts = !message || request->kind == SETTLE_MULTI_RECV;
 
@@ -228,7 +228,8 @@ ssize_t settle_receive_post(struct settle_rdm *rdm,
 
 	if (flags & (FI_CLAIM | FI_DISCARD) && !(flags & FI_PEEK))
 		return claim(rdm, request);
-	if (rdm->caps & FI_DIRECTED_RECV && request->addr != FI_ADDR_UNSPEC) {
+	if (rdm->ep.caps & FI_DIRECTED_RECV &&
+	    request->addr != FI_ADDR_UNSPEC) {
 		int ret = settle_peer_at(rdm, request->addr, &selector.peer);
 
 		if (ret)
@@ -253,7 +254,7 @@ static void drop_messages(struct settle_rdm *rdm, struct settle_list *messages)
 
 void settle_receive_drop_all(struct settle_rdm *rdm)
 {
-	struct settle_queue *queue = &rdm->tracker->rq_list;
+	struct settle_queue *queue = &rdm->ep.track.rq_list;
 
 	for (struct settle_op *op = settle_queue_first(queue); op;
 	     op = settle_queue_next(queue, op))

@@ -74,7 +74,7 @@ bool settle_rma_report_write(struct settle_rdm *rdm,
 			     const struct settle_conn *conn,
 			     const struct fi_cq_tagged_entry *entry)
 {
-	struct settle_stream *stream = rdm->tracker->rq_list.stream;
+	struct settle_backlog *backlog = rdm->ep.track.rq_list.backlog;
 	struct settle_err_entry result = {
 		.entry = { .flags =
 				   FI_RMA | FI_REMOTE_WRITE | FI_REMOTE_CQ_DATA,
@@ -83,17 +83,19 @@ bool settle_rma_report_write(struct settle_rdm *rdm,
 		.src_addr = FI_ADDR_NOTAVAIL,
 	};
 
-	if (stream) {
-		struct settle_op *spare = settle_backlog_take(&stream->backlog);
+	if (backlog) {
+		struct settle_op *spare = settle_backlog_get_spare(backlog);
 
 		if (!spare)
 			return false;
-		if (conn && rdm->caps & FI_SOURCE)
+		if (conn && rdm->ep.caps & FI_SOURCE)
 			result.src_addr =
-				settle_av_table_find(rdm->av, &conn->peer->name)
+				settle_av_table_find(&rdm->ep.av->table,
+						     &conn->peer->name)
 					.source;
-		settle_stream_write(stream, spare, &result);
+		settle_backlog_append(backlog, spare, &result, 0);
 	}
-	settle_tally_add(rdm->tracker->counters[SETTLE_COUNT_REMOTE_WRITE], 0);
+	settle_counter_add(rdm->ep.track.counters[SETTLE_COUNT_REMOTE_WRITE],
+			   0);
 	return true;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "rdm/send.h"
 
-#include "compat/socket.h"
+#include "base/socket.h"
 #include "rdm/op.h"
 
 static bool run(struct settle_conn *conn, struct settle_task *task);
@@ -10,7 +10,7 @@ static inline struct settle_rdm_op *
 accept_op(struct settle_conn *conn, const struct settle_request *request)
 {
 	struct settle_rdm_op *op = settle_op_accept(
-		&conn->rdm->tracker->sq_list, request, request->kind);
+		&conn->rdm->ep.track.sq_list, request, request->kind);
 
 	memset(&op->tx, 0, sizeof(op->tx));
 	op->tx.conn = conn;
@@ -105,7 +105,7 @@ void settle_send_finish(struct settle_send *send, int err)
 	struct settle_rdm_op *op = send->op;
 
 	if (send->inject)
-		settle_tracker_count(send->conn->rdm->tracker, SETTLE_ATOMIC,
+		settle_tracker_count(&send->conn->rdm->ep.track, SETTLE_ATOMIC,
 				     err);
 	if (send->outstanding)
 		disown_works(send);
@@ -402,7 +402,8 @@ struct settle_send *settle_send_answered(struct settle_conn *conn,
 
 	if (send && send->conn == conn && send->state == state)
 		return send;
-	settle_conn_condemn(conn, "a reply answers nothing that was sent");
+	settle_conn_protocol_error(conn,
+				   "a reply answers nothing that was sent");
 	return NULL;
 }
 

@@ -17,7 +17,7 @@ static inline void unpost(struct settle_rdm *rdm, struct settle_rdm_op *op)
 
 static struct settle_backlog *backlog_of(struct settle_rdm_op *op)
 {
-	return &op->op.queue->stream->backlog;
+	return op->op.queue->backlog;
 }
 
 static struct settle_op *pop_spare(struct settle_rdm_op *op)
@@ -35,7 +35,7 @@ static void free_extras(struct settle_rdm_op *op)
 		op->rx.vector = NULL;
 	}
 	while (op->rx.spares)
-		settle_backlog_give(backlog_of(op), pop_spare(op));
+		settle_backlog_put_spare(backlog_of(op), pop_spare(op));
 }
 
 /*
@@ -52,7 +52,7 @@ static bool aim_at_slice(struct settle_rdm *rdm, struct settle_rdm_op *op,
 	rest->iov_len -= len;
 	op->rx.landing++;
 	if (rest->iov_len && rest->iov_len >= rdm->min_multi_recv)
-		spare = settle_backlog_take(backlog_of(op));
+		spare = settle_backlog_get_spare(backlog_of(op));
 	if (spare) {
 		spare->next = op->rx.spares;
 		op->rx.spares = spare;
@@ -85,8 +85,9 @@ bool settle_target_aim(struct settle_rdm *rdm, struct settle_rdm_op *op,
 static fi_addr_t source_of(struct settle_rdm *rdm,
 			   const struct settle_peer *peer)
 {
-	return rdm->caps & FI_SOURCE ?
-		       settle_av_table_find(rdm->av, &peer->name).source :
+	return rdm->ep.caps & FI_SOURCE ?
+		       settle_av_table_find(&rdm->ep.av->table, &peer->name)
+			       .source :
 		       FI_ADDR_NOTAVAIL;
 }
 
@@ -98,14 +99,15 @@ bool settle_target_fill(struct settle_rdm *rdm, struct settle_rdm_op *op,
 	fi_addr_t source;
 
 	if (op->op.kind == SETTLE_MULTI_RECV || op->rx.vector ||
-	    header->size > op->rx.buffer.iov_len || rdm->caps & FI_SOURCE_ERR)
+	    header->size > op->rx.buffer.iov_len ||
+	    rdm->ep.caps & FI_SOURCE_ERR)
 		return false;
 	source = source_of(rdm, peer);
 	if (header->size)
 		memcpy(op->rx.buffer.iov_base, payload, header->size);
 	unpost(rdm, op);
-	settle_succeed(
-		&op->op,
+	settle_complete_success(
+		&op->op, backlog_of(op),
 		(struct fi_cq_tagged_entry){
 			.flags = settle_kind_flags(op->op.kind) | data_flag,
 			.len = header->size,
@@ -145,7 +147,7 @@ static struct settle_err_entry outcome(struct settle_rdm *rdm,
 	result.olen = message->size - target->vector.len;
 	if (result.olen) {
 		result.err = FI_ETRUNC;
-	} else if (rdm->caps & FI_SOURCE_ERR && rdm->caps & FI_SOURCE &&
+	} else if (rdm->ep.caps & FI_SOURCE_ERR && rdm->ep.caps & FI_SOURCE &&
 		   result.src_addr == FI_ADDR_NOTAVAIL) {
 		result.err = FI_EADDRNOTAVAIL;
 		result.err_data = sender;
@@ -165,7 +167,7 @@ static void release_buffer(struct settle_rdm_op *op)
 		settle_op_fail(op, op->rx.err);
 	} else {
 		op->op.state |= SETTLE_OP_COUNTED;
-		settle_finish(&op->op, &result);
+		settle_op_finish(op, &result);
 	}
 }
 
@@ -178,16 +180,16 @@ static void finish_slice(struct settle_rdm *rdm, struct settle_rdm_op *op,
 	if (last && !lost && !op->rx.err) {
 		free_extras(op);
 		result->entry.flags |= FI_MULTI_RECV;
-		settle_finish(&op->op, result);
+		settle_op_finish(op, result);
 		return;
 	}
 	if (!lost)
-		settle_tracker_count(rdm->tracker, SETTLE_RECV, result->err);
+		settle_tracker_count(&rdm->ep.track, SETTLE_RECV, result->err);
 	if (!lost && (result->err || !(op->op.state & SETTLE_OP_SILENT)))
-		settle_stream_write(op->op.queue->stream, pop_spare(op),
-				    result);
+		settle_backlog_append(op->op.queue->backlog, pop_spare(op),
+				      result, 0);
 	else if (op->rx.spares)
-		settle_backlog_give(backlog_of(op), pop_spare(op));
+		settle_backlog_put_spare(backlog_of(op), pop_spare(op));
 	if (last)
 		release_buffer(op);
 }
@@ -215,7 +217,7 @@ void settle_target_finish(struct settle_rdm *rdm,
 	if (op->op.kind == SETTLE_MULTI_RECV)
 		finish_slice(rdm, op, &result, lost);
 	else
-		settle_finish(&op->op, &result);
+		settle_op_finish(op, &result);
 }
 
 void settle_receive_fail(struct settle_rdm *rdm, struct settle_rdm_op *op,

@@ -6,7 +6,7 @@
 
 #include "base/log.h"
 #include "base/settings.h"
-#include "compat/socket.h"
+#include "base/socket.h"
 #include "rdm/arrival.h"
 #include "rdm/cm.h"
 #include "rdm/op.h"
@@ -36,7 +36,7 @@ static void start_lingering(struct settle_conn *conn)
 	shutdown(socket->fd, SHUT_WR);
 	settle_socket_keep_alive(socket->fd, settle_settings()->keepalive);
 	settle_list_append(&conn->rdm->lingering, &socket->link);
-	settle_rdm_alert(conn->rdm);
+	settle_ep_alert(&conn->rdm->ep);
 }
 
 static bool is_open(int fd)
@@ -77,7 +77,7 @@ void settle_teardown_stop(struct settle_conn *conn)
 	if (ret) {
 		SETTLE_WARN(EP_CTRL, "cannot close a connection: %s\n",
 			    fi_strerror(-ret));
-		settle_rdm_starve(rdm);
+		settle_rdm_retry_later(rdm);
 	} else {
 		settle_table_remove(&rdm->conns_by_fid, &conn->by_fid);
 		conn->ep = NULL;
@@ -89,7 +89,7 @@ void settle_inject_end(struct settle_conn *conn, const struct settle_work *work,
 		       int err)
 {
 	if (work->kind != SETTLE_KINDS)
-		settle_tracker_count(conn->rdm->tracker, work->kind, err);
+		settle_tracker_count(&conn->rdm->ep.track, work->kind, err);
 	conn->failed_something |= err;
 }
 
@@ -110,8 +110,8 @@ static void end_transfers(struct settle_conn *conn)
 	settle_list_for_each_safe(&conn->sends, struct settle_send, send,
 				  link) {
 		if (send->inject) {
-			settle_tracker_count(conn->rdm->tracker, SETTLE_ATOMIC,
-					     conn->err);
+			settle_tracker_count(&conn->rdm->ep.track,
+					     SETTLE_ATOMIC, conn->err);
 			conn->failed_something = true;
 		}
 		settle_send_destroy(send, true);
@@ -135,7 +135,7 @@ static void fail_transmits(struct settle_conn *conn)
 
 		conn->failed_something |= !own.err;
 		if (own.err)
-			settle_finish(&op->op, &own);
+			settle_op_finish(op, &own);
 		else
 			settle_op_fail(op, conn->err);
 	}
@@ -166,7 +166,7 @@ static void end_handshake(struct settle_conn *conn)
 		/* It was there a moment ago, and may have died since. */
 		settle_peer_remember(conn->rdm, peer);
 		peer->lost = conn->err;
-		settle_peer_doubt(conn->rdm, peer);
+		settle_peer_suspect(conn->rdm, peer);
 	}
 }
 

@@ -3,7 +3,7 @@
 
 #include <arpa/inet.h>
 
-#include "rdm/datatype.h"
+#include "base/datatype.h"
 
 _Static_assert(sizeof(struct settle_connect_data) == 24 &&
 		       sizeof(struct settle_accept_data) == 16 &&

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/board.h"
+#include "status/layout.h"
 #include "tool/tool.h"
 
 static long parse_number(const char *text)
@@ -124,9 +124,9 @@ static int open_if_regular(int fds, const char *name)
 }
 
 /* Returns a descriptor, or a negative errno: -ENOENT if it has no such file. */
-static int open_board(int directory)
+static int open_status(int directory)
 {
-	static const char wanted[] = "/memfd:" SETTLE_BOARD_FILE " (deleted)";
+	static const char wanted[] = "/memfd:" SETTLE_STATUS_FILE " (deleted)";
 	int fds = openat(directory, "fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	DIR *listing = fds < 0 ? NULL : fdopendir(fds);
 	const struct dirent *entry;
@@ -158,7 +158,7 @@ static const char no_layer[] =
 
 static const char *read_in(int directory, struct process *process)
 {
-	int fd = open_board(directory);
+	int fd = open_status(directory);
 	const char *error = NULL;
 
 	if (fd == -EACCES || fd == -EPERM)

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/board.h"
+#include "status/layout.h"
 #include "tool/tool.h"
 
 #define TRIES 5
@@ -14,7 +14,7 @@
 struct reader {
 	int fd;
 	uint64_t now;
-	struct settle_board board;
+	struct settle_status_header header;
 	size_t records_left;
 	bool torn;
 };
@@ -25,9 +25,9 @@ static bool fetch(const struct reader *reader, const void *pointer, void *to,
 {
 	uint64_t address = (uintptr_t)pointer;
 
-	for (uint64_t i = 0; i < reader->board.segment_count; i++) {
+	for (uint64_t i = 0; i < reader->header.segment_count; i++) {
 		const struct settle_segment *segment =
-			&reader->board.segments[i];
+			&reader->header.segments[i];
 		uint64_t within = address - segment->address;
 		uint64_t offset = segment->offset + within;
 
@@ -49,41 +49,41 @@ static bool fetch_record(struct reader *reader, const void *pointer, void *to,
 }
 
 static struct settle_name name_of(const struct reader *reader,
-				  const struct settle_sheet *sheet,
+				  const struct settle_ep_status *status,
 				  uint32_t addr)
 {
 	struct settle_names names;
 	struct settle_name name;
 
-	if (fetch(reader, sheet->names, &names, sizeof(names)) &&
+	if (fetch(reader, status->names, &names, sizeof(names)) &&
 	    addr < names.capacity &&
 	    fetch(reader,
 		  (void *)((uintptr_t)names.by_addr + addr * sizeof(name)),
 		  &name, sizeof(name)))
 		return name;
-	return sheet->peer_name;
+	return status->peer_name;
 }
 
 /* UINT32_MAX where the provider ignores the address that was passed. */
-static uint32_t addr_of(const struct settle_sheet *sheet,
+static uint32_t addr_of(const struct settle_ep_status *status,
 			const struct settle_op *op)
 {
 	bool ignored =
 		settle_kind_receives(op->kind) ?
-			sheet->type != FI_EP_RDM || sheet->ignores_source :
-			sheet->type == FI_EP_MSG;
+			status->type != FI_EP_RDM || status->ignores_source :
+			status->type == FI_EP_MSG;
 
 	return ignored ? UINT32_MAX : op->addr;
 }
 
 static void add_operation(const struct reader *reader,
-			  const struct settle_sheet *sheet,
+			  const struct settle_ep_status *status,
 			  struct endpoint *endpoint, const struct settle_op *op)
 {
-	uint64_t since = op->state & SETTLE_OP_AGED ?
+	uint64_t since = op->state & SETTLE_OP_STAMPED ?
 				 settle_stamp_time(op->stamp, reader->now) :
-				 sheet->young_since;
-	uint32_t addr = addr_of(sheet, op);
+				 status->posting_since;
+	uint32_t addr = addr_of(status, op);
 	size_t count = endpoint->count++;
 	struct operation *operation;
 
@@ -95,7 +95,7 @@ static void add_operation(const struct reader *reader,
 		.kind = op->kind,
 		.state = op->state,
 		.addr = addr,
-		.peer = name_of(reader, sheet, addr),
+		.peer = name_of(reader, status, addr),
 		.size = settle_op_size(op),
 		.tag = op->tag,
 		.ignore = op->kind == SETTLE_TRECV ? op->ignore : 0,
@@ -109,11 +109,10 @@ static void add_operation(const struct reader *reader,
 }
 
 /* Each entry must point back at the one before, which also rules out loops. */
-static bool read_list(struct reader *reader, const struct settle_sheet *sheet,
-		      struct endpoint *endpoint,
-		      const struct settle_queue *owner,
-		      const struct settle_op *first,
-		      const struct settle_op *end)
+static bool
+read_list(struct reader *reader, const struct settle_ep_status *status,
+	  struct endpoint *endpoint, const struct settle_queue *owner,
+	  const struct settle_op *first, const struct settle_op *end)
 {
 	const struct settle_op *before = NULL;
 	struct settle_op op;
@@ -123,9 +122,9 @@ static bool read_list(struct reader *reader, const struct settle_sheet *sheet,
 		    !fetch_record(reader, at, &op, sizeof(op)) ||
 		    (before && op.prev != before) || op.queue != owner ||
 		    op.kind >= SETTLE_KINDS ||
-		    !(op.state & SETTLE_OP_AGED) != !!end)
+		    !(op.state & SETTLE_OP_STAMPED) != !!end)
 			return false;
-		add_operation(reader, sheet, endpoint, &op);
+		add_operation(reader, status, endpoint, &op);
 		before = at;
 	}
 	return true;
@@ -140,7 +139,8 @@ static void add_counts(struct settle_counts *sum,
 	sum->canceled += counts->canceled;
 }
 
-static bool read_queue(struct reader *reader, const struct settle_sheet *sheet,
+static bool read_queue(struct reader *reader,
+		       const struct settle_ep_status *status,
 		       struct endpoint *endpoint, const struct settle_queue *at)
 {
 	struct settle_queue queue, after;
@@ -148,11 +148,12 @@ static bool read_queue(struct reader *reader, const struct settle_sheet *sheet,
 	if (!fetch(reader, at, &queue, sizeof(queue)))
 		return false;
 	add_counts(&endpoint->counts, &queue.counts);
-	return read_list(reader, sheet, endpoint, at, queue.aged_first, NULL) &&
-	       read_list(reader, sheet, endpoint, at, queue.oldest,
+	return read_list(reader, status, endpoint, at, queue.stamped.first,
+			 NULL) &&
+	       read_list(reader, status, endpoint, at, queue.oldest,
 			 queue.next_free) &&
 	       fetch(reader, at, &after, sizeof(after)) &&
-	       after.aged_first == queue.aged_first &&
+	       after.stamped.first == queue.stamped.first &&
 	       !memcmp(&after.counts, &queue.counts, sizeof(queue.counts));
 }
 
@@ -166,18 +167,18 @@ static int oldest_first(const void *a, const void *b)
 }
 
 static void read_endpoint(struct reader *reader,
-			  const struct settle_sheet *sheet,
+			  const struct settle_ep_status *status,
 			  struct endpoint *endpoint)
 {
 	*endpoint = (struct endpoint){
-		.serial = sheet->serial,
-		.type = sheet->type,
-		.name = sheet->own_name,
-		.peers_lost = settle_peek(&sheet->peers_lost),
+		.serial = status->serial,
+		.type = status->type,
+		.name = status->own_name,
+		.peers_lost = settle_peek(&status->peers_lost),
 	};
-	memcpy(endpoint->provider, sheet->provider, sizeof(sheet->provider));
-	reader->torn |= !read_queue(reader, sheet, endpoint, sheet->sends);
-	reader->torn |= !read_queue(reader, sheet, endpoint, sheet->receives);
+	memcpy(endpoint->provider, status->provider, sizeof(status->provider));
+	reader->torn |= !read_queue(reader, status, endpoint, status->sends);
+	reader->torn |= !read_queue(reader, status, endpoint, status->receives);
 	if (endpoint->count)
 		qsort(endpoint->operations, endpoint->count,
 		      sizeof(*endpoint->operations), oldest_first);
@@ -202,21 +203,21 @@ static void add_up(struct snapshot *snapshot, const struct endpoint *endpoint)
 
 static void read_endpoints(struct reader *reader, struct snapshot *snapshot)
 {
-	const struct settle_board *board = &reader->board;
-	const struct settle_sheet *before = NULL;
-	struct settle_sheet sheet;
+	const struct settle_status_header *header = &reader->header;
+	const struct settle_ep_status *before = NULL;
+	struct settle_ep_status status;
 
-	snapshot->counts = (struct settle_counts){ board->closed_posted,
-						   board->closed_completed,
-						   board->closed_failed,
-						   board->closed_canceled };
-	snapshot->peers_lost = board->closed_peers_lost;
-	for (const struct settle_sheet *at = board->sheets; at;
-	     at = sheet.next) {
+	snapshot->counts = (struct settle_counts){ header->closed_posted,
+						   header->closed_completed,
+						   header->closed_failed,
+						   header->closed_canceled };
+	snapshot->peers_lost = header->closed_peers_lost;
+	for (const struct settle_ep_status *at = header->endpoints; at;
+	     at = status.next) {
 		size_t count = snapshot->count;
 
-		if (!fetch_record(reader, at, &sheet, sizeof(sheet)) ||
-		    sheet.prev != before) {
+		if (!fetch_record(reader, at, &status, sizeof(status)) ||
+		    status.prev != before) {
 			reader->torn = true;
 			break;
 		}
@@ -224,7 +225,7 @@ static void read_endpoints(struct reader *reader, struct snapshot *snapshot)
 			snapshot->endpoints =
 				must_resize(snapshot->endpoints, 2 * count,
 					    sizeof(*snapshot->endpoints));
-		read_endpoint(reader, &sheet,
+		read_endpoint(reader, &status,
 			      &snapshot->endpoints[snapshot->count++]);
 		add_up(snapshot, &snapshot->endpoints[count]);
 		before = at;
@@ -234,28 +235,28 @@ static void read_endpoints(struct reader *reader, struct snapshot *snapshot)
 		      sizeof(*snapshot->endpoints), by_serial);
 }
 
-static bool read_board(struct reader *reader, struct snapshot *snapshot)
+static bool read_header(struct reader *reader, struct snapshot *snapshot)
 {
-	struct settle_board *board = &reader->board;
-	ssize_t size = pread(reader->fd, board, sizeof(*board), 0);
+	struct settle_status_header *header = &reader->header;
+	ssize_t size = pread(reader->fd, header, sizeof(*header), 0);
 	const char *error = NULL;
 
-	if (size < (ssize_t)offsetof(struct settle_board, sheets) ||
-	    memcmp(board->magic, SETTLE_BOARD_MAGIC, sizeof(board->magic)) !=
+	if (size < (ssize_t)offsetof(struct settle_status_header, endpoints) ||
+	    memcmp(header->magic, SETTLE_STATUS_MAGIC, sizeof(header->magic)) !=
 		    0) {
 		error = "its state is damaged, or not set up yet";
-	} else if (board->version != SETTLE_BOARD_VERSION) {
-		board->release[sizeof(board->release) - 1] = '\0';
-		board->release[strspn(
-			board->release,
+	} else if (header->version != SETTLE_STATUS_VERSION) {
+		header->release[sizeof(header->release) - 1] = '\0';
+		header->release[strspn(
+			header->release,
 			"0123456789.abcdefghijklmnopqrstuvwxyz-")] = '\0';
 		snprintf(snapshot->error, sizeof(snapshot->error),
 			 "it runs another version of the layer (%s, state "
 			 "format %u); use that version's fi_settle",
-			 board->release, board->version);
+			 header->release, header->version);
 		return false;
-	} else if (size != sizeof(*board) ||
-		   board->segment_count > SETTLE_BOARD_SEGMENTS) {
+	} else if (size != sizeof(*header) ||
+		   header->segment_count > SETTLE_STATUS_SEGMENTS) {
 		error = "its state is damaged";
 	}
 	if (error)
@@ -271,7 +272,7 @@ bool snapshot_read(struct snapshot *snapshot, int fd, uint64_t now)
 	*snapshot = (struct snapshot){ 0 };
 	for (int i = 0; i < TRIES && (!i || reader.torn); i++) {
 		snapshot_free(snapshot);
-		if (!read_board(&reader, snapshot))
+		if (!read_header(&reader, snapshot))
 			return false;
 		reader.torn = false;
 		reader.records_left = settle_min(

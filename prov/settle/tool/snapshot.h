@@ -3,7 +3,8 @@
 #ifndef SETTLE_TOOL_SNAPSHOT_H
 #define SETTLE_TOOL_SNAPSHOT_H
 
-#include "report/sheet.h"
+#include "status/layout.h"
+#include "track/queue.h"
 
 struct operation {
 	unsigned int kind;
@@ -21,7 +22,7 @@ struct operation {
 struct endpoint {
 	uint32_t serial;
 	uint32_t type;
-	char provider[sizeof(((struct settle_sheet *)0)->provider) + 1];
+	char provider[sizeof(((struct settle_ep_status *)0)->provider) + 1];
 	struct settle_name name;
 	struct settle_counts counts;
 	uint64_t peers_lost;

@@ -25,7 +25,7 @@ unsigned int settle_backlog_reserve(struct settle_backlog *backlog,
 	return wanted;
 }
 
-struct settle_op *settle_backlog_take(struct settle_backlog *backlog)
+struct settle_op *settle_backlog_get_spare(struct settle_backlog *backlog)
 {
 	return settle_backlog_reserve(backlog, 2) == 2 ?
 		       settle_backlog_pop_spare(backlog) :
@@ -60,13 +60,14 @@ void settle_backlog_append(struct settle_backlog *backlog,
 	if (!entry)
 		entry = settle_backlog_pop_spare(backlog);
 	settle_backlog_push(backlog, entry, &result->entry, result->src_addr);
-	if (!result->err)
-		return;
-	entry->err = (uint16_t)result->err;
-	entry->prov_errno = result->prov_errno;
-	entry->result.owner = owner;
-	entry->result.detail = copy_detail(result);
-	backlog->failures += is_failure(entry);
+	if (result->err) {
+		entry->err = (uint16_t)result->err;
+		entry->prov_errno = result->prov_errno;
+		entry->result.owner = owner;
+		entry->result.detail = copy_detail(result);
+		backlog->failures += is_failure(entry);
+	}
+	backlog->notify(backlog);
 }
 
 void settle_backlog_drop_after(struct settle_backlog *backlog,
@@ -80,7 +81,75 @@ void settle_backlog_drop_after(struct settle_backlog *backlog,
 		backlog->last = before;
 	backlog->failures -= is_failure(entry);
 	free(entry->result.detail);
-	settle_backlog_give(backlog, entry);
+	settle_backlog_put_spare(backlog, entry);
+}
+
+ssize_t settle_backlog_read(struct settle_backlog *backlog, void *buf,
+			    size_t count, fi_addr_t *sources)
+{
+	size_t size = backlog->entry_size, done = 0;
+	struct settle_op *parked = backlog->first;
+
+	if (!parked)
+		return -FI_EAGAIN;
+	if (parked->err)
+		return -FI_EAVAIL;
+	for (; done < count && parked && !parked->err;
+	     parked = backlog->first) {
+		struct fi_cq_tagged_entry entry = settle_backlog_entry(parked);
+
+		if (size == sizeof(entry))
+			((struct fi_cq_tagged_entry *)buf)[done] = entry;
+		else
+			memcpy((char *)buf + done * size, &entry, size);
+		if (sources)
+			sources[done] = parked->result.source;
+		backlog->first = parked->next;
+		settle_backlog_put_spare(backlog, parked);
+		done++;
+	}
+	return (ssize_t)done;
+}
+
+/* A caller that brings no buffer for the data gets ours on loan. */
+static void deliver_detail(const struct settle_error_detail *detail,
+			   struct settle_err_entry *error)
+{
+	size_t size = detail ? detail->size : 0;
+
+	error->olen = detail ? detail->olen : 0;
+	error->src_addr = detail ? detail->src_addr : FI_ADDR_NOTAVAIL;
+	if (error->err_data && error->err_data_size) {
+		size = settle_min(size, error->err_data_size);
+		if (size)
+			memcpy(error->err_data, detail->data, size);
+	} else {
+		error->err_data = size ? (void *)detail->data : NULL;
+	}
+	error->err_data_size = size;
+}
+
+ssize_t settle_backlog_readerr(struct settle_backlog *backlog, void *buf,
+			       uint32_t api_version)
+{
+	size_t size = settle_compat_err_size(api_version);
+	struct settle_err_entry error = { 0 };
+	struct settle_op *parked = backlog->first;
+
+	if (!parked || !parked->err)
+		return -FI_EAGAIN;
+	free(backlog->lent_detail);
+	backlog->lent_detail = parked->result.detail;
+	parked->result.detail = NULL;
+
+	memcpy(&error, buf, size);
+	error.entry = settle_backlog_entry(parked);
+	error.err = parked->err;
+	error.prov_errno = parked->prov_errno;
+	deliver_detail(backlog->lent_detail, &error);
+	memcpy(buf, &error, size);
+	settle_backlog_drop_after(backlog, NULL);
+	return 1;
 }
 
 const struct settle_op *settle_backlog_cancel(struct settle_backlog *backlog,
@@ -109,4 +178,5 @@ void settle_backlog_destroy(struct settle_backlog *backlog)
 	while (backlog->first)
 		settle_backlog_drop_after(backlog, NULL);
 	settle_pool_return(backlog->pool, backlog->spares);
+	free(backlog->lent_detail);
 }

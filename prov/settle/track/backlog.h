@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Completions that come before whatever the inner queue still holds: those
- * that we read early, and our own. It has no size limit, and an operation's
- * own entry can carry its result, so ending one needs no memory.
+ * A CQ's completions that wait to be read. They come before whatever an inner
+ * queue still holds. It has no size limit, and an operation's own entry can
+ * carry its result, so ending one needs no memory.
  */
 #ifndef SETTLE_TRACK_BACKLOG_H
 #define SETTLE_TRACK_BACKLOG_H
 
-#include "compat/compat.h"
+#include "base/compat.h"
 #include "track/pool.h"
 
 #define SETTLE_SPARES_KEPT 64
@@ -29,6 +29,12 @@ struct settle_backlog {
 	/* How many entries are errors other than FI_ECANCELED. */
 	size_t failures;
 	struct settle_pool *pool;
+	/* Of the application's format. */
+	size_t entry_size;
+	/* The last error's data, until the next one is read. */
+	struct settle_error_detail *lent_detail;
+	/* Called after each new entry. */
+	void (*notify)(struct settle_backlog *backlog);
 };
 
 void settle_backlog_destroy(struct settle_backlog *backlog);
@@ -38,7 +44,7 @@ unsigned int settle_backlog_reserve(struct settle_backlog *backlog,
 				    unsigned int wanted);
 
 /* An entry for a later append, or NULL without memory. */
-struct settle_op *settle_backlog_take(struct settle_backlog *backlog);
+struct settle_op *settle_backlog_get_spare(struct settle_backlog *backlog);
 
 static inline struct settle_op *
 settle_backlog_pop_spare(struct settle_backlog *backlog)
@@ -58,8 +64,8 @@ static inline void settle_backlog_add_spare(struct settle_backlog *backlog,
 	backlog->spare_count++;
 }
 
-static inline void settle_backlog_give(struct settle_backlog *backlog,
-				       struct settle_op *entry)
+static inline void settle_backlog_put_spare(struct settle_backlog *backlog,
+					    struct settle_op *entry)
 {
 	if (backlog->spare_count < SETTLE_SPARES_KEPT) {
 		settle_backlog_add_spare(backlog, entry);
@@ -108,6 +114,13 @@ settle_backlog_entry(const struct settle_op *parked)
 					    .data = parked->result.data,
 					    .tag = parked->tag };
 }
+
+/* As fi_cq_readfrom; sources may be NULL. */
+ssize_t settle_backlog_read(struct settle_backlog *backlog, void *buf,
+			    size_t count, fi_addr_t *sources);
+/* As fi_cq_readerr. */
+ssize_t settle_backlog_readerr(struct settle_backlog *backlog, void *buf,
+			       uint32_t api_version);
 
 /* Turns an unread failure of that context into FI_ECANCELED. NULL if none. */
 const struct settle_op *settle_backlog_cancel(struct settle_backlog *backlog,

@@ -43,18 +43,18 @@ enum settle_kind {
 enum settle_op_state {
 	/* Nobody asked to see its success. */
 	SETTLE_OP_SILENT = 1 << 0,
-	/* Moved from the ring to the aged list. */
-	SETTLE_OP_AGED = 1 << 1,
+	/* Moved from the ring to the stamped list. */
+	SETTLE_OP_STAMPED = 1 << 1,
 	SETTLE_OP_INDEXED = 1 << 2,
 	/* The application called fi_cancel. */
 	SETTLE_OP_CANCELED = 1 << 3,
-	/* The lower provider has already raised the error counter. */
+	/* Its counter has already counted it, or is not to. */
 	SETTLE_OP_COUNTED = 1 << 4,
 	/* len is in KiB. */
 	SETTLE_OP_HUGE = 1 << 5,
 	/* A transmit that takes more than the core provider to finish. */
 	SETTLE_OP_AWAITS_PEER = 1 << 6,
-	/* On the list of cancels that need following up, by same_context. */
+	/* On the list of cancels that need following up. */
 	SETTLE_OP_IN_GRACE = 1 << 8,
 	/* A directed receive whose peer is gone. */
 	SETTLE_OP_LOST = 1 << 9,
@@ -81,14 +81,13 @@ struct settle_op {
 			struct settle_queue *queue;
 			union {
 				uint64_t ignore;
-				/* These two stay NULL on our own RDM endpoint.
-				 */
+				/* These two are for wrapped endpoints. */
 				struct settle_multi *multi;
 				struct settle_claim *claim;
 			};
 			uint32_t len;
 			uint32_t addr;
-			struct settle_links same_context;
+			struct settle_links links;
 			uint32_t cancel_stamp;
 		};
 		/* While on a backlog. */
@@ -106,13 +105,13 @@ struct settle_op {
 		} result;
 	};
 	union {
-		/* When it was aged: the low half of the time. */
+		/* The low half of the time. */
 		uint32_t stamp;
 		int prov_errno;
 	};
 	union {
 		/*
-		 * Zero in a free entry, so that a plain post need not set it.
+		 * Zero in a free entry, so that a fast post need not set it.
 		 */
 		uint16_t state;
 		uint16_t err;
@@ -127,6 +126,24 @@ struct settle_op {
 static inline bool settle_kind_receives(enum settle_kind kind)
 {
 	return kind >= SETTLE_RECV;
+}
+
+static inline const char *settle_kind_name(unsigned int kind)
+{
+	static const char *const names[SETTLE_KINDS] = {
+		[SETTLE_SEND] = "send",
+		[SETTLE_TSEND] = "tsend",
+		[SETTLE_WRITE] = "write",
+		[SETTLE_READ] = "read",
+		[SETTLE_ATOMIC] = "atomic",
+		[SETTLE_FETCH] = "fetch",
+		[SETTLE_RECV] = "recv",
+		[SETTLE_TRECV] = "trecv",
+		[SETTLE_MULTI_RECV] = "multi_recv",
+		[SETTLE_CLAIM] = "claim",
+	};
+
+	return kind < SETTLE_KINDS ? names[kind] : "unknown";
 }
 
 /* The flags of that kind's completions. */
@@ -159,7 +176,7 @@ static inline uint32_t settle_wr_id_index(uint64_t wr_id)
 	       ((1U << SETTLE_WR_ID_INDEX_BITS) - 1);
 }
 
-/* Sets state bits, and takes the entry off the plain read path. */
+/* Sets state bits, and takes the entry off the fast path of a read. */
 static inline void settle_op_mark(struct settle_op *op, unsigned int state)
 {
 	op->state |= (uint16_t)state;
@@ -171,17 +188,6 @@ static inline void settle_op_invalidate(struct settle_op *op)
 {
 	settle_poke(&op->wr_id, settle_op_wr_id(op) + SETTLE_WR_ID_GENERATION);
 	op->state = 0;
-}
-
-static inline void settle_op_fill(struct settle_op *op, enum settle_kind kind,
-				  size_t len, fi_addr_t addr, uint64_t tag,
-				  void *context)
-{
-	op->kind = (uint8_t)kind;
-	op->len = (uint32_t)len;
-	op->addr = (uint32_t)addr;
-	op->tag = tag;
-	op->context = context;
 }
 
 /* Stamps keep 32 bits of the time, which is enough for 49 days. */

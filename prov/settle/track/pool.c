@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "base/shared.h"
+#include "status/shared.h"
 
 _Static_assert(sizeof(void *) == sizeof(uint64_t),
 	       "a wr_id travels in a context pointer");
@@ -189,13 +189,13 @@ struct settle_op *settle_pool_borrow(struct settle_pool *pool)
 	return batch;
 }
 
-void settle_pool_return(struct settle_pool *pool, struct settle_op *chain)
+void settle_pool_return(struct settle_pool *pool, struct settle_op *list)
 {
 	struct settle_op *op, *batch;
 
 	settle_lock(&pool->lock);
-	while ((op = chain)) {
-		chain = op->next;
+	while ((op = list)) {
+		list = op->next;
 		op->state = 0;
 		batch = settle_pool_offset(
 			pool, op,

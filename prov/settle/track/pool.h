@@ -37,10 +37,10 @@ struct settle_pool {
 int settle_pool_init(struct settle_pool *pool, size_t entry_size);
 void settle_pool_destroy(struct settle_pool *pool);
 
-/* SETTLE_BATCH entries chained by next, or NULL. */
+/* SETTLE_BATCH entries linked by next, or NULL. */
 struct settle_op *settle_pool_borrow(struct settle_pool *pool);
-/* Takes back a chain of entries. */
-void settle_pool_return(struct settle_pool *pool, struct settle_op *chain);
+/* Takes back a list of entries. */
+void settle_pool_return(struct settle_pool *pool, struct settle_op *list);
 /*
  * Releases the memory of unused slabs, now and as they come back. A lookup that
  * races with this may find an entry whose wr_id is 0.

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "track/queue.h"
 
-#include "track/chain.h"
-#include "track/index.h"
-
 /* A ring that kept a burst's size would walk through cold memory for ever. */
 #define RING_SIZE_KEPT 512
 
@@ -19,7 +16,7 @@ void settle_queue_init(struct settle_queue *queue, struct settle_pool *pool,
 {
 	*queue = (struct settle_queue){ .oldest = &no_ring,
 					.next_free = &no_ring,
-					.pool = pool,
+					.stamped.pool = pool,
 					.tracker = tracker };
 }
 
@@ -28,10 +25,10 @@ void settle_queue_destroy(struct settle_queue *queue)
 	assert(!settle_queue_first(queue));
 	if (queue->ring_size) {
 		queue->next_free->prev->next = NULL;
-		settle_pool_return(queue->pool, queue->next_free);
+		settle_pool_return(queue->stamped.pool, queue->next_free);
 	}
-	settle_pool_return(queue->pool, queue->freelist);
-	settle_index_destroy(queue);
+	settle_pool_return(queue->stamped.pool, queue->freelist);
+	settle_stamped_destroy(&queue->stamped);
 }
 
 static void ring_add_free(struct settle_queue *queue, struct settle_op *op)
@@ -64,9 +61,9 @@ static void add_to_freelist(struct settle_queue *queue, struct settle_op *op)
 	op->next = queue->freelist;
 	queue->freelist = op;
 	if (++queue->freelist_size <=
-	    queue->ring_size + queue->aged_count + RING_SIZE_KEPT)
+	    queue->ring_size + queue->stamped.count + RING_SIZE_KEPT)
 		return;
-	settle_pool_return(queue->pool, queue->freelist);
+	settle_pool_return(queue->stamped.pool, queue->freelist);
 	queue->freelist = NULL;
 	queue->freelist_size = 0;
 }
@@ -76,7 +73,7 @@ bool settle_queue_grow(struct settle_queue *queue)
 	struct settle_op *op;
 
 	if (!queue->freelist) {
-		queue->freelist = settle_pool_borrow(queue->pool);
+		queue->freelist = settle_pool_borrow(queue->stamped.pool);
 		queue->freelist_size = queue->freelist ? SETTLE_BATCH : 0;
 	}
 	for (int i = 0; i < SETTLE_BATCH && (op = queue->freelist); i++) {
@@ -87,35 +84,10 @@ bool settle_queue_grow(struct settle_queue *queue)
 	return settle_queue_has_room(queue);
 }
 
-void settle_queue_list_canceled(struct settle_queue *queue,
-				struct settle_op *op, uint64_t now)
-{
-	op->state |= SETTLE_OP_IN_GRACE;
-	op->cancel_stamp = (uint32_t)now;
-	settle_chain_append(queue->pool, &queue->canceled, op);
-}
-
-void settle_queue_unlist_canceled(struct settle_queue *queue,
-				  struct settle_op *op)
-{
-	if (op->state & SETTLE_OP_IN_GRACE)
-		settle_chain_remove(queue->pool, &queue->canceled, op);
-	op->state &= ~SETTLE_OP_IN_GRACE;
-}
-
-static void aged_remove(struct settle_queue *queue, struct settle_op *op)
-{
-	settle_queue_unlist_canceled(queue, op);
-	settle_index_remove(queue, op);
-	*(op->prev ? &op->prev->next : &queue->aged_first) = op->next;
-	*(op->next ? &op->next->prev : &queue->aged_last) = op->prev;
-	queue->aged_count--;
-}
-
 void settle_queue_take(struct settle_queue *queue, struct settle_op *op)
 {
-	if (op->state & SETTLE_OP_AGED)
-		aged_remove(queue, op);
+	if (op->state & SETTLE_OP_STAMPED)
+		settle_stamped_remove(&queue->stamped, op);
 	else
 		ring_remove(queue, op);
 	settle_op_invalidate(op);
@@ -141,23 +113,13 @@ static void trim_ring(struct settle_queue *queue)
 	}
 }
 
-struct settle_op *settle_queue_age_one(struct settle_queue *queue,
-				       uint64_t stamp)
+void settle_queue_stamp(struct settle_queue *queue, uint64_t stamp)
 {
-	struct settle_op *op = queue->oldest;
+	while (settle_queue_has_unstamped(queue)) {
+		struct settle_op *op = queue->oldest;
 
-	if (!settle_queue_has_young(queue)) {
-		trim_ring(queue);
-		return NULL;
+		ring_remove(queue, op);
+		settle_stamped_append(&queue->stamped, op, stamp);
 	}
-	ring_remove(queue, op);
-	settle_op_mark(op, SETTLE_OP_AGED);
-	op->stamp = (uint32_t)stamp;
-	op->next = NULL;
-	op->prev = queue->aged_last;
-	*(op->prev ? &op->prev->next : &queue->aged_first) = op;
-	queue->aged_last = op;
-	queue->aged_count++;
-	settle_index_add(queue, op);
-	return op;
+	trim_ring(queue);
 }

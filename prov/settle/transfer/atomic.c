@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Atomics. Every form goes down as fi_*atomicmsg, whose flags we control. */
-#include "rdm/datatype.h"
+#include "transfer/atomic.h"
+
+#include "base/datatype.h"
 #include "transfer/post.h"
-#include "transfer/rdm.h"
 
 /* What the plain and vector forms say about the target. */
 struct target {
@@ -22,55 +22,24 @@ static size_t element_count(const struct fi_ioc *iov, size_t count)
 	return total;
 }
 
-static ssize_t call_inner(struct fid_ep *inner, const struct fi_msg_atomic *msg,
-			  const struct settle_operands *with, uint64_t flags)
-{
-	if (with->compares)
-		return fi_compare_atomicmsg(
-			inner, msg, with->compare, with->compare_desc,
-			with->compare_count, with->result, with->result_desc,
-			with->result_count, flags);
-	if (with->fetches)
-		return fi_fetch_atomicmsg(inner, msg, with->result,
-					  with->result_desc, with->result_count,
-					  flags);
-	return fi_atomicmsg(inner, msg, flags);
-}
-
 static ssize_t post_msg(struct fid_ep *fid, const struct fi_msg_atomic *msg,
 			const struct settle_operands *with, uint64_t flags)
 {
 	size_t count = with->fetches ?
 			       element_count(with->result, with->result_count) :
 			       element_count(msg->msg_iov, msg->iov_count);
-	struct settle_post post = {
+	struct settle_request request = {
 		.kind = with->fetches ? SETTLE_FETCH : SETTLE_ATOMIC,
-		.context = msg->context,
-		.len = count * settle_datatype_size(msg->datatype),
-		.addr = msg->addr,
-		.has_flags = true,
+		.form = SETTLE_FORM_MSG,
 		.flags = flags,
+		.context = msg->context,
+		.addr = msg->addr,
+		.len = count * settle_datatype_size(msg->datatype),
+		.atomic = msg,
+		.operands = with,
 	};
-	struct fi_msg_atomic inner = *msg;
-	ssize_t ret;
 
-	if (settle_to_ep(fid)->guard.rdm)
-		return settle_transfer_rdm(
-			fid, &(struct settle_request){ .kind = post.kind,
-						       .flags = flags,
-						       .context = msg->context,
-						       .addr = msg->addr,
-						       .len = post.len,
-						       .atomic = msg,
-						       .operands = with });
-	ret = settle_post_begin(fid, &post);
-	if (ret)
-		return ret;
-	if (settle_to_ep(fid)->track.quirks->injected_atomics_vanish)
-		flags &= ~FI_INJECT;
-	inner.context = post.wr_id;
-	return settle_post_end(
-		fid, &post, call_inner(settle_inner(fid), &inner, with, flags));
+	return settle_post_general(settle_to_ep(fid), &request, NULL);
 }
 
 static ssize_t post_vector(struct fid_ep *fid, const struct fi_ioc *iov,
@@ -138,17 +107,15 @@ static ssize_t atomic_inject(struct fid_ep *fid, const void *buf, size_t count,
 		.datatype = datatype,
 		.op = op,
 	};
+	struct settle_request request = {
+		.kind = SETTLE_ATOMIC,
+		.inject = true,
+		.addr = peer,
+		.atomic = &msg,
+		.operands = &(struct settle_operands){ 0 },
+	};
 
-	if (!settle_to_ep(fid)->guard.rdm)
-		return fi_inject_atomic(settle_inner(fid), buf, count, peer,
-					addr, key, datatype, op);
-	return settle_transfer_rdm(
-		fid, &(struct settle_request){
-			     .kind = SETTLE_ATOMIC,
-			     .inject = true,
-			     .addr = peer,
-			     .atomic = &msg,
-			     .operands = &(struct settle_operands){ 0 } });
+	return settle_post_general(settle_to_ep(fid), &request, NULL);
 }
 
 static ssize_t atomic_readwritemsg(struct fid_ep *fid,
@@ -242,8 +209,8 @@ static int own_limit(struct fid_ep *fid, enum fi_datatype datatype,
 		     enum fi_op op, uint64_t flags, size_t *count)
 {
 	struct fi_atomic_attr attr;
-	int ret = settle_rdm_query_atomic(settle_to_ep(fid)->domain->rdm,
-					  datatype, op, &attr, flags);
+	int ret = fi_query_atomic(&settle_to_ep(fid)->domain->fid, datatype, op,
+				  &attr, flags);
 
 	if (!ret)
 		*count = attr.count;
@@ -253,25 +220,27 @@ static int own_limit(struct fid_ep *fid, enum fi_datatype datatype,
 static int atomic_writevalid(struct fid_ep *fid, enum fi_datatype datatype,
 			     enum fi_op op, size_t *count)
 {
-	if (!settle_inner(fid))
+	if (!settle_to_ep(fid)->inner)
 		return own_limit(fid, datatype, op, 0, count);
-	return fi_atomicvalid(settle_inner(fid), datatype, op, count);
+	return fi_atomicvalid(settle_to_ep(fid)->inner, datatype, op, count);
 }
 
 static int atomic_readwritevalid(struct fid_ep *fid, enum fi_datatype datatype,
 				 enum fi_op op, size_t *count)
 {
-	if (!settle_inner(fid))
+	if (!settle_to_ep(fid)->inner)
 		return own_limit(fid, datatype, op, FI_FETCH_ATOMIC, count);
-	return fi_fetch_atomicvalid(settle_inner(fid), datatype, op, count);
+	return fi_fetch_atomicvalid(settle_to_ep(fid)->inner, datatype, op,
+				    count);
 }
 
 static int atomic_compwritevalid(struct fid_ep *fid, enum fi_datatype datatype,
 				 enum fi_op op, size_t *count)
 {
-	if (!settle_inner(fid))
+	if (!settle_to_ep(fid)->inner)
 		return own_limit(fid, datatype, op, FI_COMPARE_ATOMIC, count);
-	return fi_compare_atomicvalid(settle_inner(fid), datatype, op, count);
+	return fi_compare_atomicvalid(settle_to_ep(fid)->inner, datatype, op,
+				      count);
 }
 
 struct fi_ops_atomic settle_atomic_ops = {

@@ -1,108 +1,17 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The pair of calls around every post to the inner endpoint. */
+/*
+ * The one way down. Each call of the API describes itself as a request, and
+ * calls settle_post.
+ */
 #ifndef SETTLE_TRANSFER_POST_H
 #define SETTLE_TRANSFER_POST_H
 
-#include "objects/ep.h"
-#include "objects/transfer.h"
+#include "wrap/post.h"
 
-struct settle_post {
-	enum settle_kind kind;
-	void *context;
-	size_t len;
-	fi_addr_t addr;
-	uint64_t tag;
-	uint64_t ignore;
-	/* Of a receive: its first buffer. */
-	void *buf;
-	/* A fi_*msg call has flags of its own; others use the default ones. */
-	bool has_flags;
-	uint64_t flags;
-
-	/* Set by settle_post_begin: the context to pass down. */
-	void *wr_id;
-};
-
-/* For the first post since the endpoint was serviced, or alerted. */
-void settle_post_attend(struct settle_ep *ep);
-
-/* The halves of the pair below that are out of line. */
-int settle_post_prepare(struct settle_ep *ep, struct settle_post *post);
-ssize_t settle_post_conclude(struct settle_op *op, uint64_t flags, ssize_t ret);
-
-static inline struct settle_queue *
-settle_post_queue(struct settle_ep *ep, const struct settle_post *post)
-{
-	return settle_kind_receives(post->kind) ? &ep->track.rq_list :
-						  &ep->track.sq_list;
-}
-
-static inline bool
-settle_post_is_plain(const struct settle_post *post,
-		     const struct settle_direction *direction)
-{
-	const uint64_t special =
-		FI_MULTI_RECV | FI_CLAIM | FI_DISCARD | FI_TRIGGER;
-
-	if (post->kind == SETTLE_ATOMIC || post->kind == SETTLE_FETCH)
-		return false;
-	return !post->has_flags ||
-	       (!(post->flags & special) &&
-		(!direction->selective || post->flags & FI_COMPLETION));
-}
-
-/* If this returns 0, call the inner endpoint and then settle_post_end. */
-static inline __attribute__((always_inline)) ssize_t
-settle_post_begin(struct fid_ep *fid, struct settle_post *post)
-{
-	struct settle_ep *ep = settle_to_ep(fid);
-	bool receives = settle_kind_receives(post->kind);
-	struct settle_queue *queue = settle_post_queue(ep, post);
-	struct settle_op *op;
-
-	if (ep->locked)
-		settle_group_lock(&ep->member);
-	if (settle_likely(
-		    settle_post_is_plain(post, receives ? &ep->rx : &ep->tx) &&
-		    settle_queue_takes_plain(queue, post->len))) {
-		op = queue->next_free;
-		op->ignore = post->ignore;
-		settle_op_fill(op, post->kind, post->len, post->addr, post->tag,
-			       post->context);
-		post->wr_id = (void *)settle_peek(&op->wr_id);
-		return 0;
-	}
-	/* Copied field by field, so that the caller's stays in registers. */
-	struct settle_post copy = { .kind = post->kind,
-				    .context = post->context,
-				    .len = post->len,
-				    .addr = post->addr,
-				    .tag = post->tag,
-				    .ignore = post->ignore,
-				    .buf = post->buf,
-				    .has_flags = post->has_flags,
-				    .flags = post->flags };
-	int ret = settle_post_prepare(ep, &copy);
-
-	post->wr_id = copy.wr_id;
-	return ret;
-}
-
-static inline __attribute__((always_inline)) ssize_t
-settle_post_end(struct fid_ep *fid, const struct settle_post *post, ssize_t ret)
-{
-	struct settle_ep *ep = settle_to_ep(fid);
-
-	struct settle_queue *queue = settle_post_queue(ep, post);
-
-	if (settle_likely(!ret && !queue->next_free->state))
-		settle_queue_accept(queue);
-	else
-		ret = settle_post_conclude(queue->next_free, post->flags, ret);
-	if (ep->locked)
-		settle_group_unlock(&ep->member);
-	return ret;
-}
+/* `held` is a lock that the caller has taken for the endpoint, or NULL. */
+ssize_t settle_post_general(struct settle_ep *ep,
+			    struct settle_request *request,
+			    struct settle_progress *held);
 
 static inline size_t settle_iov_len(const struct iovec *iov, size_t count)
 {
@@ -113,9 +22,96 @@ static inline size_t settle_iov_len(const struct iovec *iov, size_t count)
 	return len;
 }
 
-static inline void *settle_iov_base(const struct iovec *iov, size_t count)
+/* It gets copies, so that the fast case can keep everything in registers. */
+static settle_inline ssize_t settle_post_copy(struct settle_ep *ep,
+					      const struct settle_request *from,
+					      struct settle_progress *held)
 {
-	return count ? iov->iov_base : NULL;
+	bool one = from->form == SETTLE_FORM_BUFFER;
+	bool one_region = from->form != SETTLE_FORM_MSG && from->remote_count;
+	struct fi_rma_iov region;
+	struct iovec iov;
+	void *desc;
+	struct settle_request request;
+
+	/* An initialiser would clear it first, which costs as much again. */
+	request.kind = from->kind;
+	request.form = from->form;
+	request.inject = from->inject;
+	request.flags = from->flags;
+	request.context = from->context;
+	request.addr = from->addr;
+	request.iov = one ? &iov : from->iov;
+	request.desc = one ? &desc : from->desc;
+	request.count = from->count;
+	request.len = from->len;
+	request.tag = from->tag;
+	request.ignore = from->ignore;
+	request.data = from->data;
+	request.remote = one_region ? &region : from->remote;
+	request.remote_count = from->remote_count;
+	request.atomic = NULL;
+	if (one) {
+		iov = (struct iovec){ from->iov->iov_base, from->len };
+		desc = *from->desc;
+	}
+	if (one_region)
+		region = (struct fi_rma_iov){ from->remote->addr, from->len,
+					      from->remote->key };
+	return settle_post_general(ep, &request, held);
+}
+
+/* The fast case is a plain post on a wrapped endpoint whose lock is free. */
+static settle_inline ssize_t settle_post(struct fid_ep *fid,
+					 const struct settle_request *request)
+{
+	struct settle_ep *ep = settle_to_ep(fid);
+	struct settle_progress *held = NULL;
+	ssize_t ret;
+
+	if (request->inject)
+		return settle_post_copy(ep, request, NULL);
+	if (!ep->locked) {
+		if (settle_likely(settle_wrap_is_fast(ep, request)))
+			return settle_wrap_post_fast(ep, request);
+	} else if ((held = settle_progress_trylock(&ep->member)) &&
+		   held == settle_progress_of(&ep->member) &&
+		   settle_wrap_is_fast(ep, request)) {
+		ret = settle_wrap_post_fast(ep, request);
+		settle_progress_unlock(&ep->member);
+		return ret;
+	}
+	return settle_post_copy(ep, request, held);
+}
+
+/* These two add the buffers to the request, and post it. */
+static settle_inline ssize_t settle_post_buffer(struct fid_ep *fid,
+						const void *buf, size_t len,
+						void *desc,
+						struct settle_request *request)
+{
+	const struct iovec iov = { (void *)buf, len };
+
+	request->form = SETTLE_FORM_BUFFER;
+	request->iov = &iov;
+	request->desc = &desc;
+	request->count = 1;
+	request->len = len;
+	return settle_post(fid, request);
+}
+
+static settle_inline ssize_t settle_post_vector(struct fid_ep *fid,
+						const struct iovec *iov,
+						void **desc, size_t count,
+						struct settle_request *request)
+{
+	if (request->form != SETTLE_FORM_MSG)
+		request->form = SETTLE_FORM_VECTOR;
+	request->iov = iov;
+	request->desc = desc;
+	request->count = count;
+	request->len = settle_iov_len(iov, count);
+	return settle_post(fid, request);
 }
 
 #endif
