@@ -100,6 +100,21 @@ static void open_queues(struct ft_node *node)
 				     &node->srx, node));
 }
 
+/*
+ * FT_OVER_RXM keeps ofi_rxm beneath the layer, as FI_HMEM does where there is a
+ * GPU: the layer looks at a domain's protocol, and ofi_rxm does not.
+ */
+static void open_domain(struct ft_node *node)
+{
+	struct fi_ep_attr ep = *node->info->ep_attr;
+	struct fi_info info = *node->info;
+
+	if (getenv("FT_OVER_RXM"))
+		ep.protocol = FI_PROTO_RXD;
+	info.ep_attr = &ep;
+	FT_OK(fi_domain(node->fabric, &info, &node->domain, node));
+}
+
 struct ft_node *ft_node_open(const struct ft_config *config)
 {
 	struct fi_eq_attr eq = { .wait_obj = FI_WAIT_UNSPEC,
@@ -112,7 +127,7 @@ struct ft_node *ft_node_open(const struct ft_config *config)
 	ft_ledger_init(&node->ledger);
 	FT_OK(ft_getinfo(config, &node->info));
 	FT_OK(fi_fabric(node->info->fabric_attr, &node->fabric, node));
-	FT_OK(fi_domain(node->fabric, node->info, &node->domain, node));
+	open_domain(node);
 	av.type = node->info->domain_attr->av_type;
 	if (ft_opts.type == FI_EP_MSG)
 		FT_OK(fi_eq_open(node->fabric, &eq, &node->eq, node));
