@@ -255,7 +255,8 @@ static void load(const void *target, size_t size, union value *value)
 		value->u64 = atomic_load((const _Atomic uint64_t *)target);
 }
 
-/* The target's own threads may be updating it too. On failure, reloads `old`.
+/*
+ * The target's own threads may be updating it too. On failure, reloads `old`.
  */
 static bool swap(void *target, size_t size, union value *old,
 		 const union value *value)

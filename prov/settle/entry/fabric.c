@@ -60,7 +60,7 @@ static int fabric_trywait(struct fid_fabric *fid settle_unused,
 	return ret;
 }
 
-/* Under the hook, plain tcp has an RDM endpoint of its own. */
+/* Under the hook, an RDM endpoint of plain tcp is tcp's, and is wrapped. */
 static bool has_own_rdm(const struct settle_fabric *fabric,
 			const struct fi_info *info)
 {

@@ -14,7 +14,8 @@ struct settle_av {
 	struct settle_av_table table;
 
 	struct settle_eq_source events;
-	/* Without an inner one: where insertions are reported, under FI_EVENT.
+	/*
+	 * Without an inner one: where insertions are reported, under FI_EVENT.
 	 */
 	struct settle_eq *eq;
 	uint64_t flags;

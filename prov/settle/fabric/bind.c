@@ -22,7 +22,7 @@ struct settle_pollable *settle_pollable_from(struct fid *fid)
 		return &settle_cq_from(fid)->pollable;
 	if (settle_cntr_from(fid))
 		return &settle_cntr_from(fid)->pollable;
-	SETTLE_WARN(EP_CTRL, "cannot bind another provider's object\n");
+	SETTLE_WARN(EP_CTRL, "this endpoint cannot be bound to that object\n");
 	return NULL;
 }
 
@@ -45,9 +45,9 @@ static bool names_slot(const struct settle_pollable *pollable, uint64_t flags,
 	       flags & settle_bind_flags[slot];
 }
 
-int settle_bind_free_slots(const struct settle_ep *ep,
-			   const struct settle_pollable *pollable,
-			   uint64_t flags)
+int settle_bind_check_slots(const struct settle_ep *ep,
+			    const struct settle_pollable *pollable,
+			    uint64_t flags)
 {
 	uint64_t known = pollable->backlog ? FI_SELECTIVE_COMPLETION : 0;
 	int slots = 0;
@@ -91,6 +91,7 @@ void settle_bind_pollable_locked(struct settle_ep *ep,
 				 struct settle_pollable *pollable,
 				 uint64_t flags)
 {
+	settle_assert_locked(&ep->member);
 	for (int i = 0; i < SETTLE_EP_POLLABLES; i++) {
 		if (names_slot(pollable, flags, i))
 			attach_locked(ep, i, pollable,

@@ -19,9 +19,9 @@ int settle_bind_lock(struct settle_ep *ep, struct settle_domain *domain,
  * A bit for each of the endpoint's pollables that the flags name. An error if
  * one is bound already, or a flag means nothing.
  */
-int settle_bind_free_slots(const struct settle_ep *ep,
-			   const struct settle_pollable *pollable,
-			   uint64_t flags);
+int settle_bind_check_slots(const struct settle_ep *ep,
+			    const struct settle_pollable *pollable,
+			    uint64_t flags);
 void settle_bind_pollable_locked(struct settle_ep *ep,
 				 struct settle_pollable *pollable,
 				 uint64_t flags);

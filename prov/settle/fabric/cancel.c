@@ -38,12 +38,13 @@ static void cancel_unread_failure(struct settle_ep *ep, void *context)
 	queue->counts.canceled++;
 }
 
-int settle_cancel_context(struct settle_ep *ep, void *context)
+int settle_cancel_context_locked(struct settle_ep *ep, void *context)
 {
 	struct settle_op *op =
 		settle_stamped_find(&ep->track.rq_list.stamped, context);
 	int ret;
 
+	settle_assert_locked(&ep->member);
 	if (!op)
 		op = settle_stamped_find(&ep->track.sq_list.stamped, context);
 	ret = op ? cancel_op(ep, op) : -FI_ENOENT;
@@ -69,8 +70,9 @@ static int cancel_queue(struct settle_ep *ep, struct settle_queue *queue)
 	return first_error;
 }
 
-int settle_cancel_all(struct settle_ep *ep)
+int settle_cancel_all_locked(struct settle_ep *ep)
 {
+	settle_assert_locked(&ep->member);
 	cancel_queue(ep, &ep->track.sq_list);
 	return cancel_queue(ep, &ep->track.rq_list);
 }
@@ -85,9 +87,11 @@ static uint64_t grace_end(const struct settle_queue *queue, uint64_t now)
 }
 
 /* An operation may have finished unread, and deserves no abort then. */
-uint64_t settle_cancel_run_grace(struct settle_ep *ep,
-				 struct settle_queue *queue, uint64_t now)
+uint64_t settle_cancel_run_grace_locked(struct settle_ep *ep,
+					struct settle_queue *queue,
+					uint64_t now)
 {
+	settle_assert_locked(&ep->member);
 	if (grace_end(queue, now) <= now)
 		ep->ops->collect(ep);
 	while (grace_end(queue, now) <= now) {
@@ -117,10 +121,11 @@ static uint64_t expiry(const struct settle_ep *ep, const struct settle_op *op,
 		    SETTLE_NEVER;
 }
 
-uint64_t settle_cancel_run_deadline(struct settle_ep *ep, uint64_t now)
+uint64_t settle_cancel_run_deadline_locked(struct settle_ep *ep, uint64_t now)
 {
 	struct settle_op *op;
 
+	settle_assert_locked(&ep->member);
 	if (ep->deadline == SETTLE_NEVER || !ep->ops->abort)
 		return SETTLE_NEVER;
 	if (expiry(ep, first_unexpired(ep), now) <= now)

@@ -10,12 +10,13 @@
 
 #include "fabric/ep.h"
 
-int settle_cancel_context(struct settle_ep *ep, void *context);
-int settle_cancel_all(struct settle_ep *ep);
+int settle_cancel_context_locked(struct settle_ep *ep, void *context);
+int settle_cancel_all_locked(struct settle_ep *ep);
 
 /* These two return when to call again. */
-uint64_t settle_cancel_run_grace(struct settle_ep *ep,
-				 struct settle_queue *queue, uint64_t now);
-uint64_t settle_cancel_run_deadline(struct settle_ep *ep, uint64_t now);
+uint64_t settle_cancel_run_grace_locked(struct settle_ep *ep,
+					struct settle_queue *queue,
+					uint64_t now);
+uint64_t settle_cancel_run_deadline_locked(struct settle_ep *ep, uint64_t now);
 
 #endif

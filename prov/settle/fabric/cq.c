@@ -42,8 +42,8 @@ static ssize_t cq_readerr(struct fid_cq *fid, struct fi_cq_err_entry *buf,
 	ssize_t ret;
 
 	settle_progress_lock(&cq->pollable.member);
-	if (cq->ops->fetch)
-		cq->ops->fetch(cq);
+	if (cq->ops->fill)
+		cq->ops->fill(cq);
 	ret = settle_backlog_readerr(
 		&cq->backlog, buf,
 		cq->pollable.domain->fabric->fid.api_version);

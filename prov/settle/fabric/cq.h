@@ -16,7 +16,7 @@ struct settle_cq_ops {
 	const char *(*strerror)(struct settle_cq *cq, int prov_errno,
 				const void *err_data);
 	/* Optional: before fi_cq_readerr looks at the backlog. */
-	void (*fetch)(struct settle_cq *cq);
+	void (*fill)(struct settle_cq *cq);
 	/* Optional: once the close is certain. */
 	void (*closing)(struct settle_cq *cq);
 };

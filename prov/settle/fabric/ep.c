@@ -217,7 +217,7 @@ int settle_ep_no_join(void)
 	return settle_refuse("fi_join");
 }
 
-ssize_t settle_ep_unsupported(void)
+int settle_ep_unsupported(void)
 {
 	return -FI_ENOSYS;
 }

@@ -120,6 +120,6 @@ int settle_ep_refuse_control(int command);
 /* For the slots of fi_ops_ep and fi_ops_cm that it has no use for. */
 int settle_ep_no_context(void);
 int settle_ep_no_join(void);
-ssize_t settle_ep_unsupported(void);
+int settle_ep_unsupported(void);
 
 #endif

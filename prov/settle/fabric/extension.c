@@ -47,7 +47,8 @@ ssize_t settle_ep_cancel(struct fid *fid, void *context)
 {
 	struct settle_ep *ep = begin(fid);
 
-	return ep ? end(ep, settle_cancel_context(ep, context)) : -FI_EINVAL;
+	return ep ? end(ep, settle_cancel_context_locked(ep, context)) :
+		    -FI_EINVAL;
 }
 
 /*
@@ -108,7 +109,7 @@ static int ext_cancel_all(struct fid_ep *fid)
 {
 	struct settle_ep *ep = begin(fid);
 
-	return ep ? end(ep, settle_cancel_all(ep)) : -FI_EINVAL;
+	return ep ? end(ep, settle_cancel_all_locked(ep)) : -FI_EINVAL;
 }
 
 static int ext_set_deadline(struct fid_ep *fid, uint64_t milliseconds)

@@ -30,6 +30,7 @@ int settle_pollable_open(struct settle_pollable *pollable,
 
 int settle_pollable_close_locked(struct settle_pollable *pollable)
 {
+	settle_assert_locked(&pollable->member);
 	if (pollable->users || pollable->poll_sets)
 		return -FI_EBUSY;
 	return pollable->inner ? fi_close(pollable->inner) : 0;
@@ -72,6 +73,7 @@ void settle_pollable_tick_locked(struct settle_pollable *pollable)
 		settle_progress_of(&pollable->member);
 	uint64_t now = progress->due == SETTLE_NEVER ? 0 : settle_now();
 
+	settle_assert_locked(&pollable->member);
 	if (!settle_list_empty(&progress->closed))
 		settle_ep_free_closed_locked(progress);
 	if (!now)
@@ -96,6 +98,7 @@ void settle_pollable_progress_locked(struct settle_pollable *pollable)
 		settle_progress_of(&pollable->member);
 	struct settle_ep *ep;
 
+	settle_assert_locked(&pollable->member);
 	settle_list_for_each(&progress->endpoints, struct settle_ep, ep,
 			     member.link)
 		ep->ops->progress(ep);
@@ -147,6 +150,7 @@ int settle_pollable_trywait_locked(struct settle_pollable *pollable)
 {
 	int ret;
 
+	settle_assert_locked(&pollable->member);
 	if (!settle_waiter_has_fd(&pollable->waiter))
 		return -FI_EINVAL;
 	settle_waiter_reset(&pollable->waiter);

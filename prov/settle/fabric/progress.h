@@ -78,6 +78,9 @@ settle_progress_lock(struct settle_member *member)
 	}
 }
 
+#define settle_assert_locked(member) \
+	assert(settle_lock_held(&settle_progress_of(member)->lock))
+
 /* NULL unless the lock was free. The engine may have merged away since. */
 static settle_inline struct settle_progress *
 settle_progress_trylock(struct settle_member *member)

@@ -49,6 +49,7 @@ void settle_timers_start_locked(struct settle_ep *ep)
 {
 	uint64_t now = settle_now(), delay = ep->first_timer;
 
+	settle_assert_locked(&ep->member);
 	if (send_timeout(ep) != SETTLE_NEVER)
 		delay = settle_earlier(settle_earlier(delay, SETTLE_TICK),
 				       send_timeout(ep) / 4);
@@ -82,11 +83,12 @@ static void run_locked(struct settle_ep *ep)
 {
 	uint64_t now = settle_now(), next;
 
+	settle_assert_locked(&ep->member);
 	atomic_store(&ep->alerted, false);
 	stamp_locked(ep, now);
 	settle_ep_leave_fast_path(ep);
-	next = settle_cancel_run_grace(ep, &ep->track.sq_list, now);
-	next = settle_earlier(next, settle_cancel_run_deadline(ep, now));
+	next = settle_cancel_run_grace_locked(ep, &ep->track.sq_list, now);
+	next = settle_earlier(next, settle_cancel_run_deadline_locked(ep, now));
 	next = settle_earlier(next, ep->ops->run_timers(ep, now));
 	ep->due = ep->alarm =
 		settle_earlier(next, settle_stall_report(ep, now));

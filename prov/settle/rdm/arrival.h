@@ -38,7 +38,8 @@ struct settle_arrival {
 	bool failed;
 	/* The receive's buffers could not be registered. */
 	int err;
-	/* What the keys are for: the target, or a byte that stands in for it.
+	/*
+	 * What the keys are for: the target, or a byte that stands in for it.
 	 */
 	struct settle_vector exposed;
 	struct settle_key keys[SETTLE_IOV_LIMIT];

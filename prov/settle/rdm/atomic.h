@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Atomics: a request packet, which the target's own code applies and answers.
+/*
+ * Atomics: a request packet, which the target's own code applies and answers.
  */
 #ifndef SETTLE_RDM_ATOMIC_H
 #define SETTLE_RDM_ATOMIC_H

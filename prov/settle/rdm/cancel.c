@@ -13,15 +13,17 @@
 /* In looks: a peer that has closed is given time to finish sending first. */
 #define QUIET_BEFORE_PROBE 2
 #define LATEST_PROBE 20
-#define FENCE_TIMEOUT 50
+#define MOST_FENCE_LOOKS 50
 
 /* What stands between an operation and its end. */
 enum hold {
 	FREE,
 	/* tcp may be sending from the buffer. */
 	FENCE,
-	/* The core provider has the buffer for as long as it has the
-	 * connection. */
+	/*
+	 * The core provider has the buffer for as long as it has the
+	 * connection.
+	 */
 	CONNECTION,
 	/* The peer has a key that cannot be revoked. */
 	KEY,
@@ -91,7 +93,7 @@ static enum hold await_fence(struct settle_send *send)
 	    (conn->quiet_looks >= QUIET_BEFORE_PROBE ||
 	     send->fence_looks >= LATEST_PROBE))
 		settle_conn_probe(conn);
-	return send->fence_looks > FENCE_TIMEOUT ? CONNECTION : FENCE;
+	return send->fence_looks > MOST_FENCE_LOOKS ? CONNECTION : FENCE;
 }
 
 static enum hold free_offered(struct settle_send *send)

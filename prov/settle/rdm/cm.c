@@ -166,14 +166,17 @@ static int send_request(struct settle_conn *conn)
 	return fi_connect(conn->ep, info.dest_addr, &data, sizeof(data));
 }
 
-/* Fails the receives that a probe was for, unless a client is still trying. */
-static void end_probe(struct settle_rdm *rdm, struct settle_peer *peer,
-		      bool overdue, uint64_t now)
+/*
+ * Fails the receives that the attempt was for, unless a client is still trying.
+ */
+static void end_reconnect(struct settle_rdm *rdm, struct settle_peer *peer,
+			  bool overdue, uint64_t now)
 {
-	if (!peer->probing ||
-	    (!overdue && now < peer->last_post + SETTLE_PROBE_DELAY))
+	if (!peer->reconnecting ||
+	    (!overdue && now < peer->last_post + SETTLE_RECONNECT_DELAY))
 		return;
-	if (settle_receives_fail(rdm, peer, peer->probe_order, peer->lost) &&
+	if (settle_receives_fail(rdm, peer, peer->reconnect_order,
+				 peer->lost) &&
 	    !peer->loss_counted)
 		settle_peer_report_loss(rdm, peer, peer->lost);
 	settle_peer_clear_suspicion(rdm, peer);
@@ -199,7 +202,7 @@ void settle_cm_refused(struct settle_rdm *rdm, struct settle_peer *peer,
 		peer->refused = true;
 	if (overdue || peer->lost)
 		peer->lost = err;
-	end_probe(rdm, peer, overdue, now);
+	end_reconnect(rdm, peer, overdue, now);
 	if (peer->lost)
 		settle_peer_suspect(rdm, peer);
 }
@@ -330,7 +333,8 @@ static void keep_request(struct settle_rdm *rdm, const union event *event,
 	settle_list_append(&rdm->requests, &request->link);
 }
 
-/* The pointer is never followed: verbs keeps the events of a closed endpoint.
+/*
+ * The pointer is never followed: verbs keeps the events of a closed endpoint.
  */
 static struct settle_conn *conn_of(struct settle_rdm *rdm,
 				   const struct fid *fid)
@@ -468,7 +472,8 @@ static enum verdict weigh(struct settle_rdm *rdm, struct settle_peer *peer,
 		return WAIT;
 	if (old->state != SETTLE_CONN_CONNECTING)
 		return challenge(old, pid);
-	/* Our own request needs both ends. rxm takes any on AF_IB for its own.
+	/*
+	 * Our own request needs both ends. rxm takes any on AF_IB for its own.
 	 */
 	if (!order || peer->name.family == AF_IB)
 		return ACCEPT;

@@ -46,7 +46,8 @@ static bool dispatch(struct settle_conn *conn,
 	return settle_receive_on_message(conn, header, settle_payload(header));
 }
 
-/* rxm 1.17 leaves the header off a small tagged message, and lets tcp carry it.
+/*
+ * rxm 1.17 leaves the header off a small tagged message, and lets tcp carry it.
  */
 static bool take_headerless(struct settle_conn *conn, const void *payload,
 			    const struct fi_cq_tagged_entry *entry)
@@ -262,8 +263,10 @@ bool settle_completions_read(struct settle_rdm *rdm)
 		rdm->batch_number++;
 	}
 	for (; rdm->batch_done < rdm->batch_size; rdm->batch_done++) {
-		/* Without FI_TAGGED the tag is not looked at, and may be
-		 * absent. */
+		/*
+		 * Without FI_TAGGED the tag is not looked at, and may be
+		 * absent.
+		 */
 		if (!handle(rdm, (void *)((char *)rdm->batch +
 					  rdm->batch_done * rdm->entry_size))) {
 			settle_rdm_retry_later(rdm);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The core provider's completions: packets that have come, work that is done.
+/*
+ * The core provider's completions: packets that have come, work that is done.
  */
 #ifndef SETTLE_RDM_COMPLETION_H
 #define SETTLE_RDM_COMPLETION_H

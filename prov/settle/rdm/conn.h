@@ -10,7 +10,8 @@ enum settle_conn_state {
 	SETTLE_CONN_CONNECTING,
 	SETTLE_CONN_ACCEPTING,
 	SETTLE_CONN_UP,
-	/* A send has failed, but what the peer sent before is still being read.
+	/*
+	 * A send has failed, but what the peer sent before is still being read.
 	 */
 	SETTLE_CONN_DRAINING,
 	/* It is closed at the end of this round of progress. */

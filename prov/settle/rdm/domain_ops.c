@@ -2,7 +2,7 @@
 #include "rdm/domain_ops.h"
 
 #include "fabric/cntr.h"
-#include "fabric/poll.h"
+#include "fabric/poll_set.h"
 #include "rdm/av.h"
 #include "rdm/cq.h"
 #include "rdm/ep_ops.h"

@@ -89,7 +89,8 @@ int settle_rdm_open_core(struct settle_rdm *rdm, const struct fi_info *info)
 			       info->tx_attr->size :
 			       DEFAULT_TX_SIZE;
 	rdm->min_multi_recv = domain->config.buffer_size;
-	/* A stock peer looks a written message up by its id, whoever sent it.
+	/*
+	 * A stock peer looks a written message up by its id, whoever sent it.
 	 */
 	rdm->next_msg_id = (uint64_t)settle_hash((uintptr_t)rdm ^ settle_now() ^
 						 (uint64_t)getpid() << 40)

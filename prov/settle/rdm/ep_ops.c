@@ -69,7 +69,7 @@ static int bind_pollable(struct settle_rdm *rdm,
 
 	if (ret)
 		return ret;
-	ret = settle_bind_free_slots(ep, pollable, flags);
+	ret = settle_bind_check_slots(ep, pollable, flags);
 	if (ret >= 0)
 		ret = ep->enabled ? join_wait_locked(rdm, pollable) : 0;
 	if (!ret)
@@ -196,6 +196,11 @@ static int ep_setopt(struct fid *fid, int level, int name, const void *value,
 	return 0;
 }
 
+static ssize_t ep_size_left(struct fid_ep *fid settle_unused)
+{
+	return -FI_ENOSYS;
+}
+
 static int cm_setname(struct fid *fid, void *addr, size_t len)
 {
 	return fi_setname(&settle_to_rdm(fid)->listener->fid, addr, len);
@@ -221,8 +226,8 @@ static struct fi_ops_ep ep_ops = {
 	.setopt = ep_setopt,
 	.tx_ctx = (void *)settle_ep_no_context,
 	.rx_ctx = (void *)settle_ep_no_context,
-	.rx_size_left = (void *)settle_ep_unsupported,
-	.tx_size_left = (void *)settle_ep_unsupported,
+	.rx_size_left = ep_size_left,
+	.tx_size_left = ep_size_left,
 };
 
 static struct fi_ops_cm cm_ops = {

@@ -133,8 +133,8 @@ void settle_peer_suspect(struct settle_rdm *rdm, struct settle_peer *peer)
 	    settle_list_empty(&peer->receives) ||
 	    settle_settings()->keep_receives)
 		return;
-	peer->probe_time = settle_now() + SETTLE_PROBE_DELAY;
-	peer->probe_order = rdm->receives_posted;
+	peer->reconnect_time = settle_now() + SETTLE_RECONNECT_DELAY;
+	peer->reconnect_order = rdm->receives_posted;
 	settle_list_append(&rdm->suspects,
 			   &settle_peer_hold(peer)->suspect_link);
 	settle_ep_alert(&rdm->ep);
@@ -145,7 +145,7 @@ void settle_peer_clear_suspicion(struct settle_rdm *rdm,
 {
 	if (settle_list_empty(&peer->suspect_link))
 		return;
-	peer->probing = false;
+	peer->reconnecting = false;
 	settle_list_remove(&peer->suspect_link);
 	settle_peer_put(rdm, peer);
 }

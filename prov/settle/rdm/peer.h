@@ -22,7 +22,8 @@ struct settle_peer {
 	bool loss_counted;
 	/* One post is owed -FI_ECONNREFUSED. */
 	bool refused;
-	/* Added to our process id, to displace a connection that it has kept.
+	/*
+	 * Added to our process id, to displace a connection that it has kept.
 	 */
 	uint32_t incarnation;
 
@@ -32,12 +33,13 @@ struct settle_peer {
 	uint64_t next_attempt;
 	uint64_t last_post;
 
-	/* When to connect to learn the fate of the receives up to that order.
+	/*
+	 * When to connect to learn the fate of the receives up to that order.
 	 */
 	struct settle_list suspect_link;
-	uint64_t probe_time;
-	uint64_t probe_order;
-	bool probing;
+	uint64_t reconnect_time;
+	uint64_t reconnect_order;
+	bool reconnecting;
 
 	struct settle_list loss_link;
 	int unread_loss;
@@ -85,6 +87,6 @@ void settle_peer_clear_suspicion(struct settle_rdm *rdm,
 				 struct settle_peer *peer);
 
 /* How long a client has, from posting a receive, to reach a restarted peer. */
-#define SETTLE_PROBE_DELAY 500
+#define SETTLE_RECONNECT_DELAY 500
 
 #endif

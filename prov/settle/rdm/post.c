@@ -93,7 +93,8 @@ static ssize_t transmit(struct settle_rdm *rdm,
 	conn = peer->conn;
 	if (settle_unlikely(!conn || conn->state != SETTLE_CONN_UP))
 		return reach(rdm, peer);
-	/* An acknowledgement that meets a closed socket destroys what follows.
+	/*
+	 * An acknowledgement that meets a closed socket destroys what follows.
 	 */
 	if (!settle_conn_is_ready(conn) ||
 	    (request->inject && conn->awaiting_acks))
@@ -119,7 +120,8 @@ ssize_t settle_rdm_post(struct settle_ep *ep, struct settle_request *request)
 	ret = check(rdm, request, queue);
 	if (settle_unlikely(ret))
 		return ret;
-	/* A program may probe, or retry a post, without ever reading a queue.
+	/*
+	 * A program may probe, or retry a post, without ever reading a queue.
 	 */
 	if (request->kind == SETTLE_TRECV && request->flags & FI_PEEK)
 		settle_rdm_progress(rdm);

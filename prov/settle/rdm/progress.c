@@ -56,7 +56,7 @@ static void close_broken(struct settle_rdm *rdm)
 	}
 }
 
-static void settle_connections(struct settle_rdm *rdm)
+static void update_connections(struct settle_rdm *rdm)
 {
 	/* The second round answers the requests that waited for a close. */
 	for (int round = 0; round < 2; round++) {
@@ -87,6 +87,7 @@ void settle_rdm_progress(struct settle_rdm *rdm)
 {
 	bool busy;
 
+	settle_assert_locked(&rdm->ep.member);
 	if (settle_unlikely(!rdm->ep.enabled))
 		return;
 	if (settle_unlikely(rdm->needs_retry)) {
@@ -100,7 +101,7 @@ void settle_rdm_progress(struct settle_rdm *rdm)
 		settle_cm_read_events(rdm);
 	if (settle_unlikely(!settle_list_empty(&rdm->broken) ||
 			    !settle_list_empty(&rdm->requests)))
-		settle_connections(rdm);
+		update_connections(rdm);
 }
 
 void settle_rdm_collect(struct settle_rdm *rdm)

@@ -258,7 +258,7 @@ void settle_receive_drop_all(struct settle_rdm *rdm)
 
 	for (struct settle_op *op = settle_queue_first(queue); op;
 	     op = settle_queue_next(queue, op))
-		settle_receive_strip(rdm, settle_rdm_op(op));
+		settle_receive_release(rdm, settle_rdm_op(op));
 	drop_messages(rdm, &rdm->claims);
 	settle_table_destroy(&rdm->claimed);
 	for (size_t i = 0; i < settle_count_of(rdm->matchers); i++) {

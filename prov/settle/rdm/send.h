@@ -51,7 +51,8 @@ struct settle_send {
 	bool revoked;
 	/* The bytes that the socket had received when the request went out. */
 	uint64_t received_before;
-	/* Once the stream is written beyond this, tcp has let go of the buffer.
+	/*
+	 * Once the stream is written beyond this, tcp has let go of the buffer.
 	 */
 	uint64_t fence;
 	unsigned int fence_looks;

@@ -245,7 +245,7 @@ bool settle_receives_fail(struct settle_rdm *rdm, struct settle_peer *peer,
 	return any;
 }
 
-void settle_receive_strip(struct settle_rdm *rdm, struct settle_rdm_op *op)
+void settle_receive_release(struct settle_rdm *rdm, struct settle_rdm_op *op)
 {
 	unpost(rdm, op);
 	free_extras(op);

@@ -66,6 +66,6 @@ void settle_receive_fail(struct settle_rdm *rdm, struct settle_rdm_op *op,
 bool settle_receives_fail(struct settle_rdm *rdm, struct settle_peer *peer,
 			  uint64_t last_order, int err);
 /* At a close: frees what the entry holds, and leaves it in the tracker. */
-void settle_receive_strip(struct settle_rdm *rdm, struct settle_rdm_op *op);
+void settle_receive_release(struct settle_rdm *rdm, struct settle_rdm_op *op);
 
 #endif

@@ -10,7 +10,8 @@
 
 #define RETRY_INTERVAL 10
 #define LINGER_INTERVAL 100
-/* Looks at a connection that cannot send, after which nothing more will come.
+/*
+ * Looks at a connection that cannot send, after which nothing more will come.
  */
 #define DRAINING_LOOKS 20
 
@@ -51,20 +52,20 @@ static uint64_t look_at_watched(struct settle_rdm *rdm, uint64_t now)
 }
 
 /* Only a refusal shows that a lost peer is still gone. */
-static uint64_t probe_suspects(struct settle_rdm *rdm, uint64_t now)
+static uint64_t reconnect_suspects(struct settle_rdm *rdm, uint64_t now)
 {
 	while (!settle_list_empty(&rdm->suspects)) {
 		struct settle_peer *peer = settle_list_first(
 			&rdm->suspects, struct settle_peer, suspect_link);
 
-		if (now < peer->probe_time)
-			return peer->probe_time;
+		if (now < peer->reconnect_time)
+			return peer->reconnect_time;
 		if (settle_list_empty(&peer->receives)) {
 			settle_peer_clear_suspicion(rdm, peer);
 			continue;
 		}
-		peer->probing = true;
-		peer->probe_time = now + SETTLE_PROBE_DELAY;
+		peer->reconnecting = true;
+		peer->reconnect_time = now + SETTLE_RECONNECT_DELAY;
 		settle_list_move(&rdm->suspects, &peer->suspect_link);
 		settle_peer_hold(peer);
 		if (!peer->conn)
@@ -138,7 +139,7 @@ uint64_t settle_rdm_run_timers(struct settle_ep *ep, uint64_t now)
 	if (!settle_list_empty(&rdm->watched))
 		settle_rdm_collect(rdm);
 	next = look_at_watched(rdm, now);
-	next = settle_earlier(next, probe_suspects(rdm, now));
+	next = settle_earlier(next, reconnect_suspects(rdm, now));
 	next = settle_earlier(next, keep_all_alive(rdm, now));
 	if (settle_teardown_linger(rdm))
 		next = settle_earlier(next, now + LINGER_INTERVAL);

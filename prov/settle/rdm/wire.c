@@ -137,8 +137,10 @@ const char *settle_wire_check_packet(const struct settle_header *header,
 	case SETTLE_PACKET_RENDEZVOUS:
 		return check_regions(header, payload, header->size);
 	case SETTLE_PACKET_WRITE_REQUEST:
-		/* rxm 1.17 can offer no room, and then reports the message
-		 * whole. */
+		/*
+		 * rxm 1.17 can offer no room, and then reports the message
+		 * whole.
+		 */
 		return check_regions(header, payload, 1);
 	case SETTLE_PACKET_ATOMIC:
 		return check_atomic(header, payload);

@@ -20,14 +20,16 @@ struct settle_conn;
 /* Something that waits its turn to post on a connection. */
 struct settle_task {
 	struct settle_list link;
-	/* False if it has more to post, but cannot yet. It must not be freed.
+	/*
+	 * False if it has more to post, but cannot yet. It must not be freed.
 	 */
 	bool (*run)(struct settle_conn *conn, struct settle_task *task);
 };
 
 enum settle_work_type {
 	SETTLE_WORK_RECEIVE,
-	/* The whole of an operation; `op` is NULL if that has been cancelled.
+	/*
+	 * The whole of an operation; `op` is NULL if that has been cancelled.
 	 */
 	SETTLE_WORK_OPERATION,
 	SETTLE_WORK_INJECT,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The status file, in which a process keeps its operations, and
- * from which fi_settle reads them. The file has no name: it is reached through
+ * The status file, in which a process keeps its operations, and from which
+ * fi_settle reads them. The file has no name: it is reached through
  * /proc/PID/fd, so the kernel admits only the same user or root, and it goes
  * away with the process. It holds no message contents.
  *

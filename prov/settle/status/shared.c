@@ -14,7 +14,9 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
+#define REDZONE SETTLE_CACHE_LINE
 #else
+#define REDZONE 0
 #define ASAN_POISON_MEMORY_REGION(memory, size) ((void)0)
 #define ASAN_UNPOISON_MEMORY_REGION(memory, size) ((void)0)
 #endif
@@ -32,7 +34,8 @@ static struct {
 	struct settle_lock lock;
 	/* -1 if there is no file: the memory then works, but cannot be read. */
 	int fd;
-	/* What `fd` led to: the application may close it and reuse its number.
+	/*
+	 * What `fd` led to: the application may close it and reuse its number.
 	 */
 	dev_t device;
 	ino_t inode;
@@ -374,6 +377,13 @@ static void *take_block_locked(size_t size)
 	return arena.unused - size;
 }
 
+/* A block of whole pages stays one. */
+static size_t block_size(size_t size)
+{
+	return round_up(size % page_size() ? size + REDZONE : size,
+			SETTLE_CACHE_LINE);
+}
+
 void *settle_shared_alloc(size_t size)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -382,7 +392,10 @@ void *settle_shared_alloc(size_t size)
 	pthread_once(&once, watch_for_forks);
 	settle_lock(&arena.lock);
 	leave_lost_file_locked();
-	block = take_block_locked(round_up(size, SETTLE_CACHE_LINE));
+	block = take_block_locked(block_size(size));
+	if (block)
+		ASAN_POISON_MEMORY_REGION((char *)block + size,
+					  block_size(size) - size);
 	arena.blocks_in_use += !!block;
 	settle_unlock(&arena.lock);
 	return block;
@@ -417,12 +430,13 @@ void settle_shared_free(void *memory, size_t size)
 	struct free_block **freed, *block = memory;
 	const struct settle_segment *segment;
 
-	size = round_up(size, SETTLE_CACHE_LINE);
+	size = block_size(size);
 	settle_lock(&arena.lock);
 	segment = segment_of_locked(memory);
 	arena.blocks_in_use -= !!segment;
 	freed = segment ? freelist_locked(size) : NULL;
 	if (freed) {
+		ASAN_UNPOISON_MEMORY_REGION(block, size);
 		wipe_locked(segment, memory, size);
 		block->next = *freed;
 		*freed = block;

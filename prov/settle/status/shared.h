@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Memory that fi_settle can read: see layout.h. Not for the data path. */
+/* Memory that fi_settle can read: see layout.h. Allocating is slow. */
 #ifndef SETTLE_STATUS_SHARED_H
 #define SETTLE_STATUS_SHARED_H
 

@@ -88,24 +88,24 @@ ssize_t settle_backlog_read(struct settle_backlog *backlog, void *buf,
 			    size_t count, fi_addr_t *sources)
 {
 	size_t size = backlog->entry_size, done = 0;
-	struct settle_op *parked = backlog->first;
+	struct settle_op *queued = backlog->first;
 
-	if (!parked)
+	if (!queued)
 		return -FI_EAGAIN;
-	if (parked->err)
+	if (queued->err)
 		return -FI_EAVAIL;
-	for (; done < count && parked && !parked->err;
-	     parked = backlog->first) {
-		struct fi_cq_tagged_entry entry = settle_backlog_entry(parked);
+	for (; done < count && queued && !queued->err;
+	     queued = backlog->first) {
+		struct fi_cq_tagged_entry entry = settle_backlog_entry(queued);
 
 		if (size == sizeof(entry))
 			((struct fi_cq_tagged_entry *)buf)[done] = entry;
 		else
 			memcpy((char *)buf + done * size, &entry, size);
 		if (sources)
-			sources[done] = parked->result.source;
-		backlog->first = parked->next;
-		settle_backlog_put_spare(backlog, parked);
+			sources[done] = queued->result.source;
+		backlog->first = queued->next;
+		settle_backlog_put_spare(backlog, queued);
 		done++;
 	}
 	return (ssize_t)done;
@@ -134,18 +134,18 @@ ssize_t settle_backlog_readerr(struct settle_backlog *backlog, void *buf,
 {
 	size_t size = settle_compat_err_size(api_version);
 	struct settle_err_entry error = { 0 };
-	struct settle_op *parked = backlog->first;
+	struct settle_op *queued = backlog->first;
 
-	if (!parked || !parked->err)
+	if (!queued || !queued->err)
 		return -FI_EAGAIN;
 	free(backlog->lent_detail);
-	backlog->lent_detail = parked->result.detail;
-	parked->result.detail = NULL;
+	backlog->lent_detail = queued->result.detail;
+	queued->result.detail = NULL;
 
 	memcpy(&error, buf, size);
-	error.entry = settle_backlog_entry(parked);
-	error.err = parked->err;
-	error.prov_errno = parked->prov_errno;
+	error.entry = settle_backlog_entry(queued);
+	error.err = queued->err;
+	error.prov_errno = queued->prov_errno;
 	deliver_detail(backlog->lent_detail, &error);
 	memcpy(buf, &error, size);
 	settle_backlog_drop_after(backlog, NULL);

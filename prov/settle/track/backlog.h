@@ -105,14 +105,14 @@ void settle_backlog_drop_after(struct settle_backlog *backlog,
 			       struct settle_op *before);
 
 static inline struct fi_cq_tagged_entry
-settle_backlog_entry(const struct settle_op *parked)
+settle_backlog_entry(const struct settle_op *queued)
 {
-	return (struct fi_cq_tagged_entry){ .op_context = parked->context,
-					    .flags = parked->result.flags,
-					    .len = parked->result.len,
-					    .buf = parked->result.buf,
-					    .data = parked->result.data,
-					    .tag = parked->tag };
+	return (struct fi_cq_tagged_entry){ .op_context = queued->context,
+					    .flags = queued->result.flags,
+					    .len = queued->result.len,
+					    .buf = queued->result.buf,
+					    .data = queued->result.data,
+					    .tag = queued->tag };
 }
 
 /* As fi_cq_readfrom; sources may be NULL. */

@@ -32,7 +32,7 @@ struct settle_request {
 	enum settle_form form;
 	/* One of the fi_inject calls, which have no context and no entry. */
 	bool inject;
-	/* Its success is not to be reported. */
+	/* Set by the endpoint: its success is not to be reported. */
 	bool silent;
 	uint64_t flags;
 	void *context;

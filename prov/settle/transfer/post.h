@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * The one way down. Each call of the API describes itself as a request, and
- * calls settle_post.
+ * calls settle_post or, if it has no fast case, settle_post_general.
  */
 #ifndef SETTLE_TRANSFER_POST_H
 #define SETTLE_TRANSFER_POST_H
@@ -51,6 +51,7 @@ static settle_inline ssize_t settle_post_copy(struct settle_ep *ep,
 	request.remote = one_region ? &region : from->remote;
 	request.remote_count = from->remote_count;
 	request.atomic = NULL;
+	request.operands = NULL;
 	if (one) {
 		iov = (struct iovec){ from->iov->iov_base, from->len };
 		desc = *from->desc;

@@ -33,7 +33,9 @@ static ssize_t tagged_recvmsg(struct fid_ep *fid,
 			      const struct fi_msg_tagged *msg, uint64_t flags)
 {
 	/* Programs leave the buffers of a peek or a discard unset. */
-	size_t count = flags & (FI_PEEK | FI_DISCARD) ? 0 : msg->iov_count;
+	bool unset =
+		flags & (FI_PEEK | FI_DISCARD) && !settle_to_ep(fid)->inner;
+	size_t count = unset ? 0 : msg->iov_count;
 	struct settle_request request = { .kind = SETTLE_TRECV,
 					  .form = SETTLE_FORM_MSG,
 					  .flags = flags,

@@ -33,7 +33,7 @@ static int bind_inner_locked(struct settle_wrap_ep *wrap,
 		flags &= ~FI_SELECTIVE_COMPLETION;
 	if (!settle_rxm_holds_binds(wrap))
 		return fi_ep_bind(wrap->ep.inner, pollable->inner, flags);
-	slots = settle_bind_free_slots(&wrap->ep, pollable, flags);
+	slots = settle_bind_check_slots(&wrap->ep, pollable, flags);
 	if (slots < 0)
 		return slots;
 	wrap->held_binds |= (unsigned int)slots;

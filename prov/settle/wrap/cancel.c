@@ -4,7 +4,7 @@
 #include "track/complete.h"
 #include "wrap/claim.h"
 #include "wrap/complete.h"
-#include "wrap/fetch.h"
+#include "wrap/inner_cq.h"
 #include "wrap/multi.h"
 #include "wrap/rxm.h"
 
@@ -21,7 +21,8 @@ static int withdraw(struct settle_ep *ep, struct settle_op *op)
 	if (!settle_rxm_can_cancel(op))
 		return -FI_ENOSYS;
 	ret = (int)fi_cancel(&ep->inner->fid, context);
-	/* Its entry is in the inner queue, where a sleeper may not notice it.
+	/*
+	 * Its entry is in the inner queue, where a sleeper may not notice it.
 	 */
 	if (!ret && backlog)
 		backlog->notify(backlog);
@@ -47,15 +48,15 @@ static void retry(struct settle_ep *ep, struct settle_op *op)
 	uint64_t wr_id = settle_op_wr_id(op);
 
 	withdraw(ep, op);
-	settle_fetch_all(backlog, NULL);
+	settle_inner_drain(backlog, NULL);
 	if (!settle_pool_find(backlog->pool, wr_id) ||
 	    op->kind != SETTLE_MULTI_RECV || !settle_multi_can_release(op))
 		return;
 	/* The last slice may have landed since then. */
-	settle_fetch_all(backlog, NULL);
+	settle_inner_drain(backlog, NULL);
 	if (!settle_pool_find(backlog->pool, wr_id))
 		return;
-	settle_wrap_strip(op, true);
+	settle_wrap_release(op, true);
 	settle_complete_error(op, FI_ECANCELED);
 }
 

@@ -9,7 +9,7 @@
 #include "track/complete.h"
 #include "wrap/claim.h"
 #include "wrap/complete.h"
-#include "wrap/fetch.h"
+#include "wrap/inner_cq.h"
 #include "wrap/rxm.h"
 #include "wrap/swap.h"
 
@@ -23,17 +23,17 @@ static void collect_locked(struct settle_wrap_ep *wrap)
 	struct settle_progress *progress = settle_progress_of(&ep->member);
 	struct settle_pollable *pollable;
 
-	settle_fetch_for(ep);
+	settle_inner_drain_ep(ep);
 	if (wrap->srx && ep->track.rq_list.backlog &&
 	    !settle_tracker_idle(&wrap->srx->ep.track))
-		settle_fetch_all(ep->track.rq_list.backlog,
-				 &wrap->srx->ep.track);
+		settle_inner_drain(ep->track.rq_list.backlog,
+				   &wrap->srx->ep.track);
 	if (ep->type != FI_EP_UNSPEC)
 		return;
 	settle_list_for_each(&progress->pollables, struct settle_pollable,
 			     pollable, member.link) {
 		if (pollable->backlog && !settle_tracker_idle(&ep->track))
-			settle_fetch_all(pollable->backlog, &ep->track);
+			settle_inner_drain(pollable->backlog, &ep->track);
 	}
 }
 
@@ -71,11 +71,11 @@ static void collect_last_locked(struct settle_wrap_ep *wrap, bool report)
 	struct settle_queue *queue = &wrap->ep.track.rq_list;
 
 	wrap->stopping = true;
-	settle_fetch_for(&wrap->ep);
+	settle_inner_drain_ep(&wrap->ep);
 	wrap->stopping = false;
 	for (struct settle_op *op = settle_queue_first(queue); op;
 	     op = settle_queue_next(queue, op))
-		settle_wrap_strip(op, report);
+		settle_wrap_release(op, report);
 }
 
 static void leave_cq(const struct settle_queue *queue)
@@ -89,6 +89,7 @@ int settle_wrap_stop_locked(struct settle_ep *ep)
 	struct settle_wrap_ep *wrap = settle_to_wrap_ep(ep);
 	int ret;
 
+	settle_assert_locked(&wrap->ep.member);
 	if (wrap->users)
 		return -FI_EBUSY;
 	collect_locked(wrap);
@@ -112,6 +113,7 @@ int settle_wrap_shutdown_locked(struct settle_wrap_ep *wrap, uint64_t flags)
 {
 	int ret;
 
+	settle_assert_locked(&wrap->ep.member);
 	if (!wrap->stopped) {
 		collect_locked(wrap);
 		end_half_read(wrap);

@@ -15,7 +15,7 @@ static void detach(struct settle_op *op, bool success)
 		settle_claim_end(op, success);
 }
 
-void settle_wrap_strip(struct settle_op *op, bool report)
+void settle_wrap_release(struct settle_op *op, bool report)
 {
 	if (op->kind == SETTLE_MULTI_RECV && report && op->queue->backlog)
 		settle_multi_flush(op, op->queue->backlog);

@@ -16,6 +16,6 @@ void settle_wrap_complete(struct settle_wrap_cq *cq,
  * Before an error of ours ends an operation: frees what its entry holds. With
  * `report`, a message that it was holding back is delivered.
  */
-void settle_wrap_strip(struct settle_op *op, bool report);
+void settle_wrap_release(struct settle_op *op, bool report);
 
 #endif

@@ -9,7 +9,7 @@
 #include "fabric/timers.h"
 #include "wrap/cancel.h"
 #include "wrap/close.h"
-#include "wrap/fetch.h"
+#include "wrap/inner_cq.h"
 
 static struct fid_ep *inner_of(void *fid)
 {
@@ -119,6 +119,7 @@ void settle_connection_watch_locked(struct settle_wrap_ep *wrap)
 	struct settle_eq *eq = wrap->events.eq;
 	struct settle_ep *ep = &wrap->ep;
 
+	settle_assert_locked(&wrap->ep.member);
 	if (ep->type != FI_EP_MSG || !eq)
 		return;
 	if (!wrap->quirks->verbs) {
@@ -140,7 +141,8 @@ static void stop_if_due(struct settle_wrap_ep *wrap)
 	if (!wrap->stopped && !cutting && lost &&
 	    !settle_tracker_idle(&wrap->ep.track))
 		settle_poke(&wrap->ep.status.peers_lost, 1);
-	/* Whatever was posted since the transport stopped can only be flushed.
+	/*
+	 * Whatever was posted since the transport stopped can only be flushed.
 	 */
 	if (wrap->stopped || cutting || lost)
 		settle_wrap_shutdown_locked(wrap, 0);
@@ -156,7 +158,7 @@ static uint64_t run_timers(struct settle_ep *ep, uint64_t now)
 	if (wrap->events.eq && !ep->watched_eq && ep->posting &&
 	    !settle_tracker_idle(&ep->track))
 		settle_eq_collect(wrap->events.eq);
-	next = settle_cancel_run_grace(ep, &ep->track.rq_list, now);
+	next = settle_cancel_run_grace_locked(ep, &ep->track.rq_list, now);
 	stop_if_due(wrap);
 	/* A connection that is not up yet cannot be shut down. */
 	if (wrap->wants_shutdown && !wrap->stopped)
@@ -177,7 +179,7 @@ static void abort_op(struct settle_ep *ep, struct settle_op *op)
 
 const struct settle_ep_ops settle_connected_ops = {
 	.stop = settle_wrap_stop_locked,
-	.collect = settle_fetch_for,
+	.collect = settle_inner_drain_ep,
 	.run_timers = run_timers,
 	.cancel_receive = settle_wrap_cancel_receive,
 	.abort = abort_op,

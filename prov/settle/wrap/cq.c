@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "wrap/cq.h"
 
-#include "wrap/fetch.h"
+#include "wrap/inner_cq.h"
 #include "wrap/rxm.h"
 #include "wrap/swap.h"
 
@@ -93,16 +93,16 @@ static ssize_t cq_read(struct settle_cq *cq, void *buf, size_t count,
 		       fi_addr_t *sources)
 {
 	ssize_t ret =
-		settle_fetch_read(settle_to_wrap_cq(cq), buf, count, sources);
+		settle_inner_read(settle_to_wrap_cq(cq), buf, count, sources);
 
 	if (cq->backlog.first)
 		settle_poke(&cq->pollable.countdown, 0);
 	return ret;
 }
 
-static void cq_fetch(struct settle_cq *cq)
+static void cq_fill(struct settle_cq *cq)
 {
-	if (!settle_fetch_first(settle_to_wrap_cq(cq), 1))
+	if (!settle_inner_read_first(settle_to_wrap_cq(cq), 1))
 		settle_poke(&cq->pollable.countdown, 0);
 }
 
@@ -120,7 +120,7 @@ static void cq_closing(struct settle_cq *cq)
 {
 	struct settle_progress *progress =
 		settle_progress_of(&cq->pollable.member);
-	struct settle_backlog *heir = NULL;
+	struct settle_backlog *successor = NULL;
 	struct settle_pollable *other;
 	struct settle_ep *ep;
 
@@ -128,26 +128,27 @@ static void cq_closing(struct settle_cq *cq)
 			     other, member.link) {
 		if (other != &cq->pollable && other->backlog &&
 		    settle_wrap_cq_of(other->backlog)->receives)
-			heir = other->backlog;
+			successor = other->backlog;
 	}
 	settle_list_for_each(&progress->endpoints, struct settle_ep, ep,
 			     member.link) {
 		if (ep->track.rq_list.backlog == &cq->backlog)
-			ep->track.rq_list.backlog = heir;
+			ep->track.rq_list.backlog = successor;
 	}
 }
 
 static const struct settle_cq_ops cq_ops = {
 	.read = cq_read,
 	.strerror = cq_strerror,
-	.fetch = cq_fetch,
+	.fill = cq_fill,
 	.closing = cq_closing,
 };
 
 static int open_inner(struct settle_wrap_cq *cq, struct settle_domain *domain,
 		      struct fi_cq_attr *attr, void *context)
 {
-	/* We need the flags and, for rxm's multi-receive, each slice's address.
+	/*
+	 * We need the flags and, for rxm's multi-receive, each slice's address.
 	 */
 	enum fi_cq_format least = domain->fabric->quirks.rxm ?
 					  FI_CQ_FORMAT_DATA :

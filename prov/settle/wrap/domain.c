@@ -3,7 +3,7 @@
 
 #include "base/log.h"
 #include "fabric/cntr.h"
-#include "fabric/poll.h"
+#include "fabric/poll_set.h"
 #include "wrap/av.h"
 #include "wrap/cq.h"
 #include "wrap/ep.h"

@@ -8,7 +8,7 @@
 #include "wrap/cancel.h"
 #include "wrap/close.h"
 #include "wrap/connection.h"
-#include "wrap/fetch.h"
+#include "wrap/inner_cq.h"
 #include "wrap/pep.h"
 #include "wrap/rxm.h"
 
@@ -114,7 +114,7 @@ static struct fi_ops_ep ep_ops = {
 
 static const struct settle_ep_ops unconnected_ops = {
 	.stop = settle_wrap_stop_locked,
-	.collect = settle_fetch_for,
+	.collect = settle_inner_drain_ep,
 	.run_timers = settle_wrap_retry_cancels,
 	.cancel_receive = settle_wrap_cancel_receive,
 };

@@ -44,6 +44,14 @@ static ssize_t rma_injectdata(struct fid_ep *fid, const void *buf, size_t len,
 				   peer, addr, key);
 }
 
+static ssize_t atomic_inject(struct fid_ep *fid, const void *buf, size_t count,
+			     fi_addr_t peer, uint64_t addr, uint64_t key,
+			     enum fi_datatype datatype, enum fi_op op)
+{
+	return fi_inject_atomic(settle_to_ep(fid)->inner, buf, count, peer,
+				addr, key, datatype, op);
+}
+
 void settle_wrap_pass_injects(struct settle_transfer_ops *ops)
 {
 	ops->msg.inject = msg_inject;
@@ -52,4 +60,5 @@ void settle_wrap_pass_injects(struct settle_transfer_ops *ops)
 	ops->tagged.injectdata = tagged_injectdata;
 	ops->rma.inject = rma_inject;
 	ops->rma.injectdata = rma_injectdata;
+	ops->atomic.inject = atomic_inject;
 }

@@ -6,6 +6,7 @@
 #include <rdma/fi_cm.h>
 
 #include "base/log.h"
+#include "fabric/ep.h"
 #include "fabric/source.h"
 
 struct settle_pep {
@@ -85,11 +86,6 @@ static int pep_reject(struct fid_pep *fid, struct fid *handle,
 	return fi_reject(to_pep(fid)->inner, handle, param, len);
 }
 
-static int pep_unsupported(void)
-{
-	return -FI_ENOSYS;
-}
-
 static struct fi_ops pep_fid_ops = {
 	.size = sizeof(struct fi_ops),
 	.close = pep_close,
@@ -115,12 +111,12 @@ static struct fi_ops_cm pep_cm_ops = {
 	.size = offsetof(struct fi_ops_cm, join),
 	.setname = pep_setname,
 	.getname = pep_getname,
-	.getpeer = (void *)pep_unsupported,
-	.connect = (void *)pep_unsupported,
+	.getpeer = (void *)settle_ep_unsupported,
+	.connect = (void *)settle_ep_unsupported,
 	.listen = pep_listen,
-	.accept = (void *)pep_unsupported,
+	.accept = (void *)settle_ep_unsupported,
 	.reject = pep_reject,
-	.shutdown = (void *)pep_unsupported,
+	.shutdown = (void *)settle_ep_unsupported,
 };
 
 struct fid *settle_pep_unwrap(struct fid *handle)

@@ -2,7 +2,7 @@
 #include "wrap/post.h"
 
 #include "wrap/claim.h"
-#include "wrap/fetch.h"
+#include "wrap/inner_cq.h"
 #include "wrap/multi.h"
 
 static bool has_flag(const struct settle_request *request, uint64_t flags)
@@ -54,7 +54,7 @@ static bool make_room(struct settle_queue *queue, bool silent)
 		return true;
 	/* A program that only watches counters never reads hidden successes. */
 	if (silent && queue->backlog && settle_queue_first(queue))
-		settle_fetch_all(queue->backlog, queue->tracker);
+		settle_inner_drain(queue->backlog, queue->tracker);
 	return settle_queue_has_room(queue) || settle_queue_grow(queue);
 }
 
@@ -96,7 +96,7 @@ static int attach(struct settle_op *op, const struct settle_request *request,
 	return ret;
 }
 
-static void detach(struct settle_op *op, uint64_t flags)
+static void undo_attach(struct settle_op *op, uint64_t flags)
 {
 	if (op->kind == SETTLE_MULTI_RECV)
 		settle_multi_end(op);
@@ -178,6 +178,6 @@ ssize_t settle_wrap_post(struct settle_ep *ep, struct settle_request *request)
 	ret = forward(wrap, request, context);
 	if (!ret)
 		return 0;
-	detach(op, request->flags);
+	undo_attach(op, request->flags);
 	return settle_wrap_refused(queue, ret);
 }

@@ -14,7 +14,8 @@ int settle_rxm_pass_binds(struct settle_wrap_ep *wrap)
 {
 	struct settle_ep *ep = &wrap->ep;
 
-	/* Without one the enable fails, and should leave the queues readable.
+	/*
+	 * Without one the enable fails, and should leave the queues readable.
 	 */
 	for (int i = 0; ep->av && i < SETTLE_EP_POLLABLES; i++) {
 		int ret = wrap->held_binds & 1U << i ?

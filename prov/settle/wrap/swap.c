@@ -43,16 +43,16 @@ static bool complete_special(struct settle_wrap_cq *cq,
 	struct settle_op *earlier =
 		cq->cq.backlog.first ? cq->cq.backlog.last : NULL;
 	struct settle_err_entry result = { .src_addr = *source };
-	struct settle_op *parked;
+	struct settle_op *queued;
 
 	memcpy(&result.entry, entry, cq->inner_size);
 	settle_wrap_complete(cq, &result);
-	parked = earlier ? earlier->next : cq->cq.backlog.first;
-	if (!parked || parked->err)
+	queued = earlier ? earlier->next : cq->cq.backlog.first;
+	if (!queued || queued->err)
 		return false;
-	result.entry = settle_backlog_entry(parked);
+	result.entry = settle_backlog_entry(queued);
 	memcpy(entry, &result.entry, cq->inner_size);
-	*source = parked->result.source;
+	*source = queued->result.source;
 	settle_backlog_drop_after(&cq->cq.backlog, earlier);
 	return true;
 }

@@ -49,7 +49,8 @@ struct settle_wrap_ep {
 	struct settle_table claimed;
 	struct settle_list claims;
 
-	/* Failures from below are kept back, to be reported in posting order.
+	/*
+	 * Failures from below are kept back, to be reported in posting order.
 	 */
 	bool stopping;
 	/* Of a MSG endpoint, which is cut by shutting it down for good. */

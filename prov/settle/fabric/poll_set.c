@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "fabric/poll.h"
+#include "fabric/poll_set.h"
 
 #include "base/log.h"
 #include "fabric/cntr.h"

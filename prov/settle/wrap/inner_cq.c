@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "wrap/fetch.h"
+#include "wrap/inner_cq.h"
 
 #include "wrap/complete.h"
 #include "wrap/swap.h"
@@ -12,7 +12,7 @@
  */
 #define MOST_EXTRA_ENTRIES 65536
 
-static ssize_t fetch_error(struct settle_wrap_cq *cq)
+static ssize_t take_error(struct settle_wrap_cq *cq)
 {
 	char data[ERR_DATA_SIZE];
 	struct settle_err_entry error = { .err_data = data,
@@ -31,11 +31,11 @@ static ssize_t fetch_error(struct settle_wrap_cq *cq)
 }
 
 /* With no read between them: in tcp 1.17 each read visits every endpoint. */
-static ssize_t fetch_errors(struct settle_wrap_cq *cq, size_t room)
+static ssize_t take_errors(struct settle_wrap_cq *cq, size_t room)
 {
-	ssize_t count = fetch_error(cq);
+	ssize_t count = take_error(cq);
 
-	while (count > 0 && (size_t)count < room && fetch_error(cq) > 0)
+	while (count > 0 && (size_t)count < room && take_error(cq) > 0)
 		count++;
 	return count;
 }
@@ -57,7 +57,7 @@ static ssize_t read_inner(struct settle_wrap_cq *cq, void *entries,
 }
 
 /* One inner read into the backlog. Returns how many entries it consumed. */
-static ssize_t fetch(struct settle_wrap_cq *cq, size_t wanted)
+static ssize_t take(struct settle_wrap_cq *cq, size_t wanted)
 {
 	struct fi_cq_tagged_entry entries[READ_BATCH];
 	fi_addr_t sources[READ_BATCH] = { 0 };
@@ -73,7 +73,7 @@ static ssize_t fetch(struct settle_wrap_cq *cq, size_t wanted)
 	memset(entries, 0, room * cq->inner_size);
 	count = read_inner(cq, entries, room, sources);
 	if (count == -FI_EAVAIL)
-		return fetch_errors(cq, room);
+		return take_errors(cq, room);
 	for (ssize_t i = 0; i < count; i++) {
 		result.entry = (struct fi_cq_tagged_entry){ 0 };
 		memcpy(&result.entry, (char *)entries + i * cq->inner_size,
@@ -85,8 +85,8 @@ static ssize_t fetch(struct settle_wrap_cq *cq, size_t wanted)
 	return count ? count : -FI_EAGAIN;
 }
 
-void settle_fetch_all(struct settle_backlog *backlog,
-		      const struct settle_tracker *tracker)
+void settle_inner_drain(struct settle_backlog *backlog,
+			const struct settle_tracker *tracker)
 {
 	struct settle_wrap_cq *cq = settle_wrap_cq_of(backlog);
 	size_t limit = settle_pool_size(backlog->pool) + MOST_EXTRA_ENTRIES;
@@ -95,7 +95,7 @@ void settle_fetch_all(struct settle_backlog *backlog,
 	for (size_t total = 0; total < limit; total += (size_t)count) {
 		if (tracker && settle_tracker_idle(tracker))
 			break;
-		count = fetch(cq, READ_BATCH);
+		count = take(cq, READ_BATCH);
 		if (count < 0)
 			break;
 	}
@@ -103,7 +103,7 @@ void settle_fetch_all(struct settle_backlog *backlog,
 		backlog->notify(backlog);
 }
 
-void settle_fetch_for(struct settle_ep *ep)
+void settle_inner_drain_ep(struct settle_ep *ep)
 {
 	struct settle_backlog *tx = ep->track.sq_list.backlog;
 	struct settle_backlog *rx = ep->track.rq_list.backlog;
@@ -112,16 +112,16 @@ void settle_fetch_for(struct settle_ep *ep)
 	if (settle_tracker_idle(&ep->track))
 		return;
 	if (tx)
-		settle_fetch_all(tx, &ep->track);
+		settle_inner_drain(tx, &ep->track);
 	if (rx && rx != tx)
-		settle_fetch_all(rx, &ep->track);
+		settle_inner_drain(rx, &ep->track);
 }
 
 /* An error is announced only once it is on the backlog, where it is certain. */
-ssize_t settle_fetch_first(struct settle_wrap_cq *cq, size_t wanted)
+ssize_t settle_inner_read_first(struct settle_wrap_cq *cq, size_t wanted)
 {
 	while (!cq->cq.backlog.first) {
-		ssize_t ret = fetch(cq, wanted);
+		ssize_t ret = take(cq, wanted);
 
 		if (ret < 0)
 			return ret;
@@ -155,7 +155,7 @@ static ssize_t read_directly(struct settle_wrap_cq *cq, void *buf, size_t count,
 	return ret ? ret : -FI_EAVAIL;
 }
 
-ssize_t settle_fetch_read(struct settle_wrap_cq *cq, void *buf, size_t count,
+ssize_t settle_inner_read(struct settle_wrap_cq *cq, void *buf, size_t count,
 			  fi_addr_t *sources)
 {
 	ssize_t ret;
@@ -168,7 +168,7 @@ ssize_t settle_fetch_read(struct settle_wrap_cq *cq, void *buf, size_t count,
 	/* A read of nothing is a request for progress. */
 	if (!count && cq->cq.backlog.first)
 		fi_cq_read(cq->inner, NULL, 0);
-	ret = settle_fetch_first(cq, count ? count : 1);
+	ret = settle_inner_read_first(cq, count ? count : 1);
 	return ret ? ret :
 		     settle_backlog_read(&cq->cq.backlog, buf, count, sources);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Poll sets. The lower provider's would not see our backlogs. */
-#ifndef SETTLE_FABRIC_POLL_H
-#define SETTLE_FABRIC_POLL_H
+#ifndef SETTLE_FABRIC_POLL_SET_H
+#define SETTLE_FABRIC_POLL_SET_H
 
 #include <rdma/fi_domain.h>
 
