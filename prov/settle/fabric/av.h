@@ -32,7 +32,7 @@ static inline struct settle_av *settle_to_av(void *fid)
 /* The caller adds an inner vector or a table, or else calls fi_close. */
 int settle_av_create(struct fid_domain *domain, const struct fi_av_attr *attr,
 		     struct settle_ops_av *ops, void *context,
-		     struct settle_av **av);
+		     struct settle_av **result);
 /* NULL for anything but one of our address vectors. */
 struct settle_av *settle_av_from(struct fid *fid);
 

@@ -45,9 +45,9 @@ size_t settle_cq_entry_size(enum fi_cq_format format);
  * Allocates `size` bytes that start with the CQ. `inner_attr` gets what to ask
  * of a lower provider.
  */
-int settle_cq_create(struct fid_domain *domain, const struct fi_cq_attr *attr,
+int settle_cq_create(struct fid_domain *fid, const struct fi_cq_attr *attr,
 		     size_t size, struct fi_cq_attr *inner_attr,
-		     struct settle_cq **cq);
+		     struct settle_cq **result);
 /* If this fails, the caller closes `inner` and frees the CQ. */
 int settle_cq_start(struct settle_cq *cq, const struct settle_cq_ops *ops,
 		    struct fid *inner, void *context);

@@ -100,7 +100,7 @@ int settle_ep_check_srx(const struct fi_rx_attr *attr);
  * Allocates `size` bytes that start with the endpoint. `info` is NULL for a
  * shared context. The caller sets the ops tables but for data transfer.
  */
-struct settle_ep *settle_ep_create(struct fid_domain *domain,
+struct settle_ep *settle_ep_create(struct fid_domain *fid,
 				   const struct fi_info *info, size_t size,
 				   void *context);
 /* Hands it to the application or, if `ret` is an error, frees it. */

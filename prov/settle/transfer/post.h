@@ -92,13 +92,17 @@ static settle_inline ssize_t settle_post_buffer(struct fid_ep *fid,
 						struct settle_request *request)
 {
 	const struct iovec iov = { (void *)buf, len };
+	ssize_t ret;
 
 	request->form = SETTLE_FORM_BUFFER;
 	request->iov = &iov;
 	request->desc = &desc;
 	request->count = 1;
 	request->len = len;
-	return settle_post(fid, request);
+	ret = settle_post(fid, request);
+	request->iov = NULL;
+	request->desc = NULL;
+	return ret;
 }
 
 static settle_inline ssize_t settle_post_vector(struct fid_ep *fid,
