@@ -103,9 +103,10 @@ bool settle_multi_is_last(struct settle_op *op, struct settle_backlog *backlog,
 
 	if (wrap->quirks->multi_recv_releases_early)
 		return is_last_when_early(op, backlog, result);
+	/* tcp, and rxm in 2.0, leave the flag off a cancel. */
 	if (result->entry.flags & FI_MULTI_RECV ||
 	    (op->state & SETTLE_OP_CANCELED && result->err == FI_ECANCELED &&
-	     !wrap->quirks->rxm)) {
+	     (!wrap->quirks->rxm || was_withdrawn(result)))) {
 		result->entry.flags |= FI_MULTI_RECV;
 		return true;
 	}
