@@ -84,7 +84,8 @@ static void refused_send_leaves_no_trace(void)
 
 static void refused_receive_leaves_no_trace(void)
 {
-	struct ft_ep *ep = ft_lone_ep(&(struct ft_config){ .rx_size = 16 });
+	/* Newer verbs takes any number until it has a connection. */
+	struct ft_ep *ep = ft_pair_open(&(struct ft_config){ .rx_size = 16 }).a;
 	const struct ft_transfer recv = { .kind = FT_RECV,
 					  .buf = ft_buf_open(ep->node,
 							     FT_SMALL),

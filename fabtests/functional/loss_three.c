@@ -22,6 +22,8 @@ static void meet_victim(const struct ft_command *command)
 
 	victim = ft_agent_at(ft_agent_self, &command->contact);
 	ft_read_checked(&victim);
+	/* An adapter serves a read before its process has granted credits. */
+	ft_await(ft_post_to(&victim, FT_TSEND, FT_SMALL, FT_UNSENT_TAG), 0);
 	ft_agent_self->dest = test;
 }
 
