@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 summary='clang-format, shellcheck, flake8, mypy, mandoc and the direction of includes'
 packages=(clang-format shellcheck flake8 mypy mandoc)
-# Lowest first. rdm and wrap do not know each other.
-layers=(base status track fabric 'rdm,wrap' transfer entry tool)
+# Lowest first. Those that share a level do not know each other.
+layers=(base status track fabric 'rdm,wrap' 'rxm,tcp' transfer entry tool)
 
 check_format() {
 	c_files . | xargs clang-format --dry-run -Werror

@@ -8,7 +8,7 @@
 #define FT_RAW_PEER_H
 
 #include "fabtest.h"
-#include "rdm/wire.h"
+#include "rxm/wire.h"
 
 struct ft_raw_peer {
 	struct ft_node *node;

@@ -19,15 +19,11 @@ expect_like 'device memory is not covered' '*FI_HMEM stays on ofi_rxm*' "$said"
 expect_like 'no device' '*warning  no device*fix: load the adapter*' "$said"
 expect_like 'the verdict' $'*would protect a program here.\nstatus 0' "$said"
 
-# From libfabric 1.18 this is tcp's own RDM endpoint, which has no peer loss.
-first=$(FI_PROVIDER=^verbs fi_info -t FI_EP_RDM -c FI_MSG | sed -n '1s/^provider: //p')
-if [[ $first == 'tcp;ofi_rxm' ]]; then
-	expect 'the first offer is the one that it opened' 0 "$(grep -c ' first' <<<"$said")"
-else
-	expect_like 'the first offer is another' \
-		"*warning  libfabric offers $first first*fix: set FI_PROVIDER='tcp;ofi_rxm'*" "$said"
+if FI_PROVIDER=tcp fi_info -t FI_EP_RDM | grep -qx 'provider: tcp'; then
+	expect_like 'plain tcp is tried too' "*tcp's own RDM endpoint is protected too*" "$said"
 fi
-expect 'that fix works' 'status 0' "$(doctor 'FI_PROVIDER=tcp;ofi_rxm' | grep -E ' first|^status')"
+expect 'the first offer is covered' 0 "$(grep -c ' first' <<<"$said")"
+expect 'its advice on FI_PROVIDER works' 'status 0' "$(doctor FI_PROVIDER=verbs,tcp | grep -E ' first|^status')"
 
 said=$(ulimit -l 0 && doctor FI_OFI_SETTLE_KEEPALIV=1 FI_OFI_SETTLE_CANCEL_ON_CLOSE=0 \
 	FI_OFI_SETTLE_DEADLINE=5)

@@ -6,7 +6,7 @@
 #ifndef STRANGER_H
 #define STRANGER_H
 
-#include "rdm/wire.h"
+#include "rxm/wire.h"
 #include "../unit/model/rdm.h"
 
 #define STRANGER (ACTORS - 1)

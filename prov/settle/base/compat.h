@@ -37,6 +37,8 @@
 /* fi_mr_reg flag: bypass the registration cache, so that a close revokes. */
 #define SETTLE_MR_NOCACHE (1ULL << 60)
 
+#define SETTLE_VERBS_DEFAULT_CQ_SIZE 1024
+
 /* prov_errno of verbs: the status of a work completion. */
 #define SETTLE_VERBS_TOO_LONG 1
 /* What Soft-RoCE gives a receive in place of that. */
@@ -65,6 +67,9 @@
 #define SETTLE_MR_BASIC (1 << 0)
 #define SETTLE_MR_SCALABLE (1 << 1)
 #define SETTLE_AV_EVENT (1ULL << 24)
+#define SETTLE_FIREWALL_ADDR (1ULL << 42)
+#define SETTLE_OPT_FIREWALL_ADDR 20
+#define SETTLE_EFIREWALLADDR 271
 
 /* struct fi_ops_av as of API 2.0. */
 struct settle_ops_av {

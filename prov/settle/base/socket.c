@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <linux/filter.h>
 #include <linux/sockios.h>
 #include <linux/tcp.h>
 #include <netinet/in.h>
@@ -13,13 +14,13 @@
 
 #include <rdma/fi_cm.h>
 
-#include "base/name.h"
-
 /* One for what tcp has staged, one to meet the end, and one to spare. */
 #define LAST_ROUNDS 3
 /* So many closed descriptors in a row may be the end of the table. */
 #define LONGEST_GAP 1024
-#define KEEPALIVE_PROBES 3
+/* The kernel gives up after three periods, which is later than we do. */
+#define KEEPALIVE_PROBES 8
+#define STATE_SYN_SENT 2
 /* The kernel takes no longer time, in seconds. */
 #define LONGEST_QUIET 32767
 
@@ -35,13 +36,14 @@ enum likeness {
 struct ends {
 	struct settle_name own;
 	struct settle_name peer;
+	bool connecting;
 };
 
 static struct ends ends_of_endpoint(struct fid_ep *ep)
 {
 	struct sockaddr_storage own = { 0 }, peer = { 0 };
 	size_t own_size = sizeof(own), peer_size = sizeof(peer);
-	struct ends ends;
+	struct ends ends = { 0 };
 
 	settle_name_from(&ends.own,
 			 fi_getname(&ep->fid, &own, &own_size) ? NULL : &own);
@@ -72,7 +74,11 @@ static enum likeness compare(int fd, const struct ends *ends)
 	    getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &type_size) ||
 	    type != SOCK_STREAM)
 		return UNRELATED;
-	if (getpeername(fd, (struct sockaddr *)&peer, &peer_size))
+	/* This option wants the exact size, but answers before the handshake.
+	 */
+	if (ends->connecting ?
+		    getsockopt(fd, SOL_SOCKET, SO_PEERNAME, &peer, &own_size) :
+		    getpeername(fd, (struct sockaddr *)&peer, &peer_size))
 		return errno == ENOTCONN ? RESET : UNRELATED;
 	return is_named(&peer, &ends->peer) ? OURS : UNRELATED;
 }
@@ -89,11 +95,15 @@ static int search(int fd, int end, const struct ends *ends)
 	return -1;
 }
 
-int settle_socket_find(struct fid_ep *ep, int *hint)
+int settle_socket_find(struct fid_ep *ep, const struct settle_name *connecting,
+		       int *hint)
 {
 	struct ends ends = ends_of_endpoint(ep);
 	int fd;
 
+	if (connecting)
+		ends.peer = *connecting;
+	ends.connecting = connecting;
 	if (!ends.peer.family)
 		return -1;
 	fd = search(*hint, INT_MAX, &ends);
@@ -149,9 +159,21 @@ bool settle_socket_is_full(int fd)
 	return fd >= 0 && !poll(&room, 1, 0);
 }
 
-static void set_option(int fd, int level, int name, int value)
+void settle_socket_set(int fd, int level, int name, int value)
 {
 	setsockopt(fd, level, name, &value, sizeof(value));
+}
+
+void settle_socket_prepare_close(int fd)
+{
+	/* The kernel trims a segment no further than to its header. */
+	struct sock_filter keep_header = BPF_STMT(BPF_RET | BPF_K, 1);
+	struct sock_fprog filter = { 1, &keep_header };
+
+	if (settle_socket_unacknowledged(fd))
+		setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter,
+			   sizeof(filter));
+	recv(fd, NULL, INT_MAX, MSG_TRUNC | MSG_DONTWAIT);
 }
 
 void settle_socket_keep_alive(int fd, uint64_t quiet_ms)
@@ -160,10 +182,11 @@ void settle_socket_keep_alive(int fd, uint64_t quiet_ms)
 
 	if (fd < 0)
 		return;
-	set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, seconds);
-	set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, (seconds + 1) / 2);
-	set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, KEEPALIVE_PROBES);
-	set_option(fd, SOL_SOCKET, SO_KEEPALIVE, quiet_ms != SETTLE_NEVER);
+	settle_socket_set(fd, IPPROTO_TCP, TCP_KEEPIDLE, seconds);
+	settle_socket_set(fd, IPPROTO_TCP, TCP_KEEPINTVL, (seconds + 3) / 4);
+	settle_socket_set(fd, IPPROTO_TCP, TCP_KEEPCNT, KEEPALIVE_PROBES);
+	settle_socket_set(fd, SOL_SOCKET, SO_KEEPALIVE,
+			  quiet_ms != SETTLE_NEVER);
 }
 
 bool settle_socket_timed_out(int fd)
@@ -173,6 +196,24 @@ bool settle_socket_timed_out(int fd)
 	return read_info(fd, &info) &&
 	       (info.tcpi_probes >= KEEPALIVE_PROBES ||
 		info.tcpi_retransmits >= KEEPALIVE_PROBES);
+}
+
+bool settle_socket_read_state(int fd, struct settle_socket_state *state)
+{
+	struct tcp_info info;
+
+	if (!read_info(fd, &info))
+		return false;
+	*state = (struct settle_socket_state){
+		.connecting = info.tcpi_state == STATE_SYN_SENT,
+		.backs_off = info.tcpi_backoff,
+		.segments = info.tcpi_segs_in,
+		.retransmissions = info.tcpi_total_retrans,
+		.probes = info.tcpi_probes,
+		.quiet = settle_min(info.tcpi_last_ack_recv,
+				    info.tcpi_last_data_recv),
+	};
+	return true;
 }
 
 static int unread_bytes(int fd)

@@ -6,12 +6,33 @@
 #ifndef SETTLE_BASE_SOCKET_H
 #define SETTLE_BASE_SOCKET_H
 
-#include "base/util.h"
+#include "base/name.h"
 
 #include <rdma/fi_endpoint.h>
 
-/* Negative if there is none. The search starts at *hint, and updates it. */
-int settle_socket_find(struct fid_ep *ep, int *hint);
+/*
+ * Negative if there is none. The search starts at *hint, and updates it. While
+ * the endpoint is still connecting, say to whom; otherwise NULL.
+ */
+int settle_socket_find(struct fid_ep *ep, const struct settle_name *connecting,
+		       int *hint);
+
+struct settle_socket_state {
+	bool connecting;
+	/* It has data that the peer has not taken for a while. */
+	bool backs_off;
+	/* Since it was made: those that came in, and those sent again. */
+	uint32_t segments;
+	uint32_t retransmissions;
+	/* Of keepalive or of a full window, since the last answer. */
+	uint32_t probes;
+	/* Milliseconds since that answer. */
+	uint64_t quiet;
+};
+
+bool settle_socket_read_state(int fd, struct settle_socket_state *state);
+/* For an option that only tunes it. */
+void settle_socket_set(int fd, int level, int name, int value);
 
 /* Bytes since it connected. Without a socket, these give a new large value. */
 uint64_t settle_socket_received(int fd);
@@ -19,6 +40,13 @@ uint64_t settle_socket_written(int fd);
 /* Bytes that the peer's kernel has yet to acknowledge. */
 size_t settle_socket_unacknowledged(int fd);
 bool settle_socket_is_full(int fd);
+
+/*
+ * Just before its last close. A closed socket answers the peer's next byte with
+ * a reset, and discards the completed sends that it still holds. After this it
+ * sees no more of the peer's bytes, and so delivers them.
+ */
+void settle_socket_prepare_close(int fd);
 
 /* Kernel keepalive carries no data. SETTLE_NEVER turns it off. */
 void settle_socket_keep_alive(int fd, uint64_t quiet_ms);

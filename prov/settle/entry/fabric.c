@@ -6,8 +6,9 @@
 #include "entry/bypass.h"
 #include "fabric/cntr.h"
 #include "fabric/cq.h"
-#include "rdm/domain.h"
 #include "rdm/domain_ops.h"
+#include "rxm/protocol.h"
+#include "tcp/protocol.h"
 #include "transfer/transfer.h"
 #include "wrap/domain.h"
 #include "wrap/pep.h"
@@ -60,26 +61,32 @@ static int fabric_trywait(struct fid_fabric *fid settle_unused,
 	return ret;
 }
 
-/* Under the hook, an RDM endpoint of plain tcp is tcp's, and is wrapped. */
-static bool has_own_rdm(const struct settle_fabric *fabric,
-			const struct fi_info *info)
+/* NULL for a domain whose endpoints are wrapped. */
+static const struct settle_protocol *
+protocol_of(const struct settle_fabric *fabric, const struct fi_info *info)
 {
-	return (fabric->quirks.rxm || fabric->named) && settle_rdm_serves(info);
+	if ((fabric->quirks.rxm || fabric->named) && settle_rxm_serves(info))
+		return &settle_rxm_protocol;
+	return settle_tcp_serves(&fabric->quirks, info) ? &settle_tcp_protocol :
+							  NULL;
 }
 
 static int fabric_domain(struct fid_fabric *fid, struct fi_info *info,
 			 struct fid_domain **domain, void *context)
 {
 	struct settle_transfer_ops transfer = settle_transfer_ops();
+	const struct settle_protocol *protocol;
 	int ret;
 
 	if (!info)
 		return -FI_EINVAL;
-	if (!has_own_rdm(to_fabric(fid), info))
+	protocol = protocol_of(to_fabric(fid), info);
+	if (!protocol)
 		return settle_wrap_domain_open(fid, info, &transfer, domain,
 					       context);
 	settle_hook_suspend();
-	ret = settle_rdm_domain_open(fid, info, &transfer, domain, context);
+	ret = settle_rdm_domain_open(fid, info, protocol, &transfer, domain,
+				     context);
 	settle_hook_resume();
 	return ret;
 }

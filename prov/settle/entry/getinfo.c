@@ -7,7 +7,7 @@
 
 #include "base/log.h"
 #include "base/compat.h"
-#include "rdm/domain.h"
+#include "rxm/protocol.h"
 #include "wrap/pep.h"
 
 #define WITHHELD_CAPS \
@@ -126,7 +126,7 @@ static bool adopt(struct fi_info *info, const struct stack *stack,
 		info->tx_attr->caps &= ~FI_HMEM;
 		info->rx_attr->caps &= ~FI_HMEM;
 	}
-	if (!settle_rdm_serves(info))
+	if (!settle_rxm_serves(info))
 		return !stack->hides_rxm &&
 		       !(stack->rxm && wanted & FI_SOURCE_ERR);
 	info->caps |= wanted & FI_SOURCE_ERR;

@@ -88,7 +88,7 @@ static struct settle_av_entry *add_locked(struct settle_av_table *table,
 	entry = calloc(1, sizeof(*entry));
 	if (!entry)
 		return NULL;
-	entry->listing = (struct settle_av_listing){ index, index };
+	entry->listing = (struct settle_av_listing){ index, index, false };
 	table->entries[index] = entry;
 	table->names->by_addr[index] = *name;
 	table->first_free = index + 1;
@@ -99,7 +99,7 @@ static struct settle_av_entry *add_locked(struct settle_av_table *table,
 
 int settle_av_table_insert(struct settle_av_table *table,
 			   const union settle_sockaddr *address,
-			   fi_addr_t *addr)
+			   bool behind_firewall, fi_addr_t *addr)
 {
 	struct settle_av_entry *entry;
 	struct settle_name name;
@@ -113,6 +113,7 @@ int settle_av_table_insert(struct settle_av_table *table,
 		entry = add_locked(table, &name);
 	if (entry) {
 		entry->address = *address;
+		entry->listing.behind_firewall |= behind_firewall;
 		entry->uses++;
 		*addr = entry->listing.addr;
 	}
@@ -177,8 +178,8 @@ bool settle_av_table_set_source(struct settle_av_table *table, fi_addr_t addr,
 struct settle_av_listing settle_av_table_find(struct settle_av_table *table,
 					      const struct settle_name *name)
 {
-	struct settle_av_listing listing = { FI_ADDR_NOTAVAIL,
-					     FI_ADDR_NOTAVAIL };
+	struct settle_av_listing listing = { FI_ADDR_NOTAVAIL, FI_ADDR_NOTAVAIL,
+					     false };
 	struct settle_av_entry *entry;
 
 	settle_lock(&table->lock);

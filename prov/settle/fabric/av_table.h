@@ -29,7 +29,7 @@ void settle_av_table_destroy(struct settle_av_table *table);
  */
 int settle_av_table_insert(struct settle_av_table *table,
 			   const union settle_sockaddr *address,
-			   fi_addr_t *addr);
+			   bool behind_firewall, fi_addr_t *addr);
 /* How many removals the entry has left; zero if there is none. */
 size_t settle_av_table_uses(struct settle_av_table *table, fi_addr_t addr);
 void settle_av_table_remove(struct settle_av_table *table, fi_addr_t addr);
@@ -44,9 +44,10 @@ struct settle_av_listing {
 	fi_addr_t addr;
 	/* What completions call it: its user id, or else its index. */
 	fi_addr_t source;
+	bool behind_firewall;
 };
 
-/* Both are FI_ADDR_NOTAVAIL for an unknown name. */
+/* The first two are FI_ADDR_NOTAVAIL for an unknown name. */
 struct settle_av_listing settle_av_table_find(struct settle_av_table *table,
 					      const struct settle_name *name);
 

@@ -25,6 +25,8 @@ struct settle_domain {
 	struct fid_domain *inner;
 	struct settle_fabric *fabric;
 	struct settle_eq *eq;
+	/* Of a wrapped verbs domain: what a probe of a host is made from. */
+	struct fi_info *info;
 	struct settle_transfer_ops transfer;
 	/* False if the application serialises its own data transfer calls. */
 	bool locked;

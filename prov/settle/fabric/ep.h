@@ -77,8 +77,6 @@ struct settle_ep {
 	enum fi_ep_type type;
 	uint64_t caps;
 	bool enabled;
-	/* It finds out about silent hosts. */
-	bool keepalive;
 	size_t size;
 };
 

@@ -75,7 +75,7 @@ static uint64_t promises(const struct settle_ep *ep)
 	in_force |= FI_SETTLE_PEER_LOSS;
 	if (settings->cancel_grace != SETTLE_NEVER)
 		in_force |= FI_SETTLE_CANCEL;
-	if (ep->keepalive && settings->keepalive != SETTLE_NEVER)
+	if (settings->keepalive != SETTLE_NEVER)
 		in_force |= FI_SETTLE_KEEPALIVE;
 	if (ep->deadline != SETTLE_NEVER)
 		in_force |= FI_SETTLE_DEADLINE;

@@ -1,49 +1,22 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Messages that arrive in several steps: in segments, or by rendezvous. */
+/* A message that is still arriving, into a receive or a buffer of its own. */
 #ifndef SETTLE_RDM_ARRIVAL_H
 #define SETTLE_RDM_ARRIVAL_H
 
 #include "rdm/conn.h"
 #include "rdm/target.h"
 
-enum settle_arrival_state {
-	SETTLE_ARRIVAL_SEGMENTS,
-	/* A rendezvous that no receive has matched yet. */
-	SETTLE_ARRIVAL_OFFERED,
-	SETTLE_ARRIVAL_READING,
-	/* The data is here, and the sender is being told so. */
-	SETTLE_ARRIVAL_TELLING,
-	/* It has to ask the sender to write, and then waits for that. */
-	SETTLE_ARRIVAL_ASKING,
-	SETTLE_ARRIVAL_ASKED,
-};
-
+/* The start of a protocol's own, which is freed with the message. */
 struct settle_arrival {
 	struct settle_message message;
 	struct settle_conn *conn;
 	struct settle_list link;
-	enum settle_arrival_state state;
-	uint64_t msg_id;
 	bool matched;
 	struct settle_target target;
+	/* How much has come. */
 	size_t offset;
 	/* Of the payload, while it has no receive. */
 	size_t capacity;
-
-	struct settle_table_link by_id;
-	struct settle_task task;
-	struct settle_remote_iov remote;
-	size_t remote_done;
-	size_t outstanding;
-	bool failed;
-	/* The receive's buffers could not be registered. */
-	int err;
-	/*
-	 * What the keys are for: the target, or a byte that stands in for it.
-	 */
-	struct settle_vector exposed;
-	struct settle_key keys[SETTLE_IOV_LIMIT];
-	char dummy;
 };
 
 static inline struct settle_arrival *
@@ -52,30 +25,26 @@ settle_arrival_of(struct settle_message *message)
 	return settle_container(message, struct settle_arrival, message);
 }
 
-/*
- * From the first segment or the rendezvous request. NULL without memory. A
- * message that is `expected` needs no room of its own.
- */
-struct settle_arrival *settle_arrival_create(struct settle_conn *conn,
-					     const struct settle_header *header,
-					     bool expected);
-/* Its target has been set. This may finish and free it. */
-void settle_arrival_start(struct settle_arrival *arrival);
-/* Its connection has closed. */
-void settle_arrival_abort(struct settle_arrival *arrival);
-
 void settle_message_init(struct settle_message *message,
 			 struct settle_peer *peer,
-			 const struct settle_header *header);
+			 const struct settle_envelope *envelope);
 /* Of one that is not arriving. */
 void settle_message_free(struct settle_rdm *rdm,
 			 struct settle_message *message);
 
-/* False without memory. */
-bool settle_arrival_on_segment(struct settle_conn *conn,
-			       const struct settle_header *header);
-void settle_arrival_on_write_done(struct settle_conn *conn,
-				  const struct settle_header *header);
-void settle_arrival_on_work(struct settle_arrival *arrival, bool success);
+/* For zeroed memory. Until settle_receive_begin, it can simply be freed. */
+void settle_arrival_init(struct settle_arrival *arrival,
+			 struct settle_conn *conn,
+			 const struct settle_envelope *envelope);
+/* For `len` more bytes, while it has no receive. False without memory. */
+bool settle_arrival_make_room(struct settle_arrival *arrival, size_t len);
+/* Moves what has come to the target, where the rest is to go. */
+void settle_arrival_aim(struct settle_arrival *arrival,
+			const struct settle_target *target);
+/*
+ * `err` says that the message is lost, and `own_err` that only its receive
+ * failed. Without a receive, it lives on as a plain unexpected message.
+ */
+void settle_arrival_end(struct settle_arrival *arrival, int err, int own_err);
 
 #endif

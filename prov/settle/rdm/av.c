@@ -26,7 +26,8 @@ static int check(const struct insertion *call)
 
 	if (reports && !call->av->eq)
 		return -FI_ENOEQ;
-	if (call->flags & ~(FI_MORE | FI_SYNC_ERR | FI_AV_USER_ID) ||
+	if (call->flags & ~(FI_MORE | FI_SYNC_ERR | FI_AV_USER_ID |
+			    SETTLE_FIREWALL_ADDR) ||
 	    (reports && call->flags & FI_SYNC_ERR))
 		return -FI_EBADFLAGS;
 	if ((call->flags & FI_SYNC_ERR && !call->context) ||
@@ -53,7 +54,8 @@ static int insert_one(struct insertion *call, const void *name)
 
 	settle_sockaddr_copy(&address, name);
 	settle_lock(&av->lock);
-	ret = settle_av_table_insert(&av->table, &address, &addr);
+	ret = settle_av_table_insert(&av->table, &address,
+				     call->flags & SETTLE_FIREWALL_ADDR, &addr);
 	settle_unlock(&av->lock);
 	if (ret)
 		SETTLE_WARN(AV, "cannot insert address %zu: %s\n", index,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Making connections: requests in both directions, and their events. */
+/* When to connect, which request to accept, and what a refusal means. */
 #ifndef SETTLE_RDM_CM_H
 #define SETTLE_RDM_CM_H
 
@@ -15,16 +15,22 @@ int settle_cm_connect(struct settle_rdm *rdm, struct settle_peer *peer,
 void settle_cm_refused(struct settle_rdm *rdm, struct settle_peer *peer,
 		       bool wanted, int err);
 void settle_cm_told_already(struct settle_rdm *rdm, struct settle_peer *peer);
+void settle_cm_come_up(struct settle_conn *conn);
 
-/*
- * Reads the event queue dry. It opens and closes nothing, so no event can
- * outlive its endpoint and be taken for a new one's.
- */
-void settle_cm_read_events(struct settle_rdm *rdm);
-/* A request stays if an older connection has to be closed first. */
-void settle_cm_answer_requests(struct settle_rdm *rdm);
+/* The process id that we give that peer. */
+uint32_t settle_cm_own_pid(const struct settle_peer *peer);
 
-/* Once its core endpoint is closed and its transfers have ended. */
-void settle_cm_free_conn(struct settle_conn *conn);
+enum settle_verdict {
+	SETTLE_ACCEPT,
+	SETTLE_KEEP_OURS,
+	/* Ask again once ours has closed. */
+	SETTLE_WAIT,
+};
+
+/* What to do with a request from that peer and process. */
+enum settle_verdict settle_cm_weigh(struct settle_rdm *rdm,
+				    struct settle_peer *peer, uint32_t pid);
+void settle_cm_explain_refusal(const union settle_sockaddr *address,
+			       const char *reason);
 
 #endif

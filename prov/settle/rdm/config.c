@@ -3,7 +3,6 @@
 
 #include "base/log.h"
 #include "base/parse.h"
-#include "rdm/wire.h"
 
 static const char *setting(const char *name)
 {
@@ -13,7 +12,7 @@ static const char *setting(const char *name)
 }
 
 /* As libfabric reads it, since fi_info and stock peers go by that value. */
-static size_t read_size(const char *name, size_t fallback)
+size_t settle_config_size(const char *name, size_t fallback)
 {
 	const char *text = setting(name);
 	size_t value;
@@ -29,67 +28,14 @@ static size_t read_size(const char *name, size_t fallback)
 	return value;
 }
 
-static size_t read_depth(const char *name, size_t fallback)
-{
-	size_t value = read_size(name, 0);
-
-	return value ? value : fallback;
-}
-
-static bool read_switch(const char *name, bool value)
+bool settle_config_switch(const char *name, bool fallback)
 {
 	const char *text = setting(name);
+	bool value = fallback;
 
 	if (text && !settle_parse_switch(text, &value))
 		settle_say("%s=\"%.64s\" is not yes or no (or 1, 0, on, off); "
 			   "using %s",
 			   name, text, value ? "yes" : "no");
 	return value;
-}
-
-static size_t clamp(size_t value, size_t least)
-{
-	return value < least ? least : settle_min(value, (size_t)INT32_MAX);
-}
-
-static void read_limits(struct settle_rdm_config *config,
-			const struct settle_quirks *quirks)
-{
-	size_t size = clamp(read_size("FI_OFI_RXM_BUFFER_SIZE", 16384),
-			    sizeof(struct settle_remote_iov));
-
-	config->buffer_size = config->eager_limit = size;
-	/* In this mode rxm cannot take segments, but takes longer packets. */
-	if (quirks->headerless_tagged &&
-	    read_switch("FI_OFI_RXM_ENABLE_DYN_RBUF", true)) {
-		config->eager_limit =
-			clamp(read_size("FI_OFI_RXM_EAGER_LIMIT", 0), size);
-		config->segment_limit = config->eager_limit;
-	} else if (size > UINT16_MAX) {
-		config->segment_limit = size;
-	} else {
-		config->segment_limit =
-			read_size("FI_OFI_RXM_SAR_LIMIT", 8 * size);
-	}
-}
-
-void settle_rdm_config_read(struct settle_rdm_config *config,
-			    const struct settle_quirks *quirks)
-{
-	read_limits(config, quirks);
-	/* Only a packet's header tells a shared queue who sent it. */
-	config->shared_receives = read_switch("FI_OFI_RXM_USE_SRX", false) &&
-				  !quirks->headerless_tagged;
-	config->core_tx_size = read_depth("FI_OFI_RXM_MSG_TX_SIZE", 128);
-	config->core_rx_size = read_depth("FI_OFI_RXM_MSG_RX_SIZE",
-					  config->shared_receives ? 4096 : 128);
-	config->expected_peers = read_depth("FI_UNIVERSE_SIZE", 1024);
-	config->event_interval =
-		read_size("FI_OFI_RXM_CM_PROGRESS_INTERVAL", 1000) / 1000;
-	config->rendezvous_by_write =
-		read_switch("FI_OFI_RXM_USE_RNDV_WRITE", false);
-	config->progress_thread =
-		read_switch("FI_OFI_RXM_DATA_AUTO_PROGRESS", false);
-	config->removal_disconnects =
-		read_switch("FI_AV_REMOVE_CLEANUP", false);
 }

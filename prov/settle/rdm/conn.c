@@ -2,7 +2,32 @@
 #include "rdm/conn.h"
 
 #include "base/log.h"
-#include "base/socket.h"
+
+void settle_conn_init(struct settle_conn *conn, struct settle_rdm *rdm,
+		      struct settle_peer *peer, bool accepted)
+{
+	conn->rdm = rdm;
+	conn->peer = settle_peer_hold(peer);
+	conn->accepted = accepted;
+	conn->state = accepted ? SETTLE_CONN_ACCEPTING : SETTLE_CONN_CONNECTING;
+	conn->socket = -1;
+	settle_list_init(&conn->ops);
+	settle_list_init(&conn->arrivals);
+	settle_list_init(&conn->broken_link);
+	settle_list_init(&conn->watch_link);
+	settle_list_append(&rdm->conns, &conn->link);
+	rdm->handshakes++;
+}
+
+void settle_conn_destroy(struct settle_conn *conn)
+{
+	conn->rdm->handshakes -= conn->state < SETTLE_CONN_UP;
+	settle_liveness_destroy(&conn->liveness);
+	settle_list_remove(&conn->link);
+	settle_list_remove(&conn->broken_link);
+	settle_list_remove(&conn->watch_link);
+	settle_peer_put(conn->rdm, conn->peer);
+}
 
 void settle_conn_break(struct settle_conn *conn, enum settle_ending ending,
 		       int err)
@@ -43,279 +68,20 @@ void settle_conn_watch(struct settle_conn *conn)
 	settle_ep_alert(&conn->rdm->ep);
 }
 
-/* A socket that cannot be written may still hold the peer's last messages. */
-void settle_conn_fail(struct settle_conn *conn, int err)
+void settle_conn_want(struct settle_conn *conn)
 {
-	if (conn->rdm->quirks->verbs || conn->state < SETTLE_CONN_UP) {
-		settle_conn_break(conn, SETTLE_END_LOST, err);
-	} else if (conn->state == SETTLE_CONN_UP) {
-		conn->state = SETTLE_CONN_DRAINING;
-		conn->rdm->next_events = 0;
-		settle_conn_watch(conn);
-	}
+	struct settle_rdm *rdm = conn->rdm;
+
+	conn->wanted = true;
+	/* A program may retry a post without ever reading a queue. */
+	if (!rdm->keeping_alive || settle_now() >= rdm->ep.due)
+		settle_ep_alert(&rdm->ep);
+	rdm->keeping_alive = true;
 }
 
 int settle_conn_socket(struct settle_conn *conn)
 {
-	if (!conn->socket_sought && !conn->rdm->quirks->verbs &&
-	    conn->state == SETTLE_CONN_UP) {
-		conn->socket =
-			settle_socket_find(conn->ep, &conn->rdm->socket_hint);
-		conn->socket_sought = true;
-	}
+	if (conn->socket < 0 && conn->rdm->protocol->find_socket)
+		conn->rdm->protocol->find_socket(conn);
 	return conn->socket;
-}
-
-static ssize_t note_post(struct settle_conn *conn, struct settle_work *work,
-			 size_t bytes, bool takes_credit, ssize_t ret)
-{
-	if (ret)
-		return ret > 0 ? -ret : ret;
-	work->end = conn->posted += SETTLE_TCP_HEADER + bytes;
-	conn->credits -= takes_credit && conn->flow_control;
-	return 0;
-}
-
-static ssize_t send_packet(struct settle_conn *conn, struct settle_work *work,
-			   size_t payload, uint64_t flags)
-{
-	struct iovec iov = { work->packet, sizeof(*work->packet) + payload };
-	ssize_t ret;
-
-	work->packet->conn_id = conn->remote_id;
-	if (!flags) {
-		ret = fi_send(conn->ep, iov.iov_base, iov.iov_len, work->desc,
-			      0, settle_work_context(work));
-	} else {
-		struct fi_msg msg = { .msg_iov = &iov,
-				      .desc = &work->desc,
-				      .iov_count = 1,
-				      .context = settle_work_context(work) };
-
-		ret = fi_sendmsg(conn->ep, &msg, flags | FI_COMPLETION);
-		work->awaits_ack = !ret;
-		conn->awaiting_acks += !ret;
-	}
-	return note_post(conn, work, iov.iov_len, true, ret);
-}
-
-ssize_t settle_conn_send(struct settle_conn *conn, struct settle_work *work,
-			 size_t payload, uint64_t flags)
-{
-	if (!settle_conn_has_credit(conn))
-		return -FI_EAGAIN;
-	return send_packet(conn, work, payload, flags);
-}
-
-ssize_t settle_conn_rma(struct settle_conn *conn, struct settle_work *work,
-			bool reads, struct fi_msg_rma msg, uint64_t flags)
-{
-	struct iovec nothing = { work->packet, 0 };
-	bool takes_receive = flags & FI_REMOTE_CQ_DATA;
-	size_t bytes = msg.rma_iov_count * sizeof(*msg.rma_iov) +
-		       (takes_receive ? sizeof(msg.data) : 0) +
-		       (reads ? 0 : work->size);
-	ssize_t ret;
-
-	if (takes_receive && !settle_conn_has_credit(conn))
-		return -FI_EAGAIN;
-	/* verbs uses the first buffer and descriptor, even of none. */
-	if (!msg.iov_count && conn->rdm->quirks->verbs) {
-		msg.msg_iov = &nothing;
-		msg.desc = &work->desc;
-		msg.iov_count = 1;
-	}
-	msg.context = settle_work_context(work);
-	flags |= FI_COMPLETION;
-	ret = reads ? fi_readmsg(conn->ep, &msg, flags) :
-		      fi_writemsg(conn->ep, &msg, flags);
-	work->reads = reads && !ret;
-	conn->reads += work->reads;
-	return note_post(conn, work, bytes, takes_receive, ret);
-}
-
-ssize_t settle_conn_transfer(struct settle_conn *conn, struct settle_work *work,
-			     bool reads, struct settle_vector *local,
-			     const struct fi_rma_iov *remote)
-{
-	struct fi_rma_iov region = { remote->addr, local->len, remote->key };
-	struct fi_msg_rma msg = { .msg_iov = local->iov,
-				  .desc = local->desc,
-				  .iov_count = local->count,
-				  .rma_iov = &region,
-				  .rma_iov_count = 1 };
-
-	work->size = local->len;
-	return settle_conn_rma(conn, work, reads, msg, 0);
-}
-
-void settle_conn_note_refusal(struct settle_conn *conn, ssize_t ret)
-{
-	bool is_full =
-		conn->posted > conn->written || !settle_conn_has_credit(conn);
-
-	/* Unless a completion is coming, nothing would prompt another try. */
-	if (ret == -FI_ENOMEM || (ret == -FI_EAGAIN && !is_full))
-		settle_rdm_retry_later(conn->rdm);
-	else if (ret != -FI_EAGAIN)
-		settle_conn_fail(conn, FI_ECONNRESET);
-}
-
-/* tcp checks the key of even an empty region, so there it has none. */
-bool settle_conn_probe(struct settle_conn *conn)
-{
-	struct fi_rma_iov nowhere = { 0 };
-	struct fi_msg_rma msg = { .rma_iov = &nowhere,
-				  .rma_iov_count = conn->rdm->quirks->verbs };
-	struct settle_work *work;
-
-	if (conn->probing || conn->state != SETTLE_CONN_UP)
-		return conn->probing;
-	work = settle_conn_take_work(conn, SETTLE_WORK_PROBE);
-	if (!work)
-		return false;
-	work->size = 0;
-	conn->probing = settle_conn_posted(
-		conn, work, settle_conn_rma(conn, work, false, msg, 0));
-	return conn->probing;
-}
-
-static void block(struct settle_conn *conn)
-{
-	if (settle_list_empty(&conn->blocked_link))
-		settle_list_append(&conn->rdm->blocked, &conn->blocked_link);
-}
-
-static bool run_tasks(struct settle_conn *conn)
-{
-	while (!settle_list_empty(&conn->tasks)) {
-		struct settle_task *task = settle_list_first(
-			&conn->tasks, struct settle_task, link);
-
-		if (conn->state != SETTLE_CONN_UP || !task->run(conn, task))
-			return false;
-		settle_list_remove(&task->link);
-	}
-	return true;
-}
-
-void settle_conn_queue(struct settle_conn *conn, struct settle_task *task)
-{
-	settle_list_append(&conn->tasks, &task->link);
-	if (!run_tasks(conn))
-		block(conn);
-}
-
-/* Half the queue at a time, as rxm does. */
-static bool grant_credits(struct settle_conn *conn)
-{
-	struct settle_work *work;
-
-	if (!conn->flow_control ||
-	    conn->credits_owed < (int64_t)(conn->receives_wanted / 2))
-		return true;
-	if (conn->state != SETTLE_CONN_UP || !conn->credits)
-		return false;
-	work = settle_conn_take_work(conn, SETTLE_WORK_CONTROL);
-	if (!work)
-		return false;
-	settle_header_init(work->packet, SETTLE_PACKET_CREDIT, 0);
-	work->packet->ctrl_data = (uint64_t)conn->credits_owed;
-	if (!settle_conn_posted(conn, work, send_packet(conn, work, 0, 0)))
-		return false;
-	conn->credits_owed = 0;
-	return true;
-}
-
-void settle_conn_flush(struct settle_conn *conn)
-{
-	bool filled = settle_conn_fill_receives(conn);
-	bool granted = grant_credits(conn);
-
-	if ((run_tasks(conn) && filled && granted) ||
-	    conn->state > SETTLE_CONN_UP)
-		settle_list_remove(&conn->blocked_link);
-	else
-		block(conn);
-}
-
-static bool post_receive(struct settle_rdm *rdm, struct settle_work *work)
-{
-	struct settle_conn *conn = work->conn;
-
-	if (!fi_recv(conn ? conn->ep : rdm->srx, work->packet,
-		     sizeof(*work->packet) + rdm->config->eager_limit,
-		     work->desc, FI_ADDR_UNSPEC, settle_work_context(work))) {
-		if (conn)
-			conn->credits_owed++;
-		return true;
-	}
-	settle_rdm_retry_later(rdm);
-	if (conn) {
-		settle_conn_release_work(conn, work);
-	} else {
-		settle_work_release(&rdm->works, work);
-		rdm->shared_posted--;
-	}
-	return false;
-}
-
-bool settle_conn_fill_receives(struct settle_conn *conn)
-{
-	while (conn->receives < conn->receives_wanted &&
-	       conn->state != SETTLE_CONN_BROKEN) {
-		struct settle_work *work =
-			settle_conn_take_work(conn, SETTLE_WORK_RECEIVE);
-
-		if (!work || !post_receive(conn->rdm, work))
-			return false;
-	}
-	return true;
-}
-
-bool settle_fill_shared_receives(struct settle_rdm *rdm)
-{
-	while (rdm->srx && rdm->shared_posted < rdm->config->core_rx_size) {
-		struct settle_work *work =
-			settle_work_take(&rdm->works, SETTLE_WORK_RECEIVE);
-
-		if (!work) {
-			settle_rdm_retry_later(rdm);
-			return false;
-		}
-		rdm->shared_posted++;
-		if (!post_receive(rdm, work))
-			return false;
-	}
-	return true;
-}
-
-/* A socket buffers what has no receive, so only a busy peer gets many. */
-static bool wants_more_receives(struct settle_conn *conn)
-{
-	struct settle_rdm *rdm = conn->rdm;
-
-	if (conn->burst_batch != rdm->batch_number) {
-		conn->burst_batch = rdm->batch_number;
-		conn->burst = 0;
-	}
-	if (++conn->burst < conn->receives_wanted ||
-	    conn->receives_wanted >= rdm->config->core_rx_size)
-		return false;
-	conn->receives_wanted = settle_min(4 * conn->receives_wanted,
-					   rdm->config->core_rx_size);
-	return true;
-}
-
-void settle_conn_repost(struct settle_rdm *rdm, struct settle_work *work)
-{
-	struct settle_conn *conn = work->conn;
-
-	if (conn && !conn->ep)
-		settle_conn_release_work(conn, work);
-	else if (!conn)
-		post_receive(rdm, work);
-	else if (!post_receive(rdm, work) || wants_more_receives(conn) ||
-		 !grant_credits(conn))
-		block(conn);
 }

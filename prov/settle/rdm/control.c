@@ -2,7 +2,6 @@
 #include "rdm/control.h"
 
 #include "rdm/conn.h"
-#include "rdm/progress.h"
 #include "rdm/target.h"
 
 int settle_rdm_cancel_receive(struct settle_ep *ep, struct settle_op *op)
@@ -28,7 +27,7 @@ static void cut(struct settle_rdm *rdm, struct settle_peer *peer)
 	if (!peer->conn)
 		return;
 	settle_conn_cut(peer->conn);
-	settle_rdm_progress(rdm);
+	rdm->protocol->progress(rdm);
 }
 
 int settle_rdm_disconnect(struct settle_ep *ep, fi_addr_t addr)
@@ -58,7 +57,7 @@ void settle_rdm_forget(struct settle_rdm *rdm, fi_addr_t addr)
 	/* Whoever is inserted with that address next starts afresh. */
 	if (settle_list_empty(&peer->receives))
 		peer->lost = 0;
-	peer->refused = peer->was_connected = false;
+	peer->refused = peer->was_connected = peer->behind_firewall = false;
 	peer->refusing_since = 0;
 	rdm->by_addr[addr] = NULL;
 	settle_peer_put(rdm, peer);

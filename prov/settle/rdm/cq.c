@@ -36,9 +36,8 @@ static const char *cq_strerror(struct settle_cq *cq, int prov_errno,
 
 	settle_list_for_each(&progress->endpoints, struct settle_rdm, rdm,
 			     ep.member.link) {
-		if (rdm->cq)
-			return fi_cq_strerror(rdm->cq, prov_errno, NULL, NULL,
-					      0);
+		if (rdm->ep.enabled && rdm->protocol->strerror)
+			return rdm->protocol->strerror(rdm, prov_errno);
 	}
 	return NULL;
 }

@@ -3,19 +3,9 @@
 
 #include <sys/socket.h>
 
-#include "base/log.h"
 #include "base/compat.h"
 #include "base/datatype.h"
-#include "rdm/wire.h"
-
-/* Only rxm can copy to and from a device's memory. */
-bool settle_rdm_serves(const struct fi_info *info)
-{
-	const struct fi_ep_attr *ep = info->ep_attr;
-
-	return ep && ep->type == FI_EP_RDM && !(info->caps & FI_HMEM) &&
-	       (!ep->protocol || ep->protocol == FI_PROTO_RXM);
-}
+#include "base/log.h"
 
 static bool is_rma_target(uint64_t caps)
 {
@@ -118,10 +108,16 @@ int settle_rdm_domain_open_core(struct settle_rdm_domain *domain,
 	if (info->src_addr)
 		domain->address_family =
 			((struct sockaddr *)info->src_addr)->sa_family;
-	settle_rdm_config_read(&domain->config, domain->quirks);
+	domain->protocol->read_config(&domain->config, domain->quirks);
+	domain->config.removal_disconnects =
+		settle_config_switch("FI_AV_REMOVE_CLEANUP", false);
 	domain->config.progress_thread |=
-		info->domain_attr &&
+		domain->config.thread_if_promised && info->domain_attr &&
 		info->domain_attr->data_progress == FI_PROGRESS_AUTO;
+	/* That model is for threads that share nothing. */
+	if (info->domain_attr &&
+	    info->domain_attr->threading == FI_THREAD_COMPLETION)
+		domain->config.shared_progress = false;
 	ret = settle_rdm_core_info(domain, info, &core_info);
 	if (ret)
 		return ret;
@@ -148,9 +144,10 @@ int settle_rdm_query_atomic(const struct settle_rdm_domain *domain,
 			    struct fi_atomic_attr *attr, uint64_t flags)
 {
 	size_t size = settle_datatype_size(datatype);
-	size_t room = domain->config.buffer_size -
-		      sizeof(struct settle_atomic_request);
+	size_t room = domain->config.atomic_room;
 
+	if (!room)
+		return -FI_ENOSYS;
 	if (flags & FI_TAGGED)
 		return -FI_EINVAL;
 	if (flags && flags != FI_FETCH_ATOMIC && flags != FI_COMPARE_ATOMIC)

@@ -1,14 +1,18 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What the RDM endpoints of one domain share: the core provider's domain. */
+/*
+ * What the RDM endpoints of one domain share: the core provider's domain. In
+ * tcp's protocol that only gives out keys.
+ */
 #ifndef SETTLE_RDM_DOMAIN_H
 #define SETTLE_RDM_DOMAIN_H
 
-#include "fabric/domain.h"
-#include "rdm/config.h"
+#include "fabric/pollable.h"
 #include "rdm/keys.h"
+#include "rdm/protocol.h"
 
 struct settle_rdm_domain {
 	struct settle_domain base;
+	const struct settle_protocol *protocol;
 	const struct settle_quirks *quirks;
 	uint32_t api_version;
 	struct settle_rdm_config config;
@@ -17,15 +21,14 @@ struct settle_rdm_domain {
 	/* Without FI_ATOMIC, no peer's request may touch a region. */
 	bool atomics;
 	int address_family;
+	/* With shared progress, endpoints join the engine that this is in. */
+	struct settle_pollable anchor;
 };
 
 static inline struct settle_rdm_domain *settle_to_rdm_domain(void *fid)
 {
 	return fid;
 }
-
-/* Whether that describes an endpoint that we can be. */
-bool settle_rdm_serves(const struct fi_info *info);
 
 int settle_rdm_domain_open_core(struct settle_rdm_domain *domain,
 				const struct fi_info *info);

@@ -3,11 +3,24 @@
 
 #include "fabric/cntr.h"
 #include "fabric/poll_set.h"
+#include "fabric/polling.h"
 #include "rdm/av.h"
 #include "rdm/cq.h"
 #include "rdm/ep_ops.h"
 #include "rdm/mr.h"
 #include "rdm/rdm.h"
+
+/* It is no user of the domain. */
+static int open_anchor(struct settle_rdm_domain *domain)
+{
+	enum fi_wait_obj kind = FI_WAIT_NONE;
+	int ret;
+
+	settle_waiter_init(&domain->anchor.waiter, &kind);
+	ret = settle_pollable_open(&domain->anchor, &domain->base, NULL);
+	atomic_store(&domain->base.users, 0);
+	return ret;
+}
 
 static int domain_close(struct fid *fid)
 {
@@ -18,6 +31,7 @@ static int domain_close(struct fid *fid)
 
 	if (ret)
 		return ret;
+	settle_pollable_close(&domain->anchor);
 	settle_domain_destroy(&domain->base);
 	free(domain);
 	return 0;
@@ -88,6 +102,7 @@ static struct fi_ops_domain domain_ops = {
 };
 
 int settle_rdm_domain_open(struct fid_fabric *fabric, struct fi_info *info,
+			   const struct settle_protocol *protocol,
 			   const struct settle_transfer_ops *transfer,
 			   struct fid_domain **fid, void *context)
 {
@@ -100,9 +115,13 @@ int settle_rdm_domain_open(struct fid_fabric *fabric, struct fi_info *info,
 				 sizeof(struct settle_rdm_op), context);
 	if (ret)
 		goto free_memory;
-	ret = settle_rdm_domain_open_core(domain, info);
+	domain->protocol = protocol;
+	ret = open_anchor(domain);
 	if (ret)
 		goto destroy_domain;
+	ret = settle_rdm_domain_open_core(domain, info);
+	if (ret)
+		goto close_anchor;
 	domain->base.locked = true;
 	domain->base.fid.fid.ops = &fid_ops;
 	domain->base.fid.ops = &domain_ops;
@@ -110,6 +129,8 @@ int settle_rdm_domain_open(struct fid_fabric *fabric, struct fi_info *info,
 	*fid = &domain->base.fid;
 	return 0;
 
+close_anchor:
+	settle_pollable_close(&domain->anchor);
 destroy_domain:
 	settle_domain_destroy(&domain->base);
 free_memory:

@@ -3,63 +3,16 @@
 
 #include <rdma/fi_cm.h>
 
+#include "base/liveness.h"
 #include "base/log.h"
-#include "base/settings.h"
 #include "fabric/bind.h"
 #include "fabric/extension.h"
 #include "rdm/control.h"
 #include "rdm/endpoint.h"
 #include "rdm/peer.h"
-#include "rdm/progress.h"
 #include "rdm/thread.h"
 #include "rdm/timers.h"
-
-#define WAIT_FDS 2
-
-static int get_wait_fds(struct settle_rdm *rdm, int fds[WAIT_FDS])
-{
-	int ret;
-
-	if (!rdm->waits)
-		return -FI_EOPBADSTATE;
-	ret = fi_control(&rdm->cq->fid, FI_GETWAIT, &fds[0]);
-	return ret ? ret : fi_control(&rdm->eq->fid, FI_GETWAIT, &fds[1]);
-}
-
-static bool can_sleep(const struct settle_pollable *pollable)
-{
-	return pollable && settle_waiter_has_fd(&pollable->waiter);
-}
-
-/* Lets its sleepers hear the core provider. */
-static int join_wait_locked(struct settle_rdm *rdm,
-			    struct settle_pollable *pollable)
-{
-	int fds[WAIT_FDS], ret;
-
-	if (!can_sleep(pollable))
-		return 0;
-	ret = get_wait_fds(rdm, fds);
-	for (int i = 0; i < WAIT_FDS && !ret; i++)
-		ret = settle_waiter_add(&pollable->waiter, fds[i]);
-	/* A thread that is asleep already has not armed these. */
-	settle_waiter_wake(&pollable->waiter);
-	return ret;
-}
-
-/* Closing the descriptors is not enough, if a child has inherited them. */
-static void leave_waits_locked(struct settle_rdm *rdm)
-{
-	struct settle_ep *ep = &rdm->ep;
-	int fds[WAIT_FDS];
-
-	if (!ep->enabled || get_wait_fds(rdm, fds))
-		return;
-	for (int i = 0; i < SETTLE_EP_POLLABLES; i++) {
-		for (int j = 0; ep->pollables[i] && j < WAIT_FDS; j++)
-			settle_waiter_remove(&ep->pollables[i]->waiter, fds[j]);
-	}
-}
+#include "rdm/waits.h"
 
 static int bind_pollable(struct settle_rdm *rdm,
 			 struct settle_pollable *pollable, uint64_t flags)
@@ -71,7 +24,7 @@ static int bind_pollable(struct settle_rdm *rdm,
 		return ret;
 	ret = settle_bind_check_slots(ep, pollable, flags);
 	if (ret >= 0)
-		ret = ep->enabled ? join_wait_locked(rdm, pollable) : 0;
+		ret = ep->enabled ? settle_waits_add_locked(rdm, pollable) : 0;
 	if (!ret)
 		settle_bind_pollable_locked(ep, pollable, flags);
 	settle_progress_unlock(&ep->member);
@@ -112,17 +65,14 @@ static int check_binds(const struct settle_ep *ep)
 static int enable_locked(struct settle_rdm *rdm)
 {
 	struct settle_ep *ep = &rdm->ep;
-	bool waits = false;
 	int ret = check_binds(ep);
 
-	for (int i = 0; i < SETTLE_EP_POLLABLES; i++)
-		waits |= can_sleep(ep->pollables[i]);
 	if (!ret)
-		ret = settle_rdm_enable_core(rdm, waits);
-	for (int i = 0; i < SETTLE_EP_POLLABLES && !ret; i++)
-		ret = join_wait_locked(rdm, ep->pollables[i]);
+		ret = settle_rdm_enable(rdm, settle_waits_wanted(rdm));
 	if (!ret)
-		settle_ep_learn_name(ep, &rdm->listener->fid);
+		ret = settle_waits_join_locked(rdm);
+	if (!ret)
+		settle_ep_learn_name(ep, &ep->fid.fid);
 	return ret;
 }
 
@@ -132,6 +82,10 @@ static int enable(struct settle_rdm *rdm)
 
 	if (ret)
 		return ret;
+	if (rdm->config->shared_progress)
+		settle_progress_merge(&rdm->ep.domain->progress_pool,
+				      &rdm->ep.member,
+				      &rdm->domain->anchor.member);
 	settle_progress_lock(&rdm->ep.member);
 	ret = enable_locked(rdm);
 	settle_progress_unlock(&rdm->ep.member);
@@ -166,6 +120,17 @@ static int check_option(int level, int name, const void *value, size_t len)
 	return value && len >= sizeof(size_t) ? 0 : -FI_ETOOSMALL;
 }
 
+static int get_firewall(const struct settle_rdm *rdm, int *value, size_t *len)
+{
+	size_t room = *len;
+
+	*len = sizeof(*value);
+	if (room < sizeof(*value))
+		return -FI_ETOOSMALL;
+	*value = rdm->config->behind_firewall;
+	return 0;
+}
+
 static int ep_getopt(struct fid *fid, int level, int name, void *value,
 		     size_t *len)
 {
@@ -173,6 +138,8 @@ static int ep_getopt(struct fid *fid, int level, int name, void *value,
 	/* rxm never looks at the length, so programs leave it unset. */
 	int ret = check_option(level, name, value, sizeof(size_t));
 
+	if (level == FI_OPT_ENDPOINT && name == SETTLE_OPT_FIREWALL_ADDR)
+		return get_firewall(rdm, value, len);
 	if (ret)
 		return ret;
 	settle_progress_lock(&rdm->ep.member);
@@ -203,12 +170,16 @@ static ssize_t ep_size_left(struct fid_ep *fid settle_unused)
 
 static int cm_setname(struct fid *fid, void *addr, size_t len)
 {
-	return fi_setname(&settle_to_rdm(fid)->listener->fid, addr, len);
+	struct settle_rdm *rdm = settle_to_rdm(fid);
+
+	return rdm->protocol->set_name(rdm, addr, len);
 }
 
 static int cm_getname(struct fid *fid, void *addr, size_t *len)
 {
-	return fi_getname(&settle_to_rdm(fid)->listener->fid, addr, len);
+	struct settle_rdm *rdm = settle_to_rdm(fid);
+
+	return rdm->protocol->get_name(rdm, addr, len);
 }
 
 static struct fi_ops fid_ops = {
@@ -245,23 +216,23 @@ static struct fi_ops_cm cm_ops = {
 
 static int stop(struct settle_ep *ep)
 {
-	leave_waits_locked(settle_to_rdm(ep));
-	return settle_rdm_close_core(settle_to_rdm(ep));
+	settle_waits_leave_locked(settle_to_rdm(ep));
+	return settle_rdm_close(settle_to_rdm(ep));
 }
 
 static void collect(struct settle_ep *ep)
 {
-	settle_rdm_collect(settle_to_rdm(ep));
+	settle_to_rdm(ep)->protocol->collect(settle_to_rdm(ep));
 }
 
 static void progress(struct settle_ep *ep)
 {
-	settle_rdm_progress(settle_to_rdm(ep));
+	settle_to_rdm(ep)->protocol->progress(settle_to_rdm(ep));
 }
 
 static int trywait(struct settle_ep *ep)
 {
-	return settle_rdm_trywait(settle_to_rdm(ep));
+	return settle_to_rdm(ep)->protocol->trywait(settle_to_rdm(ep));
 }
 
 static int read_loss(struct settle_ep *ep, struct settle_name *name)
@@ -284,7 +255,6 @@ static const struct settle_ep_ops rdm_ops = {
 int settle_rdm_ep_open(struct fid_domain *domain, struct fi_info *info,
 		       struct fid_ep **fid, void *context)
 {
-	uint64_t keepalive = settle_settings()->keepalive;
 	struct settle_ep *ep;
 	int ret = settle_ep_check_info(info);
 
@@ -295,16 +265,16 @@ int settle_rdm_ep_open(struct fid_domain *domain, struct fi_info *info,
 			    "this domain was opened for RDM endpoints\n");
 		return -FI_EINVAL;
 	}
-	ep = settle_ep_create(domain, info, sizeof(struct settle_rdm), context);
+	ep = settle_ep_create(domain, info,
+			      settle_to_rdm_domain(domain)->protocol->size,
+			      context);
 	if (!ep)
 		return -FI_ENOMEM;
 	ep->fid.fid.ops = &fid_ops;
 	ep->fid.ops = &ep_ops;
 	ep->fid.cm = &cm_ops;
 	ep->ops = &rdm_ops;
-	ep->keepalive = true;
-	if (keepalive != SETTLE_NEVER)
-		ep->first_timer = keepalive / 4;
+	ep->first_timer = settle_liveness_interval();
 	return settle_ep_publish(ep, fid,
-				 settle_rdm_open_core(settle_to_rdm(ep), info));
+				 settle_rdm_open(settle_to_rdm(ep), info));
 }

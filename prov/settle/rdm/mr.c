@@ -52,12 +52,10 @@ static struct fi_ops mr_fid_ops = {
 static uint64_t core_access(const struct settle_rdm_domain *domain,
 			    uint64_t access)
 {
-	bool by_write = domain->config.rendezvous_by_write;
-
 	if (access & FI_SEND)
-		access |= by_write ? FI_WRITE : FI_REMOTE_READ;
+		access |= domain->config.send_access;
 	if (access & FI_RECV)
-		access |= by_write ? FI_REMOTE_WRITE : FI_READ;
+		access |= domain->config.recv_access;
 	return access;
 }
 

@@ -3,7 +3,7 @@
 #ifndef SETTLE_RDM_OP_H
 #define SETTLE_RDM_OP_H
 
-#include "rdm/rdm.h"
+#include "rdm/conn.h"
 #include "track/complete.h"
 
 /* The entry that the post will have if it is accepted. The queue has room. */
@@ -22,6 +22,19 @@ settle_op_accept(struct settle_queue *queue,
 	op->op.kind = (uint8_t)kind;
 	settle_list_init(&op->link);
 	settle_queue_accept(queue);
+	return op;
+}
+
+static inline struct settle_rdm_op *
+settle_op_accept_transmit(struct settle_conn *conn,
+			  const struct settle_request *request)
+{
+	struct settle_rdm_op *op = settle_op_accept(
+		&conn->rdm->ep.track.sq_list, request, request->kind);
+
+	memset(&op->tx, 0, sizeof(op->tx));
+	op->tx.conn = conn;
+	settle_list_append(&conn->ops, &op->link);
 	return op;
 }
 

@@ -41,6 +41,7 @@ struct settle_peer *settle_peer_get(struct settle_rdm *rdm,
 	peer->address = *address;
 	settle_list_init(&peer->receives);
 	settle_list_init(&peer->suspect_link);
+	settle_list_init(&peer->unmet_link);
 	settle_list_init(&peer->loss_link);
 	settle_list_append(&rdm->all_peers, &peer->link);
 	settle_table_insert(&rdm->peers, &peer->by_name,
@@ -53,6 +54,7 @@ void settle_peer_put(struct settle_rdm *rdm, struct settle_peer *peer)
 	if (--peer->references)
 		return;
 	settle_table_remove(&rdm->peers, &peer->by_name);
+	settle_list_remove(&peer->unmet_link);
 	settle_list_remove(&peer->link);
 	free(peer);
 }
@@ -84,7 +86,12 @@ int settle_peer_resolve(struct settle_rdm *rdm, fi_addr_t addr,
 			       sizeof(struct settle_peer *)))
 		return -FI_EAGAIN;
 	*peer = rdm->by_addr[addr] = settle_peer_get(rdm, &address);
-	return *peer ? 0 : -FI_EAGAIN;
+	if (!*peer)
+		return -FI_EAGAIN;
+	(*peer)->behind_firewall |=
+		settle_av_table_find(&rdm->ep.av->table, &(*peer)->name)
+			.behind_firewall;
+	return 0;
 }
 
 void settle_peer_remember(struct settle_rdm *rdm, struct settle_peer *peer)
@@ -125,6 +132,14 @@ void settle_peer_report_loss(struct settle_rdm *rdm, struct settle_peer *peer,
 	settle_list_append(&rdm->losses, &settle_peer_hold(peer)->loss_link);
 	if (++rdm->loss_count > LOSSES_KEPT)
 		settle_peer_take_loss(rdm, &forgotten);
+}
+
+void settle_peer_await(struct settle_rdm *rdm, struct settle_peer *peer)
+{
+	if (!settle_list_empty(&peer->unmet_link))
+		return;
+	peer->awaited_since = settle_now();
+	settle_list_append(&rdm->unmet, &peer->unmet_link);
 }
 
 void settle_peer_suspect(struct settle_rdm *rdm, struct settle_peer *peer)

@@ -14,12 +14,17 @@ struct settle_peer {
 	size_t references;
 	/* Its directed receives that are posted, oldest first. */
 	struct settle_list receives;
+	/* Its messages that wait for a receive. */
+	size_t held;
+	size_t held_bytes;
 	/* Why its last connection ended, until there is a new one. */
 	int lost;
 	bool was_connected;
 	/* Of that loss: its host was silent; it needs no further report. */
 	bool was_silent;
 	bool loss_counted;
+	/* It can connect to us, but not we to it. */
+	bool behind_firewall;
 	/* One post is owed -FI_ECONNREFUSED. */
 	bool refused;
 	/*
@@ -40,6 +45,10 @@ struct settle_peer {
 	uint64_t reconnect_time;
 	uint64_t reconnect_order;
 	bool reconnecting;
+
+	/* Since when directed receives have waited for a first connection. */
+	struct settle_list unmet_link;
+	uint64_t awaited_since;
 
 	struct settle_list loss_link;
 	int unread_loss;
@@ -80,6 +89,9 @@ void settle_peer_remember(struct settle_rdm *rdm, struct settle_peer *peer);
 void settle_peer_report_loss(struct settle_rdm *rdm, struct settle_peer *peer,
 			     int err);
 int settle_peer_take_loss(struct settle_rdm *rdm, struct settle_name *name);
+
+/* It has a directed receive and no connection, so it may have to be sought. */
+void settle_peer_await(struct settle_rdm *rdm, struct settle_peer *peer);
 
 /* It is lost. If it has directed receives, find out soon whether it is back. */
 void settle_peer_suspect(struct settle_rdm *rdm, struct settle_peer *peer);

@@ -2,12 +2,9 @@
 #include "rdm/post.h"
 
 #include "base/log.h"
-#include "rdm/atomic.h"
+#include "fabric/polling.h"
 #include "rdm/cm.h"
-#include "rdm/progress.h"
 #include "rdm/receive.h"
-#include "rdm/rma.h"
-#include "rdm/send.h"
 
 static int refuse(int ret, const char *reason)
 {
@@ -15,29 +12,22 @@ static int refuse(int ret, const char *reason)
 	return ret;
 }
 
-static bool is_rma(enum settle_kind kind)
-{
-	return kind == SETTLE_READ || kind == SETTLE_WRITE;
-}
-
-static bool is_atomic(enum settle_kind kind)
-{
-	return kind == SETTLE_ATOMIC || kind == SETTLE_FETCH;
-}
-
 static int check_transmit(const struct settle_rdm *rdm,
 			  const struct settle_request *request)
 {
-	if (is_atomic(request->kind))
-		return settle_atomic_check(rdm, request);
+	if (settle_kind_is_atomic(request->kind))
+		return rdm->protocol->check_atomic ?
+			       rdm->protocol->check_atomic(rdm, request) :
+			       refuse(-FI_ENOSYS,
+				      "the provider has no atomics");
 	if (request->len > rdm->max_size)
 		return refuse(-FI_EMSGSIZE, "it is longer than max_msg_size");
 	if (request->len > rdm->config->eager_limit &&
 	    request->kind != SETTLE_READ &&
 	    (request->inject || request->flags & FI_INJECT))
 		return refuse(-FI_EMSGSIZE, "it is longer than inject_size");
-	if (is_rma(request->kind) &&
-	    (request->remote_count > rdm->core_info->tx_attr->rma_iov_limit ||
+	if (settle_kind_is_rma(request->kind) &&
+	    (request->remote_count > rdm->rma_iov_limit ||
 	     !request->remote_count))
 		return refuse(
 			-FI_EINVAL,
@@ -68,9 +58,12 @@ static ssize_t reach(struct settle_rdm *rdm, struct settle_peer *peer)
 {
 	int ret;
 
+	/* Our own attempts take nothing from the first post's timeout. */
+	if (!peer->last_post && !peer->was_connected)
+		peer->refusing_since = 0;
 	peer->last_post = settle_now();
 	if (peer->conn) {
-		peer->conn->wanted = true;
+		settle_conn_want(peer->conn);
 		return -FI_EAGAIN;
 	}
 	if (peer->refused) {
@@ -86,24 +79,25 @@ static ssize_t transmit(struct settle_rdm *rdm,
 {
 	struct settle_peer *peer;
 	struct settle_conn *conn;
-	int ret = settle_peer_at(rdm, request->addr, &peer);
+	ssize_t ret = settle_peer_at(rdm, request->addr, &peer);
 
 	if (ret)
 		return ret;
 	conn = peer->conn;
 	if (settle_unlikely(!conn || conn->state != SETTLE_CONN_UP))
 		return reach(rdm, peer);
-	/*
-	 * An acknowledgement that meets a closed socket destroys what follows.
-	 */
-	if (!settle_conn_is_ready(conn) ||
-	    (request->inject && conn->awaiting_acks))
-		return -FI_EAGAIN;
-	if (is_rma(request->kind))
-		return settle_rma_post(conn, request);
-	if (is_atomic(request->kind))
-		return settle_atomic_post(conn, request);
-	return settle_send_post(conn, request);
+	ret = rdm->protocol->transmit(conn, request);
+	if (settle_unlikely(ret == -FI_EAGAIN))
+		settle_conn_want(conn);
+	return ret;
+}
+
+static void make_progress(struct settle_rdm *rdm)
+{
+	if (rdm->config->shared_progress)
+		settle_pollable_progress_locked(&rdm->domain->anchor);
+	else
+		rdm->protocol->progress(rdm);
 }
 
 ssize_t settle_rdm_post(struct settle_ep *ep, struct settle_request *request)
@@ -117,6 +111,11 @@ ssize_t settle_rdm_post(struct settle_ep *ep, struct settle_request *request)
 		request->kind = SETTLE_MULTI_RECV;
 	request->silent = settle_ep_direction(ep, request->kind)->selective &&
 			  !(request->flags & FI_COMPLETION);
+	/* With no hints, FI_INJECT is among the default flags. */
+	if (settle_unlikely(request->flags & FI_INJECT) &&
+	    request->form != SETTLE_FORM_MSG &&
+	    request->len > rdm->config->eager_limit)
+		request->flags &= ~FI_INJECT;
 	ret = check(rdm, request, queue);
 	if (settle_unlikely(ret))
 		return ret;
@@ -124,7 +123,7 @@ ssize_t settle_rdm_post(struct settle_ep *ep, struct settle_request *request)
 	 * A program may probe, or retry a post, without ever reading a queue.
 	 */
 	if (request->kind == SETTLE_TRECV && request->flags & FI_PEEK)
-		settle_rdm_progress(rdm);
+		make_progress(rdm);
 	if (!request->inject && !settle_queue_has_room(queue) &&
 	    !settle_queue_grow(queue))
 		ret = -FI_EAGAIN;
@@ -133,7 +132,7 @@ ssize_t settle_rdm_post(struct settle_ep *ep, struct settle_request *request)
 	else
 		ret = transmit(rdm, request);
 	if (ret == -FI_EAGAIN)
-		settle_rdm_progress(rdm);
+		make_progress(rdm);
 	else if (settle_unlikely(!settle_list_empty(&rdm->broken)))
 		settle_ep_alert(&rdm->ep);
 	return ret;

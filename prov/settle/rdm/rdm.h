@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The RDM endpoint: reliable datagrams over the core provider's connected
- * endpoints, in ofi_rxm's wire protocol. Its engine's lock covers all of it.
+ * The RDM endpoint: peers, connections and matching, whichever wire protocol
+ * carries the messages. Its engine's lock covers all of it.
  */
 #ifndef SETTLE_RDM_RDM_H
 #define SETTLE_RDM_RDM_H
@@ -9,10 +9,8 @@
 #include "fabric/ep.h"
 #include "rdm/domain.h"
 #include "rdm/match.h"
-#include "rdm/work.h"
+#include "rdm/vector.h"
 #include "track/request.h"
-
-#define SETTLE_COMPLETION_BATCH 32
 
 /* An operation's entry in the tracker, with what the protocol adds to it. */
 struct settle_rdm_op {
@@ -22,9 +20,12 @@ struct settle_rdm_op {
 	union {
 		struct {
 			struct settle_conn *conn;
-			/* At most one of these. */
+			/* At most one of these. The last is tcp's. */
 			struct settle_work *work;
-			struct settle_send *send;
+			union {
+				struct settle_send *send;
+				struct settle_frame *frame;
+			};
 			/* A failure that the operation itself caused. */
 			int err;
 			int prov_errno;
@@ -51,40 +52,27 @@ struct settle_rdm_op {
 
 struct settle_rdm {
 	struct settle_ep ep;
+	const struct settle_protocol *protocol;
 	struct settle_rdm_domain *domain;
 	const struct settle_rdm_config *config;
 	const struct settle_quirks *quirks;
 	size_t tx_size;
 	size_t max_size;
+	size_t rma_iov_limit;
 	size_t min_multi_recv;
 	struct settle_thread *thread;
+	/* It has descriptors to sleep on. */
+	bool waits;
 	/* It is closing, so it starts nothing new. */
 	bool closing;
-
-	/* The core provider's objects. */
-	struct fi_info *core_info;
-	struct fid_eq *eq;
-	struct fid_pep *listener;
-	struct fid_cq *cq;
-	struct fid_ep *srx;
-	bool waits;
-	bool listening;
 	struct settle_name name;
 
-	struct settle_works works;
-	size_t shared_posted;
-
-	/* Plain and tagged, by enum settle_wire_op. */
+	/* Plain and tagged. */
 	struct settle_matcher matchers[2];
 	uint64_t receives_posted;
 	/* Messages that a peek has claimed, by the application's context. */
 	struct settle_table claimed;
 	struct settle_list claims;
-
-	/* Sends and arrivals that a peer's packet can name. */
-	struct settle_table sends;
-	struct settle_table arrivals;
-	uint64_t next_msg_id;
 	/* Held for cancelled sends that the peer may yet receive. */
 	size_t copied_bytes;
 
@@ -92,36 +80,23 @@ struct settle_rdm {
 	struct settle_list all_peers;
 	struct settle_peer **by_addr;
 	size_t addr_capacity;
-	/* Lost peers that have directed receives, and unread losses. */
+	/* Peers with directed receives: lost ones, and those not yet met. */
 	struct settle_list suspects;
+	struct settle_list unmet;
+	/* Losses that have not been read. */
 	struct settle_list losses;
 	size_t loss_count;
 
 	struct settle_list conns;
-	struct settle_table conns_by_id;
-	struct settle_table conns_by_fid;
-	uint32_t next_conn_id;
 	size_t handshakes;
-	/* Connections with something left to post, or waiting to be closed. */
-	struct settle_list blocked;
+	/* Connections that wait to be closed, or need a look from the timer. */
 	struct settle_list broken;
-	/* Those that need a look from the timer. */
 	struct settle_list watched;
-	struct settle_list requests;
 	struct settle_list lingering;
-	int socket_hint;
 
-	/* Completions that have been read, and how many have been handled. */
-	struct fi_cq_tagged_entry batch[SETTLE_COMPLETION_BATCH];
-	size_t entry_size;
-	size_t batch_size;
-	size_t batch_done;
-	uint64_t batch_number;
-	uint64_t completions;
-	/* Memory has run out, so progress must be tried again unprompted. */
+	/* Progress must be tried again unprompted, as when memory runs out. */
 	bool needs_retry;
 	bool retry_scheduled;
-	uint64_t next_events;
 	uint64_t next_keepalive;
 	bool keeping_alive;
 };
@@ -141,6 +116,17 @@ static inline void settle_rdm_retry_later(struct settle_rdm *rdm)
 	if (!rdm->retry_scheduled)
 		settle_ep_alert(&rdm->ep);
 	rdm->needs_retry = rdm->retry_scheduled = true;
+}
+
+/* Room for that much of a cancelled send, or NULL. The caller frees it. */
+static inline char *settle_rdm_alloc_copy(struct settle_rdm *rdm, size_t len)
+{
+	/* The most that we hold of messages that nobody may ever receive. */
+	const size_t most = (size_t)256 << 20;
+	char *copy = len > most - rdm->copied_bytes ? NULL : malloc(len);
+
+	rdm->copied_bytes += copy ? len : 0;
+	return copy;
 }
 
 #endif

@@ -2,7 +2,6 @@
 #include "rdm/receive.h"
 
 #include "base/log.h"
-#include "rdm/arrival.h"
 #include "rdm/op.h"
 
 static struct settle_message *message_of(struct settle_unexpected *unexpected)
@@ -28,9 +27,11 @@ static bool deliver(struct settle_rdm *rdm, struct settle_message *message,
 	struct settle_target target = { 0 };
 	bool stays = op && settle_target_aim(rdm, op, message->size, &target);
 
+	message->match.peer->held -= !!message->held;
+	message->match.peer->held_bytes -= message->held;
 	if (message->arriving) {
-		settle_arrival_of(message)->target = target;
-		settle_arrival_start(settle_arrival_of(message));
+		settle_arrival_aim(settle_arrival_of(message), &target);
+		rdm->protocol->matched(settle_arrival_of(message));
 	} else {
 		land(rdm, &target, message, message->payload);
 		settle_message_free(rdm, message);
@@ -38,59 +39,62 @@ static bool deliver(struct settle_rdm *rdm, struct settle_message *message,
 	return stays;
 }
 
-static bool keep_eager(struct settle_conn *conn, struct settle_matcher *matcher,
-		       const struct settle_header *header, const void *payload)
+static void keep(struct settle_matcher *matcher, struct settle_message *message,
+		 size_t bytes)
+{
+	/* The size is only the peer's word. */
+	message->held = sizeof(*message) + settle_min(bytes, (size_t)INT32_MAX);
+	message->match.peer->held++;
+	message->match.peer->held_bytes += message->held;
+	settle_match_keep(matcher, &message->match);
+}
+
+static bool keep_whole(struct settle_conn *conn,
+		       const struct settle_envelope *envelope,
+		       const void *payload)
 {
 	struct settle_message *message =
-		malloc(sizeof(*message) + header->size);
+		malloc(sizeof(*message) + envelope->size);
 
 	if (!message)
 		return false;
-	settle_message_init(message, settle_peer_hold(conn->peer), header);
-	message->payload = memcpy(message + 1, payload, header->size);
-	settle_match_keep(matcher, &message->match);
+	settle_message_init(message, settle_peer_hold(conn->peer), envelope);
+	message->payload = memcpy(message + 1, payload, envelope->size);
+	keep(&conn->rdm->matchers[envelope->tagged], message, envelope->size);
 	return true;
 }
 
-bool settle_receive_on_message(struct settle_conn *conn,
-			       const struct settle_header *header,
-			       const void *payload)
+bool settle_receive_whole(struct settle_conn *conn,
+			  const struct settle_envelope *envelope,
+			  const void *payload)
 {
+	struct settle_posted *posted = settle_receive_find(conn, envelope);
 	struct settle_rdm *rdm = conn->rdm;
-	struct settle_matcher *matcher = &rdm->matchers[header->op];
-	struct settle_arrival *arrival;
 	struct settle_message message;
 	struct settle_target target;
-	struct settle_posted *posted;
 
-	if (header->type == SETTLE_PACKET_SEGMENT && conn->segmented) {
-		settle_conn_protocol_error(
-			conn, "a segmented message began within another");
+	if (!posted)
+		return keep_whole(conn, envelope, payload);
+	if (settle_target_fill(rdm, settle_posted_op(posted), conn->peer,
+			       envelope, payload))
 		return true;
-	}
-	posted = settle_match_find_posted(matcher, conn->peer,
-					  settle_header_tag(header));
-	if (header->type == SETTLE_PACKET_EAGER) {
-		if (!posted)
-			return keep_eager(conn, matcher, header, payload);
-		if (settle_target_fill(rdm, settle_posted_op(posted),
-				       conn->peer, header, payload))
-			return true;
-		settle_message_init(&message, conn->peer, header);
-		settle_target_aim(rdm, settle_posted_op(posted), message.size,
-				  &target);
-		land(rdm, &target, &message, payload);
-		return true;
-	}
-	arrival = settle_arrival_create(conn, header, posted);
-	if (!arrival)
-		return false;
+	settle_message_init(&message, conn->peer, envelope);
+	settle_target_aim(rdm, settle_posted_op(posted), message.size, &target);
+	land(rdm, &target, &message, payload);
+	return true;
+}
+
+void settle_receive_begin(struct settle_arrival *arrival, bool tagged,
+			  struct settle_posted *posted, size_t held)
+{
+	struct settle_conn *conn = arrival->conn;
+
+	settle_peer_hold(conn->peer);
+	settle_list_append(&conn->arrivals, &arrival->link);
 	if (posted)
-		deliver(rdm, &arrival->message, settle_posted_op(posted));
+		deliver(conn->rdm, &arrival->message, settle_posted_op(posted));
 	else
-		settle_match_keep(matcher, &arrival->message.match);
-	return header->type != SETTLE_PACKET_SEGMENT ||
-	       settle_arrival_on_segment(conn, header);
+		keep(&conn->rdm->matchers[tagged], &arrival->message, held);
 }
 
 /* Fills in the entry that the post will have. False without memory. */
@@ -141,7 +145,8 @@ static void peek(struct settle_rdm *rdm, const struct settle_request *request,
 	answer(rdm, request, message);
 	if (!message || !(request->flags & (FI_CLAIM | FI_DISCARD)))
 		return;
-	settle_match_take(&rdm->matchers[SETTLE_WIRE_TAGGED], &message->match);
+	settle_match_take(settle_matcher_of(rdm, SETTLE_TRECV),
+			  &message->match);
 	if (request->flags & FI_DISCARD) {
 		deliver(rdm, message, NULL);
 		return;
@@ -182,8 +187,11 @@ static void await_peer(struct settle_rdm *rdm, struct settle_rdm_op *op,
 		       struct settle_peer *peer)
 {
 	settle_list_append(&settle_peer_hold(peer)->receives, &op->link);
-	if (!peer->lost)
+	if (!peer->lost) {
+		if (!peer->conn || !peer->conn->was_up)
+			settle_peer_await(rdm, peer);
 		return;
+	}
 	op->op.state |= SETTLE_OP_LOST;
 	settle_peer_suspect(rdm, peer);
 }

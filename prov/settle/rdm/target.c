@@ -93,27 +93,28 @@ static fi_addr_t source_of(struct settle_rdm *rdm,
 
 bool settle_target_fill(struct settle_rdm *rdm, struct settle_rdm_op *op,
 			const struct settle_peer *peer,
-			const struct settle_header *header, const void *payload)
+			const struct settle_envelope *envelope,
+			const void *payload)
 {
-	uint64_t data_flag = header->flags & FI_REMOTE_CQ_DATA;
 	fi_addr_t source;
 
 	if (op->op.kind == SETTLE_MULTI_RECV || op->rx.vector ||
-	    header->size > op->rx.buffer.iov_len ||
+	    envelope->size > op->rx.buffer.iov_len ||
 	    rdm->ep.caps & FI_SOURCE_ERR)
 		return false;
 	source = source_of(rdm, peer);
-	if (header->size)
-		memcpy(op->rx.buffer.iov_base, payload, header->size);
+	if (envelope->size)
+		memcpy(op->rx.buffer.iov_base, payload, envelope->size);
 	unpost(rdm, op);
 	settle_complete_success(
 		&op->op, backlog_of(op),
 		(struct fi_cq_tagged_entry){
-			.flags = settle_kind_flags(op->op.kind) | data_flag,
-			.len = header->size,
+			.flags = settle_kind_flags(op->op.kind) |
+				 envelope->flags,
+			.len = envelope->size,
 			.buf = op->rx.buffer.iov_base,
-			.data = data_flag ? header->data : 0,
-			.tag = settle_header_tag(header),
+			.data = envelope->data,
+			.tag = envelope->tag,
 		},
 		source);
 	return true;
@@ -218,6 +219,32 @@ void settle_target_finish(struct settle_rdm *rdm,
 		finish_slice(rdm, op, &result, lost);
 	else
 		settle_op_finish(op, &result);
+}
+
+bool settle_target_report_write(struct settle_rdm *rdm,
+				const struct settle_peer *peer,
+				const struct settle_envelope *envelope)
+{
+	struct settle_backlog *backlog = rdm->ep.track.rq_list.backlog;
+
+	if (backlog && envelope->flags) {
+		struct settle_op *spare = settle_backlog_get_spare(backlog);
+		struct settle_err_entry result = {
+			.entry = { .flags = FI_RMA | FI_REMOTE_WRITE |
+					    FI_REMOTE_CQ_DATA,
+				   .len = envelope->size,
+				   .data = envelope->data },
+			.src_addr =
+				peer ? source_of(rdm, peer) : FI_ADDR_NOTAVAIL,
+		};
+
+		if (!spare)
+			return false;
+		settle_backlog_append(backlog, spare, &result, 0);
+	}
+	settle_counter_add(rdm->ep.track.counters[SETTLE_COUNT_REMOTE_WRITE],
+			   0);
+	return true;
 }
 
 void settle_receive_fail(struct settle_rdm *rdm, struct settle_rdm_op *op,

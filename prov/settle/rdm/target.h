@@ -6,6 +6,16 @@
 #include "rdm/peer.h"
 #include "rdm/vector.h"
 
+/* What a message says of itself. Without FI_REMOTE_CQ_DATA, `data` is zero. */
+struct settle_envelope {
+	uint64_t size;
+	uint64_t data;
+	uint64_t tag;
+	/* FI_REMOTE_CQ_DATA or nothing. */
+	uint32_t flags;
+	bool tagged;
+};
+
 /* A message, whole or not. Only one that has to wait is allocated. */
 struct settle_message {
 	/* This has its peer, which it holds, and its tag. */
@@ -20,6 +30,8 @@ struct settle_message {
 	/* It is the start of a struct settle_arrival that has more to come. */
 	bool arriving;
 	char *payload;
+	/* What it counts for in its peer's held_bytes, while it waits. */
+	size_t held;
 };
 
 /* Where one message goes. All zeros discards it. */
@@ -44,7 +56,7 @@ settle_posted_op(struct settle_posted *posted)
 /* Ends a receive with an eager message, if that is all that there is to do. */
 bool settle_target_fill(struct settle_rdm *rdm, struct settle_rdm_op *op,
 			const struct settle_peer *peer,
-			const struct settle_header *header,
+			const struct settle_envelope *envelope,
 			const void *payload);
 /* Gives a message room in a receive. True if that stays posted, for more. */
 bool settle_target_aim(struct settle_rdm *rdm, struct settle_rdm_op *op,
@@ -58,6 +70,11 @@ struct settle_err_entry
 settle_message_entry(struct settle_rdm *rdm,
 		     const struct settle_message *message,
 		     enum settle_kind kind);
+
+/* A peer's write has landed; `peer` may be NULL. False without memory. */
+bool settle_target_report_write(struct settle_rdm *rdm,
+				const struct settle_peer *peer,
+				const struct settle_envelope *envelope);
 
 /* Ends a posted receive, after the messages that are landing in it. */
 void settle_receive_fail(struct settle_rdm *rdm, struct settle_rdm_op *op,

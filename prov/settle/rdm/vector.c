@@ -34,7 +34,7 @@ void settle_vector_slice(const struct settle_vector *vector,
 			append(slice, (char *)iov->iov_base + offset,
 			       settle_min(iov->iov_len - offset,
 					  len - slice->len),
-			       keys[i].desc);
+			       keys ? keys[i].desc : NULL);
 		offset -= settle_min(offset, iov->iov_len);
 	}
 }
@@ -94,16 +94,4 @@ void settle_vector_close_keys(const struct settle_vector *vector,
 {
 	for (size_t i = 0; i < vector->count; i++)
 		settle_key_close(all, &keys[i], revoke);
-}
-
-void settle_vector_offer(const struct settle_vector *vector,
-			 const struct settle_key *keys,
-			 struct settle_remote_iov *remote)
-{
-	memset(remote, 0, sizeof(*remote));
-	remote->count = (uint8_t)vector->count;
-	for (size_t i = 0; i < vector->count; i++)
-		remote->iov[i] = (struct fi_rma_iov){ keys[i].addr,
-						      vector->iov[i].iov_len,
-						      keys[i].value };
 }

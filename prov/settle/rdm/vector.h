@@ -4,9 +4,10 @@
 #define SETTLE_RDM_VECTOR_H
 
 #include "rdm/keys.h"
-#include "rdm/wire.h"
 
 #include <sys/uio.h>
+
+#define SETTLE_IOV_LIMIT 4
 
 struct settle_vector {
 	struct iovec iov[SETTLE_IOV_LIMIT];
@@ -18,7 +19,7 @@ struct settle_vector {
 /* The first `most` bytes, without empty buffers. `desc` may be NULL. */
 void settle_vector_init(struct settle_vector *vector, const struct iovec *iov,
 			void *const *desc, size_t count, size_t most);
-/* Up to `len` bytes from `offset`, with the descriptors of those keys. */
+/* Up to `len` bytes from `offset`, with the descriptors of any keys. */
 void settle_vector_slice(const struct settle_vector *vector,
 			 const struct settle_key *keys, size_t offset,
 			 size_t len, struct settle_vector *slice);
@@ -36,9 +37,5 @@ int settle_vector_open_keys(const struct settle_vector *vector,
 void settle_vector_close_keys(const struct settle_vector *vector,
 			      struct settle_keys *all, struct settle_key *keys,
 			      bool revoke);
-/* The buffers as a peer must name them. */
-void settle_vector_offer(const struct settle_vector *vector,
-			 const struct settle_key *keys,
-			 struct settle_remote_iov *remote);
 
 #endif

@@ -241,12 +241,12 @@ static void print_promises(uint64_t promises)
 		{ FI_SETTLE_CLOSE, "close completes every operation",
 		  "unset " SETTING_PREFIX "CANCEL_ON_CLOSE" },
 		{ FI_SETTLE_PEER_LOSS, "peer loss fails that peer's operations",
-		  "use verbs;ofi_rxm or tcp;ofi_rxm" },
+		  "use an RDM or MSG endpoint of verbs or tcp" },
 		{ FI_SETTLE_CANCEL, "cancel ends sends and RMA",
 		  "it needs peer loss, and a finite " SETTING_PREFIX
 		  "CANCEL_GRACE" },
 		{ FI_SETTLE_KEEPALIVE, "silent hosts are probed",
-		  "it needs an RDM endpoint, and " SETTING_PREFIX
+		  "it needs peer loss, and " SETTING_PREFIX
 		  "KEEPALIVE above 0" },
 	};
 
@@ -265,14 +265,16 @@ static void print_promises(uint64_t promises)
 		       "ofi_rxm, with close only");
 }
 
+/* Naming a whole stack would hide the one that Mercury asks for. */
+#define COVERED_PROVIDERS "verbs,tcp"
+
 static void report_no_layer(const char *provider)
 {
 	const char *filter = getenv("FI_PROVIDER");
 
 	if (filter)
 		report(PROBLEM,
-		       "unset FI_PROVIDER, or set it to 'tcp;ofi_rxm' or, with "
-		       "an RDMA device, 'verbs;ofi_rxm'",
+		       "unset FI_PROVIDER, or set it to " COVERED_PROVIDERS,
 		       "FI_PROVIDER=%s hides the layer: it leaves %s", filter,
 		       provider);
 	else
@@ -283,21 +285,38 @@ static void report_no_layer(const char *provider)
 		       provider);
 }
 
-/* From 1.18, for one, tcp's own RDM endpoint comes before ofi_rxm's. */
-static void check_first_offer(const struct libfabric *library,
-			      const char *opened)
+/* From libfabric 1.18; it is what a program gets by asking for tcp. */
+static void check_plain_tcp(const struct libfabric *library, const char *opened)
+{
+	struct fi_info *info =
+		libfabric_query(library, "tcp", FI_EP_RDM, "127.0.0.1");
+
+	if (info && !strcmp(info->fabric_attr->prov_name, "tcp") &&
+	    strcmp(opened, "tcp") != 0) {
+		bool kept = try_endpoint(library, info).promises &
+			    FI_SETTLE_PEER_LOSS;
+
+		report(kept ? FINE : WARNING,
+		       kept ? NULL : "FI_LOG_LEVEL=warn says why",
+		       "tcp's own RDM endpoint is %sprotected%s",
+		       kept ? "" : "not ", kept ? " too" : "");
+	}
+	library->freeinfo(info);
+}
+
+static void check_first_offer(const struct libfabric *library)
 {
 	struct fi_info *first = libfabric_query(library, NULL, FI_EP_RDM, NULL);
+	const char *name = first ? first->fabric_attr->prov_name : "tcp";
 
-	if (first && strcmp(first->fabric_attr->prov_name, opened) != 0) {
-		char *fix = must_format("set FI_PROVIDER='%s'", opened);
-
-		report(WARNING, fix,
-		       "libfabric offers %s first: the above holds only for a "
-		       "program that picks %s",
-		       first->fabric_attr->prov_name, opened);
-		free(fix);
-	}
+	if (strcmp(name, "tcp") != 0 && strncmp(name, "tcp;ofi_rxm", 11) != 0 &&
+	    strncmp(name, "verbs;ofi_rxm", 13) != 0 &&
+	    !strstr(name, ";ofi_settle"))
+		report(WARNING, "set FI_PROVIDER=" COVERED_PROVIDERS,
+		       "libfabric offers %s first, which the layer does not "
+		       "cover: the above holds only for a program that picks "
+		       "verbs or tcp",
+		       name);
 	library->freeinfo(first);
 }
 
@@ -324,7 +343,8 @@ static bool check_endpoint(const struct libfabric *library)
 		report(FINE, NULL, "opened a protected endpoint: %s on %s",
 		       info->fabric_attr->prov_name, info->domain_attr->name);
 		print_promises(trial.promises);
-		check_first_offer(library, info->fabric_attr->prov_name);
+		check_plain_tcp(library, info->fabric_attr->prov_name);
+		check_first_offer(library);
 	}
 	library->freeinfo(info);
 	return trial.layered;

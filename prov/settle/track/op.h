@@ -128,6 +128,16 @@ static inline bool settle_kind_receives(enum settle_kind kind)
 	return kind >= SETTLE_RECV;
 }
 
+static inline bool settle_kind_is_rma(enum settle_kind kind)
+{
+	return kind == SETTLE_READ || kind == SETTLE_WRITE;
+}
+
+static inline bool settle_kind_is_atomic(enum settle_kind kind)
+{
+	return kind == SETTLE_ATOMIC || kind == SETTLE_FETCH;
+}
+
 static inline const char *settle_kind_name(unsigned int kind)
 {
 	static const char *const names[SETTLE_KINDS] = {

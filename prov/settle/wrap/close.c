@@ -10,6 +10,7 @@
 #include "wrap/claim.h"
 #include "wrap/complete.h"
 #include "wrap/inner_cq.h"
+#include "wrap/keepalive.h"
 #include "wrap/rxm.h"
 #include "wrap/swap.h"
 
@@ -98,6 +99,7 @@ int settle_wrap_stop_locked(struct settle_ep *ep)
 	if (ret)
 		return ret;
 	collect_last_locked(wrap, settle_settings()->cancel_on_close);
+	settle_wrap_end_keepalive(wrap);
 	leave_cq(&ep->track.sq_list);
 	leave_cq(&ep->track.rq_list);
 	settle_rxm_closed(wrap);
@@ -121,6 +123,7 @@ int settle_wrap_shutdown_locked(struct settle_wrap_ep *wrap, uint64_t flags)
 		if (ret && !atomic_load(&wrap->disconnected))
 			return ret;
 		wrap->stopped = true;
+		settle_wrap_end_keepalive(wrap);
 		settle_ep_leave_fast_path(&wrap->ep);
 	}
 	collect_last_locked(wrap, true);

@@ -42,11 +42,43 @@ static bool is_answer(int err)
 	return err == FI_ETRUNC || err == FI_ENOMSG;
 }
 
+/* The adapter has given up, and the connection is of no more use. */
+static void note_silence(struct settle_wrap_ep *wrap,
+			 struct settle_err_entry *result)
+{
+	if (!wrap->quirks->verbs || wrap->ep.type != FI_EP_MSG ||
+	    result->prov_errno != SETTLE_VERBS_RETRY_EXCEEDED)
+		return;
+	result->err = FI_ECANCELED;
+	wrap->keepalive.silent = true;
+	settle_ep_alert(&wrap->ep);
+}
+
+static bool complete_probe(struct settle_wrap_cq *cq,
+			   struct settle_err_entry *result)
+{
+	struct settle_wrap_ep *wrap;
+
+	settle_list_for_each(&cq->probes, struct settle_wrap_ep, wrap,
+			     keepalive.link) {
+		if (wrap->keepalive.context != result->entry.op_context)
+			continue;
+		settle_wrap_end_probe(wrap);
+		if (result->err)
+			note_silence(wrap, result);
+		else
+			wrap->keepalive.answers++;
+		return true;
+	}
+	return false;
+}
+
 static void complete_op(struct settle_op *op, struct settle_backlog *backlog,
 			struct settle_err_entry *result)
 {
 	if (result->err) {
 		note_counted(op, result);
+		note_silence(settle_wrap_ep_of(op), result);
 		if (settle_wrap_ep_of(op)->stopping &&
 		    !is_answer(result->err)) {
 			settle_op_mark(op, 0);
@@ -103,7 +135,7 @@ void settle_wrap_complete(struct settle_wrap_cq *cq,
 	cq->reading = true;
 	if (op)
 		complete_op(op, backlog, result);
-	else
+	else if (!complete_probe(cq, result))
 		complete_unknown(backlog, result);
 	cq->reading = false;
 }

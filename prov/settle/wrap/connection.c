@@ -10,6 +10,7 @@
 #include "wrap/cancel.h"
 #include "wrap/close.h"
 #include "wrap/inner_cq.h"
+#include "wrap/keepalive.h"
 
 static struct fid_ep *inner_of(void *fid)
 {
@@ -101,11 +102,13 @@ static void on_event(struct settle_eq_source *source, uint32_t event)
 	settle_ep_learn_name(&wrap->ep, &wrap->ep.inner->fid);
 	if (!fi_getpeer(wrap->ep.inner, &peer, &size))
 		settle_name_from(&wrap->ep.status.peer_name, &peer);
+	atomic_store(&wrap->keepalive.connected, true);
 }
 
 int settle_connection_init(struct settle_wrap_ep *wrap)
 {
 	wrap->events.changed = on_event;
+	wrap->ep.first_timer = settle_liveness_interval();
 	return settle_eq_prepare_shutdown(&wrap->events);
 }
 
@@ -135,11 +138,12 @@ void settle_connection_watch_locked(struct settle_wrap_ep *wrap)
 
 static void stop_if_due(struct settle_wrap_ep *wrap)
 {
-	bool cutting = wrap->wants_shutdown && !wrap->stopped;
+	bool silent = wrap->keepalive.silent;
+	bool cutting = (wrap->wants_shutdown || silent) && !wrap->stopped;
 	bool lost = atomic_load(&wrap->disconnected);
 
-	if (!wrap->stopped && !cutting && lost &&
-	    !settle_tracker_idle(&wrap->ep.track))
+	if (!wrap->stopped && !wrap->wants_shutdown &&
+	    (silent || (lost && !settle_tracker_idle(&wrap->ep.track))))
 		settle_poke(&wrap->ep.status.peers_lost, 1);
 	/*
 	 * Whatever was posted since the transport stopped can only be flushed.
@@ -159,6 +163,7 @@ static uint64_t run_timers(struct settle_ep *ep, uint64_t now)
 	    !settle_tracker_idle(&ep->track))
 		settle_eq_collect(wrap->events.eq);
 	next = settle_cancel_run_grace_locked(ep, &ep->track.rq_list, now);
+	next = settle_earlier(next, settle_wrap_keep_alive(wrap, now));
 	stop_if_due(wrap);
 	/* A connection that is not up yet cannot be shut down. */
 	if (wrap->wants_shutdown && !wrap->stopped)

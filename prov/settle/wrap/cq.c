@@ -5,6 +5,8 @@
 #include "wrap/rxm.h"
 #include "wrap/swap.h"
 
+#define PROBE_ROOM 64
+
 struct read_call {
 	struct settle_wrap_cq *cq;
 	void *buf;
@@ -144,6 +146,21 @@ static const struct settle_cq_ops cq_ops = {
 	.closing = cq_closing,
 };
 
+/* On verbs an overrun breaks every connection, so probes bring their own room.
+ */
+static int open_with_probe_room(struct settle_wrap_cq *cq,
+				struct settle_domain *domain,
+				struct fi_cq_attr attr, void *context)
+{
+	int ret;
+
+	attr.size = (attr.size ? attr.size : SETTLE_VERBS_DEFAULT_CQ_SIZE) +
+		    PROBE_ROOM;
+	ret = fi_cq_open(domain->inner, &attr, &cq->inner, context);
+	cq->probe_room = ret ? 0 : PROBE_ROOM;
+	return ret;
+}
+
 static int open_inner(struct settle_wrap_cq *cq, struct settle_domain *domain,
 		      struct fi_cq_attr *attr, void *context)
 {
@@ -158,7 +175,10 @@ static int open_inner(struct settle_wrap_cq *cq, struct settle_domain *domain,
 	if (attr->format < least)
 		attr->format = least;
 	cq->inner_size = settle_cq_entry_size(attr->format);
-	ret = fi_cq_open(domain->inner, attr, &cq->inner, context);
+	ret = domain->info ? open_with_probe_room(cq, domain, *attr, context) :
+			     -FI_ENOSYS;
+	if (ret)
+		ret = fi_cq_open(domain->inner, attr, &cq->inner, context);
 	if (ret)
 		return ret;
 	ret = settle_cq_start(&cq->cq, &cq_ops, &cq->inner->fid, context);
@@ -185,6 +205,7 @@ int settle_wrap_cq_open(struct fid_domain *domain, struct fi_cq_attr *attr,
 		return ret;
 	}
 	settle_list_init(&cq->claims);
+	settle_list_init(&cq->probes);
 	settle_queue_init(&cq->no_queue, NULL, NULL);
 	settle_swap_forget_queues(cq);
 	base->backlog.notify = notify;

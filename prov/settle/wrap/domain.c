@@ -19,6 +19,7 @@ static int domain_close(struct fid *fid)
 
 	if (ret)
 		return ret;
+	fi_freeinfo(domain->info);
 	settle_domain_destroy(domain);
 	free(domain);
 	return 0;
@@ -112,6 +113,7 @@ int settle_wrap_domain_open(struct fid_fabric *fabric, struct fi_info *info,
 {
 	struct settle_domain *domain = settle_alloc_lines(sizeof(*domain));
 	struct settle_inner_info copy;
+	struct fi_info *inner_info;
 	int ret;
 
 	if (!domain)
@@ -120,9 +122,13 @@ int settle_wrap_domain_open(struct fid_fabric *fabric, struct fi_info *info,
 				 sizeof(struct settle_op), context);
 	if (ret)
 		goto free_memory;
-	ret = fi_domain(domain->fabric->inner,
-			settle_inner_info(domain->fabric, info, &copy),
-			&domain->inner, context);
+	inner_info = settle_inner_info(domain->fabric, info, &copy);
+	if (domain->fabric->quirks.verbs)
+		domain->info = fi_dupinfo(inner_info);
+	ret = domain->fabric->quirks.verbs && !domain->info ?
+		      -FI_ENOMEM :
+		      fi_domain(domain->fabric->inner, inner_info,
+				&domain->inner, context);
 	if (ret)
 		goto destroy_domain;
 	fit_threading(domain, info->domain_attr ? info->domain_attr->threading :
@@ -134,6 +140,7 @@ int settle_wrap_domain_open(struct fid_fabric *fabric, struct fi_info *info,
 	return 0;
 
 destroy_domain:
+	fi_freeinfo(domain->info);
 	settle_domain_destroy(domain);
 free_memory:
 	free(domain);

@@ -139,6 +139,7 @@ static struct settle_wrap_ep *create(struct fid_domain *domain,
 		wrap->quirks->multi_recv && ep->type != FI_EP_MSG;
 	wrap->events.outer = &ep->fid.fid;
 	settle_list_init(&wrap->claims);
+	settle_list_init(&wrap->keepalive.link);
 	return wrap;
 }
 
@@ -152,16 +153,13 @@ static int publish(struct settle_wrap_ep *wrap, struct fid_ep **fid, int ret)
 static void warn_of_close_only(const struct settle_wrap_ep *wrap)
 {
 	static atomic_bool said;
-	const char *remedy = "select tcp;ofi_rxm";
 
-	if (wrap->quirks->rxm)
-		remedy = wrap->ep.caps & FI_HMEM ?
-				 "do without FI_HMEM" :
-				 "unset FI_OFI_RXM_ENABLE_PASSTHRU";
 	if (!atomic_exchange(&said, true))
 		settle_say("peer loss, deadlines and the cancel of sends are "
 			   "not covered; close still is. To cover them, %s",
-			   remedy);
+			   wrap->ep.caps & FI_HMEM ?
+				   "do without FI_HMEM" :
+				   "unset FI_OFI_RXM_ENABLE_PASSTHRU");
 }
 
 static int open_inner(struct settle_wrap_ep *wrap, struct fi_info *info)

@@ -7,6 +7,7 @@
 #ifndef SETTLE_WRAP_WRAP_H
 #define SETTLE_WRAP_WRAP_H
 
+#include "base/liveness.h"
 #include "base/table.h"
 #include "fabric/cq.h"
 #include "fabric/ep.h"
@@ -29,7 +30,25 @@ struct settle_wrap_cq {
 	bool receives;
 	/* Claims that are pending; their contexts are addresses, not wr_ids. */
 	struct settle_list claims;
+	/* Endpoints whose keepalive probe has yet to complete here. */
+	struct settle_list probes;
+	/* For how many more the inner queue has room. */
+	size_t probe_room;
 	struct settle_queue no_queue;
+};
+
+struct settle_wrap_keepalive {
+	struct settle_liveness liveness;
+	uint64_t next_look;
+	atomic_bool connected;
+	bool silent;
+	/* Over tcp. */
+	int socket;
+	bool socket_sought;
+	/* On verbs: the probe that is out, and how many have succeeded. */
+	struct settle_list link;
+	void *context;
+	uint64_t answers;
 };
 
 struct settle_wrap_ep {
@@ -58,6 +77,7 @@ struct settle_wrap_ep {
 	bool stopped;
 	/* The event queue has said that the connection is gone. */
 	atomic_bool disconnected;
+	struct settle_wrap_keepalive keepalive;
 };
 
 static inline struct settle_wrap_ep *settle_to_wrap_ep(void *fid)
@@ -84,6 +104,15 @@ settle_wrap_cq_of(const struct settle_backlog *backlog)
 	return backlog ? settle_container(backlog, struct settle_wrap_cq,
 					  cq.backlog) :
 			 NULL;
+}
+
+/* Its keepalive probe, if it has one, is no longer expected. */
+static inline void settle_wrap_end_probe(struct settle_wrap_ep *wrap)
+{
+	if (settle_list_empty(&wrap->keepalive.link))
+		return;
+	settle_list_remove(&wrap->keepalive.link);
+	settle_wrap_cq_of(wrap->ep.track.sq_list.backlog)->probe_room++;
 }
 
 #endif

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "rdm/keepalive.h"
+
+#include "base/settings.h"
+#include "rdm/arrival.h"
+#include "rdm/cm.h"
+
+/* A message that no receive has matched is nobody's operation. */
+static bool is_awaited(const struct settle_conn *conn)
+{
+	const struct settle_arrival *arrival;
+
+	if (conn->wanted || conn->injects || !settle_list_empty(&conn->ops) ||
+	    !settle_list_empty(&conn->peer->receives))
+		return true;
+	settle_list_for_each(&conn->arrivals, struct settle_arrival, arrival,
+			     link) {
+		if (arrival->matched)
+			return true;
+	}
+	return false;
+}
+
+static bool is_silent(struct settle_conn *conn, uint64_t now)
+{
+	struct settle_liveness *liveness = &conn->liveness;
+	struct settle_rdm *rdm = conn->rdm;
+
+	if (!settle_liveness_is_quiet(liveness, conn->received, now))
+		return false;
+	if (!rdm->quirks->verbs)
+		return settle_liveness_judge_socket(
+			liveness, settle_conn_socket(conn), now);
+	return settle_liveness_wants_probe(liveness, now) &&
+	       settle_liveness_judge(liveness, rdm->protocol->ask_host(conn),
+				     now);
+}
+
+/* False if nothing depends on it. */
+static bool look_at(struct settle_conn *conn, uint64_t now)
+{
+	struct settle_peer *peer = conn->peer;
+
+	if (!is_awaited(conn)) {
+		if (!conn->challenged)
+			settle_liveness_rest(&conn->liveness, conn->socket);
+		return false;
+	}
+	/* A post that still waits will say so again. */
+	conn->wanted &= !conn->was_up;
+	if (!is_silent(conn, now))
+		return true;
+	if (!conn->was_up && !conn->accepted && !peer->refusing_since)
+		peer->refusing_since = conn->liveness.heard;
+	settle_conn_break(conn, SETTLE_END_LOST, FI_EHOSTUNREACH);
+	return true;
+}
+
+/* Once it has refused for too long it is lost, and a suspect like any other. */
+static void seek_unmet(struct settle_rdm *rdm, uint64_t now)
+{
+	const struct settle_settings *settings = settle_settings();
+	struct settle_peer *peer;
+
+	settle_list_for_each_safe(&rdm->unmet, struct settle_peer, peer,
+				  unmet_link) {
+		if (settle_list_empty(&peer->receives) || peer->lost ||
+		    peer->behind_firewall || settings->keep_receives ||
+		    (peer->conn && peer->conn->was_up)) {
+			settle_list_remove(&peer->unmet_link);
+			if (!peer->lost && !peer->last_post)
+				peer->refusing_since = 0;
+		} else if (!peer->conn &&
+			   now >= settle_after(peer->awaited_since,
+					       settings->keepalive)) {
+			settle_cm_connect(rdm, peer, false);
+		}
+	}
+}
+
+uint64_t settle_keepalive_run(struct settle_rdm *rdm, uint64_t now)
+{
+	uint64_t interval = settle_liveness_interval();
+	struct settle_conn *conn;
+
+	if (interval == SETTLE_NEVER)
+		return SETTLE_NEVER;
+	if (now >= rdm->next_keepalive) {
+		/* The answer to a probe may be waiting. */
+		if (rdm->keeping_alive)
+			rdm->protocol->collect(rdm);
+		seek_unmet(rdm, now);
+		rdm->next_keepalive = settle_after(now, interval);
+		rdm->keeping_alive = false;
+		settle_list_for_each(&rdm->conns, struct settle_conn, conn,
+				     link) {
+			if (conn->state != SETTLE_CONN_BROKEN)
+				rdm->keeping_alive |= look_at(conn, now);
+		}
+	}
+	return settle_tracker_idle(&rdm->ep.track) && !rdm->keeping_alive ?
+		       SETTLE_NEVER :
+		       rdm->next_keepalive;
+}

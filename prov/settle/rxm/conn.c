@@ -1,0 +1,273 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "rxm/conn.h"
+
+/* A socket that cannot be written may still hold the peer's last messages. */
+void settle_rxm_fail(struct settle_rxm_conn *conn, int err)
+{
+	if (conn->rxm->rdm.quirks->verbs || conn->base.state < SETTLE_CONN_UP) {
+		settle_conn_break(&conn->base, SETTLE_END_LOST, err);
+	} else if (conn->base.state == SETTLE_CONN_UP) {
+		conn->base.state = SETTLE_CONN_DRAINING;
+		conn->rxm->next_events = 0;
+		settle_conn_watch(&conn->base);
+	}
+}
+
+static ssize_t note_post(struct settle_rxm_conn *conn, struct settle_work *work,
+			 size_t bytes, bool takes_credit, ssize_t ret)
+{
+	if (ret)
+		return ret > 0 ? -ret : ret;
+	work->end = conn->posted += SETTLE_TCP_HEADER + bytes;
+	conn->credits -= takes_credit && conn->flow_control;
+	return 0;
+}
+
+static ssize_t send_packet(struct settle_rxm_conn *conn,
+			   struct settle_work *work, size_t payload,
+			   uint64_t flags)
+{
+	struct iovec iov = { work->packet, sizeof(*work->packet) + payload };
+	ssize_t ret;
+
+	work->packet->conn_id = conn->remote_id;
+	if (!flags) {
+		ret = fi_send(conn->ep, iov.iov_base, iov.iov_len, work->desc,
+			      0, settle_work_context(work));
+	} else {
+		struct fi_msg msg = { .msg_iov = &iov,
+				      .desc = &work->desc,
+				      .iov_count = 1,
+				      .context = settle_work_context(work) };
+
+		ret = fi_sendmsg(conn->ep, &msg, flags | FI_COMPLETION);
+		work->awaits_ack = !ret;
+		conn->awaiting_acks += !ret;
+	}
+	return note_post(conn, work, iov.iov_len, true, ret);
+}
+
+ssize_t settle_rxm_send(struct settle_rxm_conn *conn, struct settle_work *work,
+			size_t payload, uint64_t flags)
+{
+	if (!settle_rxm_has_credit(conn))
+		return -FI_EAGAIN;
+	return send_packet(conn, work, payload, flags);
+}
+
+ssize_t settle_rxm_rma(struct settle_rxm_conn *conn, struct settle_work *work,
+		       bool reads, struct fi_msg_rma msg, uint64_t flags)
+{
+	struct iovec nothing = { work->packet, 0 };
+	bool takes_receive = flags & FI_REMOTE_CQ_DATA;
+	size_t bytes = msg.rma_iov_count * sizeof(*msg.rma_iov) +
+		       (takes_receive ? sizeof(msg.data) : 0) +
+		       (reads ? 0 : work->size);
+	ssize_t ret;
+
+	if (takes_receive && !settle_rxm_has_credit(conn))
+		return -FI_EAGAIN;
+	/* verbs uses the first buffer and descriptor, even of none. */
+	if (!msg.iov_count && conn->rxm->rdm.quirks->verbs) {
+		msg.msg_iov = &nothing;
+		msg.desc = &work->desc;
+		msg.iov_count = 1;
+	}
+	msg.context = settle_work_context(work);
+	flags |= FI_COMPLETION;
+	ret = reads ? fi_readmsg(conn->ep, &msg, flags) :
+		      fi_writemsg(conn->ep, &msg, flags);
+	work->reads = reads && !ret;
+	conn->reads += work->reads;
+	return note_post(conn, work, bytes, takes_receive, ret);
+}
+
+ssize_t settle_rxm_transfer(struct settle_rxm_conn *conn,
+			    struct settle_work *work, bool reads,
+			    struct settle_vector *local,
+			    const struct fi_rma_iov *remote)
+{
+	struct fi_rma_iov region = { remote->addr, local->len, remote->key };
+	struct fi_msg_rma msg = { .msg_iov = local->iov,
+				  .desc = local->desc,
+				  .iov_count = local->count,
+				  .rma_iov = &region,
+				  .rma_iov_count = 1 };
+
+	work->size = local->len;
+	return settle_rxm_rma(conn, work, reads, msg, 0);
+}
+
+void settle_rxm_note_refusal(struct settle_rxm_conn *conn, ssize_t ret)
+{
+	bool is_full =
+		conn->posted > conn->written || !settle_rxm_has_credit(conn);
+
+	/* Unless a completion is coming, nothing would prompt another try. */
+	if (ret == -FI_ENOMEM || (ret == -FI_EAGAIN && !is_full))
+		settle_rdm_retry_later(&conn->rxm->rdm);
+	else if (ret != -FI_EAGAIN)
+		settle_rxm_fail(conn, FI_ECONNRESET);
+}
+
+/* tcp checks the key of even an empty region, so there it has none. */
+bool settle_rxm_probe(struct settle_rxm_conn *conn)
+{
+	struct fi_rma_iov nowhere = { 0 };
+	struct fi_msg_rma msg = { .rma_iov = &nowhere,
+				  .rma_iov_count =
+					  conn->rxm->rdm.quirks->verbs };
+	struct settle_work *work;
+
+	if (conn->probing || conn->base.state != SETTLE_CONN_UP)
+		return conn->probing;
+	work = settle_rxm_take_work(conn, SETTLE_WORK_PROBE);
+	if (!work)
+		return false;
+	work->size = 0;
+	conn->probe_leads = conn->transmits == 1;
+	conn->probing = settle_rxm_posted(
+		conn, work, settle_rxm_rma(conn, work, false, msg, 0));
+	return conn->probing;
+}
+
+static void block(struct settle_rxm_conn *conn)
+{
+	if (settle_list_empty(&conn->blocked_link))
+		settle_list_append(&conn->rxm->blocked, &conn->blocked_link);
+}
+
+static bool run_tasks(struct settle_rxm_conn *conn)
+{
+	while (!settle_list_empty(&conn->tasks)) {
+		struct settle_task *task = settle_list_first(
+			&conn->tasks, struct settle_task, link);
+
+		if (conn->base.state != SETTLE_CONN_UP ||
+		    !task->run(conn, task))
+			return false;
+		settle_list_remove(&task->link);
+	}
+	return true;
+}
+
+void settle_rxm_queue(struct settle_rxm_conn *conn, struct settle_task *task)
+{
+	settle_list_append(&conn->tasks, &task->link);
+	if (!run_tasks(conn))
+		block(conn);
+}
+
+/* Half the queue at a time, as rxm does. */
+static bool grant_credits(struct settle_rxm_conn *conn)
+{
+	struct settle_work *work;
+
+	if (!conn->flow_control ||
+	    conn->credits_owed < (int64_t)(conn->receives_wanted / 2))
+		return true;
+	if (conn->base.state != SETTLE_CONN_UP || !conn->credits)
+		return false;
+	work = settle_rxm_take_work(conn, SETTLE_WORK_CONTROL);
+	if (!work)
+		return false;
+	settle_header_init(work->packet, SETTLE_PACKET_CREDIT, 0);
+	work->packet->ctrl_data = (uint64_t)conn->credits_owed;
+	if (!settle_rxm_posted(conn, work, send_packet(conn, work, 0, 0)))
+		return false;
+	conn->credits_owed = 0;
+	return true;
+}
+
+void settle_rxm_flush(struct settle_rxm_conn *conn)
+{
+	bool filled = settle_rxm_fill_receives(conn);
+	bool granted = grant_credits(conn);
+
+	if ((run_tasks(conn) && filled && granted) ||
+	    conn->base.state > SETTLE_CONN_UP)
+		settle_list_remove(&conn->blocked_link);
+	else
+		block(conn);
+}
+
+static bool post_receive(struct settle_rxm *rxm, struct settle_work *work)
+{
+	struct settle_rxm_conn *conn = work->conn;
+
+	if (!fi_recv(conn ? conn->ep : rxm->srx, work->packet,
+		     sizeof(*work->packet) + rxm->rdm.config->eager_limit,
+		     work->desc, FI_ADDR_UNSPEC, settle_work_context(work))) {
+		if (conn)
+			conn->credits_owed++;
+		return true;
+	}
+	settle_rdm_retry_later(&rxm->rdm);
+	if (conn) {
+		settle_rxm_release_work(conn, work);
+	} else {
+		settle_work_release(&rxm->works, work);
+		rxm->shared_posted--;
+	}
+	return false;
+}
+
+bool settle_rxm_fill_receives(struct settle_rxm_conn *conn)
+{
+	while (conn->receives < conn->receives_wanted &&
+	       conn->base.state != SETTLE_CONN_BROKEN) {
+		struct settle_work *work =
+			settle_rxm_take_work(conn, SETTLE_WORK_RECEIVE);
+
+		if (!work || !post_receive(conn->rxm, work))
+			return false;
+	}
+	return true;
+}
+
+bool settle_fill_shared_receives(struct settle_rxm *rxm)
+{
+	while (rxm->srx && rxm->shared_posted < rxm->rdm.config->core_rx_size) {
+		struct settle_work *work =
+			settle_work_take(&rxm->works, SETTLE_WORK_RECEIVE);
+
+		if (!work) {
+			settle_rdm_retry_later(&rxm->rdm);
+			return false;
+		}
+		rxm->shared_posted++;
+		if (!post_receive(rxm, work))
+			return false;
+	}
+	return true;
+}
+
+/* A socket buffers what has no receive, so only a busy peer gets many. */
+static bool wants_more_receives(struct settle_rxm_conn *conn)
+{
+	struct settle_rxm *rxm = conn->rxm;
+
+	if (conn->burst_batch != rxm->batch_number) {
+		conn->burst_batch = rxm->batch_number;
+		conn->burst = 0;
+	}
+	if (++conn->burst < conn->receives_wanted ||
+	    conn->receives_wanted >= rxm->rdm.config->core_rx_size)
+		return false;
+	conn->receives_wanted = settle_min(4 * conn->receives_wanted,
+					   rxm->rdm.config->core_rx_size);
+	return true;
+}
+
+void settle_rxm_repost(struct settle_rxm *rxm, struct settle_work *work)
+{
+	struct settle_rxm_conn *conn = work->conn;
+
+	if (conn && !conn->ep)
+		settle_rxm_release_work(conn, work);
+	else if (!conn)
+		post_receive(rxm, work);
+	else if (!post_receive(rxm, work) || wants_more_receives(conn) ||
+		 !grant_credits(conn))
+		block(conn);
+}

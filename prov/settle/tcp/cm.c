@@ -1,0 +1,352 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "tcp/cm.h"
+
+#include <netinet/tcp.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/socket.h"
+#include "rdm/cm.h"
+#include "rdm/linger.h"
+#include "rdm/teardown.h"
+#include "tcp/dispatch.h"
+#include "tcp/frame.h"
+#include "tcp/socket.h"
+
+#define ACCEPTS_IN_A_ROW 64
+#define SOCKET_FLAGS (SOCK_NONBLOCK | SOCK_CLOEXEC)
+
+/* A socket that has been accepted, and is not yet a connection. */
+struct caller {
+	struct settle_list link;
+	enum settle_watched mark;
+	int fd;
+	union settle_sockaddr address;
+	uint8_t bytes[SETTLE_LONGEST_GREETING];
+	size_t size;
+	struct settle_greeting request;
+};
+
+/* Returns 0 once it is whole, or an error. It reads nothing beyond. */
+static int read_greeting(int fd, uint8_t *bytes, size_t *size)
+{
+	size_t wanted;
+
+	while (*size < (wanted = settle_greeting_size(bytes, *size))) {
+		ssize_t ret = recv(fd, bytes + *size, wanted - *size, 0);
+
+		if (ret <= 0)
+			return ret ? errno : ECONNRESET;
+		*size += (size_t)ret;
+	}
+	return 0;
+}
+
+/* In one piece, since stock gives up on a part. An empty socket has room. */
+static int write_greeting(int fd, const struct settle_greeting *greeting)
+{
+	uint8_t bytes[SETTLE_GREETING_SIZE];
+	ssize_t ret;
+
+	settle_greeting_encode(greeting, bytes);
+	ret = send(fd, bytes, sizeof(bytes), MSG_NOSIGNAL);
+	if (ret < 0)
+		return errno;
+	return ret == sizeof(bytes) ? 0 : EIO;
+}
+
+/* It takes the socket over only if it succeeds. */
+static int create(struct settle_tcp *tcp, struct settle_peer *peer, int fd,
+		  bool accepted, struct settle_tcp_conn **result)
+{
+	struct settle_tcp_conn *conn = calloc(1, sizeof(*conn));
+	int ret;
+
+	if (!conn)
+		return -FI_ENOMEM;
+	conn->mark = SETTLE_WATCHED_CONN;
+	conn->events = accepted ? EPOLLIN | EPOLLRDHUP : EPOLLOUT;
+	ret = settle_tcp_watch(tcp, EPOLL_CTL_ADD, fd, conn->events,
+			       &conn->mark);
+	if (ret) {
+		free(conn);
+		return ret;
+	}
+	settle_conn_init(&conn->base, &tcp->rdm, peer, accepted);
+	conn->base.socket = fd;
+	settle_socket_set(fd, IPPROTO_TCP, TCP_NODELAY, tcp->no_delay);
+	settle_list_init(&conn->paused_link);
+	settle_list_init(&conn->replies);
+	settle_list_init(&conn->transmits);
+	settle_list_init(&conn->unacked);
+	settle_list_init(&conn->reading);
+	settle_list_init(&conn->offered);
+	settle_list_init(&conn->offers);
+	*result = conn;
+	return 0;
+}
+
+void settle_tcp_finish(struct settle_tcp_conn *conn)
+{
+	struct settle_tcp *tcp = settle_tcp_of(conn);
+	struct settle_conn *base = &conn->base;
+
+	if (!settle_linger_start(base))
+		settle_socket_prepare_close(base->socket);
+	settle_tcp_close(tcp, base->socket);
+	if (tcp->stalled == conn)
+		tcp->stalled = NULL;
+	settle_list_remove(&conn->paused_link);
+	settle_frames_drop(conn, base->err);
+	settle_tcp_end_arrivals(conn);
+	settle_teardown_report(base);
+	settle_conn_destroy(base);
+	free(conn);
+}
+
+/* A peer knows us by this host address, and by the port in our request. */
+static int start_connecting(const struct settle_tcp *tcp, int fd,
+			    const union settle_sockaddr *to)
+{
+	union settle_sockaddr from = tcp->address;
+
+	settle_sockaddr_set_port(&from, 0);
+	settle_socket_set(fd, SOL_SOCKET, SO_REUSEADDR, 1);
+	settle_socket_set(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, 1);
+	if (from.any.sa_family == to->any.sa_family &&
+	    bind(fd, &from.any, (socklen_t)settle_sockaddr_size(&from)))
+		return -errno;
+	if (connect(fd, &to->any, (socklen_t)settle_sockaddr_size(to)) &&
+	    errno != EINPROGRESS)
+		return -errno;
+	return 0;
+}
+
+static void greet(struct settle_tcp_conn *conn)
+{
+	struct settle_conn *base = &conn->base;
+	struct settle_greeting request = {
+		.type = SETTLE_GREETING_REQUEST,
+		.port = base->rdm->name.port,
+		.pid = settle_cm_own_pid(base->peer),
+		.rendezvous = true,
+		.behind_firewall = base->rdm->config->behind_firewall,
+	};
+	int err = write_greeting(base->socket, &request);
+
+	conn->greeted = !err;
+	if (!err)
+		settle_tcp_rewatch(conn);
+	else if (err != EAGAIN)
+		settle_conn_break(base, SETTLE_END_LOST,
+				  settle_loss_error(err));
+}
+
+int settle_tcp_connect(struct settle_rdm *rdm, struct settle_peer *peer,
+		       struct settle_conn **result)
+{
+	struct settle_tcp *tcp = settle_to_tcp(rdm);
+	struct settle_tcp_conn *conn;
+	int fd, ret;
+
+	if (peer->behind_firewall)
+		return -SETTLE_EFIREWALLADDR;
+	fd = socket(peer->name.family, SOCK_STREAM | SOCKET_FLAGS, 0);
+	if (fd < 0)
+		return -errno;
+	ret = start_connecting(tcp, fd, &peer->address);
+	if (!ret)
+		ret = create(tcp, peer, fd, false, &conn);
+	if (ret) {
+		close(fd);
+		return ret;
+	}
+	*result = &conn->base;
+	/* Stock can crash if it closes between a connection and its request. */
+	greet(conn);
+	return 0;
+}
+
+static void come_up(struct settle_tcp_conn *conn,
+		    const struct settle_greeting *theirs)
+{
+	conn->base.remote_pid = theirs->pid;
+	conn->rendezvous = theirs->rendezvous;
+	conn->foreign_order = theirs->foreign_order;
+	conn->input.size = 0;
+	settle_cm_come_up(&conn->base);
+}
+
+void settle_tcp_on_handshake(struct settle_tcp_conn *conn)
+{
+	struct settle_conn *base = &conn->base;
+	struct settle_input *input = &conn->input;
+	struct settle_greeting answer;
+	const char *flaw;
+	int err;
+
+	if (!conn->greeted) {
+		greet(conn);
+		return;
+	}
+	err = read_greeting(base->socket, input->bytes, &input->size);
+	if (err) {
+		if (err != EAGAIN)
+			settle_conn_break(base, SETTLE_END_LOST,
+					  settle_loss_error(err));
+		return;
+	}
+	flaw = settle_greeting_decode(input->bytes, &answer);
+	if (flaw)
+		settle_conn_protocol_error(base, flaw);
+	else if (answer.type == SETTLE_GREETING_ACCEPT)
+		come_up(conn, &answer);
+	else if (answer.type == SETTLE_GREETING_REJECT)
+		settle_conn_break(base, SETTLE_END_ALREADY, FI_ECONNRESET);
+	else /* Nobody listens there, and the kernel has joined us to ourselves.
+	      */
+		settle_conn_break(base, SETTLE_END_LOST, FI_ECONNRESET);
+}
+
+static void free_caller(struct settle_tcp *tcp, struct caller *caller)
+{
+	if (caller->fd >= 0)
+		settle_tcp_close(tcp, caller->fd);
+	settle_list_remove(&caller->link);
+	free(caller);
+}
+
+void settle_tcp_on_caller(struct settle_tcp *tcp, enum settle_watched *mark)
+{
+	struct caller *caller = settle_container(mark, struct caller, mark);
+	int err = read_greeting(caller->fd, caller->bytes, &caller->size);
+	const char *flaw = NULL;
+
+	if (err == EAGAIN)
+		return;
+	if (!err)
+		flaw = settle_greeting_decode(caller->bytes, &caller->request);
+	if (!err && !flaw && caller->request.type != SETTLE_GREETING_REQUEST)
+		flaw = "it begins with an answer";
+	if (flaw)
+		settle_cm_explain_refusal(&caller->address, flaw);
+	if (err || flaw) {
+		free_caller(tcp, caller);
+		return;
+	}
+	settle_tcp_watch(tcp, EPOLL_CTL_DEL, caller->fd, 0, NULL);
+	settle_list_move(&tcp->requests, &caller->link);
+}
+
+/* The callers wait in the kernel's queue until the next try. */
+static void go_deaf(struct settle_tcp *tcp, int err)
+{
+	settle_complain("cannot accept a connection: %s", strerror(err));
+	tcp->deaf = true;
+	settle_tcp_watch(tcp, EPOLL_CTL_MOD, tcp->listener, 0,
+			 &tcp->listener_mark);
+	settle_rdm_retry_later(&tcp->rdm);
+}
+
+static int accept_caller(struct settle_tcp *tcp)
+{
+	struct caller *caller = calloc(1, sizeof(*caller));
+	socklen_t size = sizeof(caller->address);
+	int err;
+
+	if (!caller)
+		return ENOMEM;
+	caller->mark = SETTLE_WATCHED_REQUEST;
+	settle_list_append(&tcp->callers, &caller->link);
+	caller->fd = accept4(tcp->listener, &caller->address.any, &size,
+			     SOCKET_FLAGS);
+	err = caller->fd < 0 ? errno :
+			       -settle_tcp_watch(tcp, EPOLL_CTL_ADD, caller->fd,
+						 EPOLLIN, &caller->mark);
+	if (err)
+		free_caller(tcp, caller);
+	else
+		settle_tcp_on_caller(tcp, &caller->mark);
+	return err;
+}
+
+void settle_tcp_on_listener(struct settle_tcp *tcp)
+{
+	int err = 0;
+
+	for (int i = 0; i < ACCEPTS_IN_A_ROW && !err; i++)
+		err = accept_caller(tcp);
+	if (err == EMFILE || err == ENFILE || err == ENOMEM || err == ENOBUFS) {
+		if (tcp->deaf)
+			settle_rdm_retry_later(&tcp->rdm);
+		else
+			go_deaf(tcp, err);
+	} else if (tcp->deaf) {
+		tcp->deaf = false;
+		settle_tcp_watch(tcp, EPOLL_CTL_MOD, tcp->listener, EPOLLIN,
+				 &tcp->listener_mark);
+	}
+}
+
+static bool accept_request(struct settle_tcp *tcp, struct settle_peer *peer,
+			   struct caller *caller)
+{
+	struct settle_greeting answer = caller->request;
+	struct settle_tcp_conn *conn;
+
+	if (create(tcp, peer, caller->fd, true, &conn))
+		return false;
+	caller->fd = -1;
+	if (!peer->conn)
+		peer->conn = &conn->base;
+	peer->behind_firewall |= answer.behind_firewall;
+	answer.type = SETTLE_GREETING_ACCEPT;
+	answer.pid = settle_cm_own_pid(peer);
+	if (write_greeting(conn->base.socket, &answer))
+		settle_conn_break(&conn->base, SETTLE_END_LOST, FI_ECONNRESET);
+	else
+		come_up(conn, &caller->request);
+	return true;
+}
+
+/* Without memory we reject it: it will ask again, and not think us gone. */
+static bool answer(struct settle_tcp *tcp, struct caller *caller)
+{
+	union settle_sockaddr address = caller->address;
+	enum settle_verdict verdict = SETTLE_KEEP_OURS;
+	struct settle_peer *peer;
+
+	settle_sockaddr_set_port(&address, caller->request.port);
+	peer = settle_peer_get(&tcp->rdm, &address);
+	if (peer)
+		verdict = settle_cm_weigh(&tcp->rdm, peer, caller->request.pid);
+	if (verdict == SETTLE_KEEP_OURS ||
+	    (verdict == SETTLE_ACCEPT && !accept_request(tcp, peer, caller))) {
+		caller->request.type = SETTLE_GREETING_REJECT;
+		write_greeting(caller->fd, &caller->request);
+	}
+	if (peer)
+		settle_peer_put(&tcp->rdm, peer);
+	return verdict != SETTLE_WAIT;
+}
+
+void settle_tcp_answer_requests(struct settle_tcp *tcp)
+{
+	struct caller *caller;
+
+	settle_list_for_each_safe(&tcp->requests, struct caller, caller, link) {
+		if (tcp->rdm.closing || answer(tcp, caller))
+			free_caller(tcp, caller);
+	}
+}
+
+void settle_tcp_drop_callers(struct settle_tcp *tcp)
+{
+	struct caller *caller;
+
+	settle_list_for_each_safe(&tcp->callers, struct caller, caller, link)
+		free_caller(tcp, caller);
+	settle_list_for_each_safe(&tcp->requests, struct caller, caller, link)
+		free_caller(tcp, caller);
+}
