@@ -17,6 +17,7 @@ compile_example() {
 }
 
 run_stage() {
+	local mercury=(env)
 	if ! $full; then
 		skip 'Mercury runs only with --full'
 		return
@@ -30,8 +31,14 @@ run_stage() {
 	step 'compiling the example' compile_example || return
 	step 'clang-tidy on the example' clang_tidy "$example" \
 		--extra-arg=-isystem"$(mercury_config --variable=includedir)"
-	suite .ci/consumers/mercury "$(mercury_config --variable=prefix)/bin" \
-		"$work/failover" "$work/release" tcp
-	suite beside_device 1800 .ci/consumers/mercury "$(mercury_config --variable=prefix)/bin" \
-		"$work/failover" "$work/release" verbs
+	# DAOS pins this release, and in it Mercury's ofi+tcp is tcp's own endpoint.
+	if [[ -e $cache_dir/libfabric-1.22.0/lib/libfabric.so.1 ]]; then
+		mercury+=("LIBFABRIC=$cache_dir/libfabric-1.22.0")
+	else
+		skip 'libfabric 1.22: the versions stage has not installed it'
+	fi
+	mercury+=(.ci/consumers/mercury "$(mercury_config --variable=prefix)/bin"
+		"$work/failover" "$work/release")
+	suite "${mercury[@]}" tcp
+	suite beside_device 1800 "${mercury[@]}" verbs
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /*
- * A client keeps a window of requests in flight. Like DAOS, it cancels one that
- * times out, and cannot reuse that handle until the callback has run.
+ * A client keeps a window of requests in flight to each server. Like DAOS, it
+ * cancels one that times out, and cannot reuse that handle until the callback
+ * has run.
  */
 #include "failover.h"
 
@@ -10,8 +11,14 @@
 
 static const double timeout_seconds = 2;
 
+enum {
+	SLOTS = SERVER_COUNT * WINDOW
+};
+
 struct slot {
 	struct client *client;
+	int server;
+	struct client_counts *counts;
 	hg_handle_t handle;
 	struct request request;
 	enum {
@@ -24,11 +31,10 @@ struct slot {
 
 struct client {
 	struct job *job;
-	struct client_counts *counts;
 	struct transport transport;
-	hg_addr_t server;
-	struct slot slots[WINDOW];
-	int forwards, callbacks, canceled, errors;
+	hg_addr_t servers[SERVER_COUNT];
+	struct slot slots[SLOTS];
+	int forwards, callbacks, canceled;
 };
 
 static void check_reply(struct slot *slot)
@@ -39,7 +45,7 @@ static void check_reply(struct slot *slot)
 	if (id != slot->request.id)
 		fail("a request got another's reply");
 	MUST(HG_Free_output(slot->handle, &id));
-	slot->client->counts->answers++;
+	slot->counts->answers++;
 }
 
 static hg_return_t on_callback(const struct hg_cb_info *info)
@@ -50,12 +56,16 @@ static hg_return_t on_callback(const struct hg_cb_info *info)
 		fail("a forward got a second callback");
 	slot->state = IDLE;
 	slot->client->callbacks++;
+	slot->counts->in_flight--;
 	if (info->ret == HG_SUCCESS)
 		check_reply(slot);
+	else if (slot->server == BYSTANDER)
+		fail("a request to the healthy server ended with %s",
+		     HG_Error_to_string(info->ret));
 	else if (info->ret == HG_CANCELED)
 		slot->client->canceled++;
 	else
-		slot->client->errors++;
+		slot->counts->errors++;
 	return HG_SUCCESS;
 }
 
@@ -70,6 +80,7 @@ static void forward(struct slot *slot)
 	if (HG_Forward(slot->handle, on_callback, slot, request))
 		return;
 	slot->client->forwards++;
+	slot->counts->in_flight++;
 	slot->state = FORWARDED;
 	slot->since = now();
 }
@@ -78,7 +89,7 @@ static void cancel(struct slot *slot)
 {
 	slot->state = CANCELED;
 	slot->since = now();
-	slot->client->counts->timeouts++;
+	slot->counts->timeouts++;
 	MUST(HG_Cancel(slot->handle));
 }
 
@@ -89,7 +100,8 @@ static void advance(struct slot *slot)
 
 	if (slot->state == IDLE && !client->job->stop_clients)
 		forward(slot);
-	else if (slot->state == FORWARDED && age > timeout_seconds)
+	else if (slot->state == FORWARDED && age > timeout_seconds &&
+		 slot->server == VICTIM && !client->job->patient)
 		cancel(slot);
 	else if (slot->state == CANCELED && age > client->job->patience)
 		fail("no callback %.0f s after HG_Cancel; %d of %d forwards "
@@ -98,19 +110,21 @@ static void advance(struct slot *slot)
 		     client->forwards);
 }
 
-static void slot_open(struct slot *slot, struct client *client)
+static void slot_open(struct slot *slot, struct client *client, int index)
 {
 	const struct transport *transport = &client->transport;
 	hg_size_t size = client->job->size;
 	void *data = allocate(size);
 
 	slot->client = client;
+	slot->server = (int)(slot - client->slots) / WINDOW;
+	slot->counts = &client->job->clients[index][slot->server];
 	slot->request = (struct request){ .seed = slot - client->slots,
 					  .size = size,
 					  .data = data };
 	payload_fill(data, size, slot->request.seed);
-	MUST(HG_Create(transport->context, client->server, transport->rpc,
-		       &slot->handle));
+	MUST(HG_Create(transport->context, client->servers[slot->server],
+		       transport->rpc, &slot->handle));
 	if (client->job->bulk)
 		MUST(HG_Bulk_create(transport->class, 1, &data, &size,
 				    HG_BULK_READ_ONLY, &slot->request.bulk));
@@ -127,25 +141,29 @@ void run_client(struct job *job, int index)
 {
 	struct client client = {
 		.job = job,
-		.counts = &job->clients[index],
 		.transport = transport_open(job->client_address, NULL),
 	};
 
-	MUST(HG_Addr_lookup2(client.transport.class, job->published_address,
-			     &client.server));
-	for (int i = 0; i < WINDOW; i++)
-		slot_open(&client.slots[i], &client);
+	for (int i = 0; i < SERVER_COUNT; i++)
+		MUST(HG_Addr_lookup2(client.transport.class,
+				     job->published_address[i],
+				     &client.servers[i]));
+	for (int i = 0; i < SLOTS; i++)
+		slot_open(&client.slots[i], &client, index);
 	while (!job->stop_clients || client.callbacks < client.forwards) {
-		for (int i = 0; i < WINDOW; i++)
+		for (int i = 0; i < SLOTS; i++)
 			advance(&client.slots[i]);
 		transport_progress(&client.transport);
 	}
-	for (int i = 0; i < WINDOW; i++)
+	for (int i = 0; i < SLOTS; i++)
 		slot_close(&client.slots[i]);
-	MUST(HG_Addr_free(client.transport.class, client.server));
+	for (int i = 0; i < SERVER_COUNT; i++)
+		MUST(HG_Addr_free(client.transport.class, client.servers[i]));
 	transport_close(&client.transport);
 	printf("client %d: forwards=%d callbacks=%d answered=%d canceled=%d "
-	       "errors=%d\n",
-	       index, client.forwards, client.callbacks, client.counts->answers,
-	       client.canceled, client.errors);
+	       "errors=%d bystander=%d\n",
+	       index, client.forwards, client.callbacks,
+	       job->clients[index][VICTIM].answers, client.canceled,
+	       job->clients[index][VICTIM].errors,
+	       job->clients[index][BYSTANDER].answers);
 }

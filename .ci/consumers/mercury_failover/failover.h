@@ -10,6 +10,10 @@
 
 enum {
 	CLIENT_COUNT = 2,
+	/* One server is disturbed, and the other must never notice. */
+	VICTIM = 0,
+	BYSTANDER = 1,
+	SERVER_COUNT = 2,
 	WINDOW = 8,
 	SMALL_SIZE = 64,
 	LARGE_SIZE = 200 * 1000, /* rxm sends this by rendezvous */
@@ -19,22 +23,26 @@ enum {
 struct client_counts {
 	atomic_int answers;
 	atomic_int timeouts;
+	atomic_int errors;
+	atomic_int in_flight;
 };
 
 /* One copy, in memory that all the processes share. */
 struct job {
 	const char *client_address;
-	char server_address[256];
-	char published_address[256];
+	char server_address[SERVER_COUNT][256];
+	char published_address[SERVER_COUNT][256];
 	uint32_t size;
 	bool bulk;
 	double patience; /* seconds to wait for anything that must happen */
 
 	atomic_bool server_ready;
+	/* Clients cancel nothing. */
+	atomic_bool patient;
 	atomic_bool stop_clients;
 	atomic_bool stop_server;
 	atomic_int corrupt_requests;
-	struct client_counts clients[CLIENT_COUNT];
+	struct client_counts clients[CLIENT_COUNT][SERVER_COUNT];
 };
 
 /* The payload is in data, or else the server pulls it from bulk. */
@@ -68,7 +76,7 @@ struct transport transport_open(const char *address, hg_rpc_cb_t handler);
 void transport_progress(const struct transport *transport);
 void transport_close(const struct transport *transport);
 
-void run_server(struct job *job);
+void run_server(struct job *job, int index);
 void run_client(struct job *job, int index);
 
 #endif

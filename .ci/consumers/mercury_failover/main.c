@@ -2,8 +2,9 @@
 /*
  * Mercury used as DAOS uses it, with a server that fails under load: it is
  * killed and restarted; it stalls and resumes; it stalls, is killed and is
- * restarted. The exit status is 0 if every forward got exactly one callback,
- * every payload was intact, service resumed each time and everyone finalized.
+ * restarted; and it is killed while nobody cancels. The exit status is 0 if
+ * every forward got exactly one callback, every payload was intact, a second
+ * server served throughout, service resumed each time and everyone finalized.
  */
 #include "failover.h"
 
@@ -41,8 +42,9 @@ static void parse_arguments(int argc, char **argv)
 	if (argc < 3 || argc > 4)
 		usage();
 	job->client_address = argv[1];
-	snprintf(job->server_address, sizeof(job->server_address), "%s",
-		 argv[1]);
+	for (int i = 0; i < SERVER_COUNT; i++)
+		snprintf(job->server_address[i], sizeof(job->server_address[i]),
+			 "%s", argv[1]);
 	job->bulk = !strcmp(argv[2], "bulk");
 	if (job->bulk)
 		job->size = BULK_SIZE;
@@ -115,14 +117,15 @@ static void await_increase(const atomic_int *count, int increase,
 }
 
 /* More answers than can have been on their way already. */
-static void await_service(void)
+static void await_service(int server)
 {
 	for (int i = 0; i < CLIENT_COUNT; i++)
-		await_increase(&job->clients[i].answers, 2 * WINDOW, "answers");
+		await_increase(&job->clients[i][server].answers, 2 * WINDOW,
+			       "answers");
 }
 
 /* Every later server takes the first one's port, as a DAOS engine does. */
-static pid_t start_server(void)
+static pid_t start_server(int index)
 {
 	double start = now();
 	pid_t pid;
@@ -130,13 +133,14 @@ static pid_t start_server(void)
 	job->server_ready = false;
 	pid = fork_child();
 	if (!pid) {
-		run_server(job);
+		run_server(job, index);
 		exit(EXIT_SUCCESS);
 	}
 	while (!job->server_ready)
 		keep_waiting(start, "the server to start");
-	snprintf(job->server_address, sizeof(job->server_address), "%s%s",
-		 job->client_address, strrchr(job->published_address, ':'));
+	snprintf(job->server_address[index], sizeof(job->server_address[index]),
+		 "%s%s", job->client_address,
+		 strrchr(job->published_address[index], ':'));
 	return pid;
 }
 
@@ -155,7 +159,8 @@ static pid_t kill_and_restart(pid_t server)
 {
 	kill(server, SIGKILL);
 	waitpid(server, NULL, 0);
-	return start_server();
+	await_service(BYSTANDER);
+	return start_server(VICTIM);
 }
 
 /* More timeouts than the window holds: a cancel has freed a handle. */
@@ -165,34 +170,68 @@ static void stall(pid_t server)
 	double start = now();
 
 	for (int i = 0; i < CLIENT_COUNT; i++)
-		target[i] = job->clients[i].timeouts + WINDOW + 1;
+		target[i] = job->clients[i][VICTIM].timeouts + WINDOW + 1;
 	kill(server, SIGSTOP);
 	for (int i = 0; i < CLIENT_COUNT; i++)
-		while (job->clients[i].timeouts < target[i])
+		while (job->clients[i][VICTIM].timeouts < target[i])
 			keep_waiting(start, "requests to time out");
+	await_service(BYSTANDER);
+}
+
+/* Only the transport can end these requests. */
+static pid_t kill_without_cancels(pid_t server)
+{
+	int target[CLIENT_COUNT];
+	double start = now();
+
+	job->patient = true;
+	kill(server, SIGSTOP);
+	await_service(BYSTANDER);
+	for (int i = 0; i < CLIENT_COUNT; i++) {
+		const struct client_counts *counts = &job->clients[i][VICTIM];
+
+		while (counts->in_flight < WINDOW)
+			keep_waiting(start, "a full window");
+		target[i] = counts->errors + WINDOW;
+	}
+	kill(server, SIGKILL);
+	waitpid(server, NULL, 0);
+	start = now();
+	for (int i = 0; i < CLIENT_COUNT; i++)
+		while (job->clients[i][VICTIM].errors < target[i])
+			keep_waiting(start,
+				     "a killed server's requests to fail");
+	printf("its requests failed within %.2f s\n", now() - start);
+	job->patient = false;
+	await_service(BYSTANDER);
+	return start_server(VICTIM);
 }
 
 static pid_t disturb(pid_t server)
 {
 	puts("the server is killed and restarted");
 	server = kill_and_restart(server);
-	await_service();
+	await_service(VICTIM);
 
 	puts("the server stalls, then resumes");
 	stall(server);
 	kill(server, SIGCONT);
-	await_service();
+	await_service(VICTIM);
 
 	puts("the server stalls, then is killed and restarted");
 	stall(server);
 	server = kill_and_restart(server);
-	await_service();
+	await_service(VICTIM);
+
+	puts("the server is killed, and nobody cancels");
+	server = kill_without_cancels(server);
+	await_service(VICTIM);
 	return server;
 }
 
 int main(int argc, char **argv)
 {
-	pid_t server, clients[CLIENT_COUNT];
+	pid_t server, bystander, clients[CLIENT_COUNT];
 
 	setvbuf(stdout, NULL, _IONBF, 0);
 	job = mmap(NULL, sizeof(*job), PROT_READ | PROT_WRITE,
@@ -201,10 +240,11 @@ int main(int argc, char **argv)
 		fail("out of memory");
 	parse_arguments(argc, argv);
 
-	server = start_server();
+	bystander = start_server(BYSTANDER);
+	server = start_server(VICTIM);
 	for (int i = 0; i < CLIENT_COUNT; i++)
 		clients[i] = start_client(i);
-	await_service();
+	await_service(VICTIM);
 	server = disturb(server);
 
 	job->stop_clients = true;
@@ -212,6 +252,7 @@ int main(int argc, char **argv)
 		await_exit(clients[i], "a client to finalize");
 	job->stop_server = true;
 	await_exit(server, "the server to finalize");
+	await_exit(bystander, "the other server to finalize");
 	if (job->corrupt_requests)
 		fail("%d payloads were corrupt", job->corrupt_requests);
 	return EXIT_SUCCESS;

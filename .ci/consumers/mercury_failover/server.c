@@ -73,24 +73,25 @@ static hg_return_t on_request(hg_handle_t handle)
 	return HG_SUCCESS;
 }
 
-static void publish_address(struct job *job, hg_class_t *class)
+static void publish_address(struct job *job, int index, hg_class_t *class)
 {
-	hg_size_t size = sizeof(job->published_address);
+	hg_size_t size = sizeof(job->published_address[index]);
 	hg_addr_t self;
 
 	MUST(HG_Addr_self(class, &self));
-	MUST(HG_Addr_to_string(class, job->published_address, &size, self));
+	MUST(HG_Addr_to_string(class, job->published_address[index], &size,
+			       self));
 	MUST(HG_Addr_free(class, self));
 	job->server_ready = true;
 }
 
-void run_server(struct job *job)
+void run_server(struct job *job, int index)
 {
 	struct transport transport =
-		transport_open(job->server_address, on_request);
+		transport_open(job->server_address[index], on_request);
 
 	MUST(HG_Context_set_data(transport.context, job, NULL));
-	publish_address(job, transport.class);
+	publish_address(job, index, transport.class);
 	while (!job->stop_server)
 		transport_progress(&transport);
 	transport_close(&transport);
