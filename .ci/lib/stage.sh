@@ -89,6 +89,9 @@ need_release_build() {
 	need_build release --prefix="$work/prefix"
 }
 
+# shellcheck disable=SC2034 # the stages use it
+tcp_suite_packages=(jq iproute2 nftables util-linux)
+
 # tcp_suite BUILD [RUNFABTESTS_OPTION...]: most cases wait more than they work.
 tcp_suite() {
 	suite "$source_dir/fabtests/runfabtests" --core tcp -j $((2 * job_count)) \

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # shellcheck shell=bash
 summary='fabtests on tcp'
-packages=(jq)
+packages=("${tcp_suite_packages[@]}")
 
 run_stage() {
 	need_release_build && tcp_suite release "${tier[@]}"

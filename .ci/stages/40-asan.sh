@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # shellcheck shell=bash
 summary='fabtests on tcp, with assertions, AddressSanitizer and UBSan'
-packages=(jq)
+packages=("${tcp_suite_packages[@]}")
 
 run_stage() {
 	local flags='-O1 -g -fno-omit-frame-pointer'

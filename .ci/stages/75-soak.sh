@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # shellcheck shell=bash
-summary='contrib/soak on tcp; with --full 1,000 kills, and 200 on verbs, on 2.6 too'
-! $full || mapfile -t packages < <(verbs_packages)
+summary='contrib/soak on tcp; with --full 1,000 kills, and 200 on verbs, on 2.6 too, and a window full for ten minutes'
+! $full || mapfile -t packages < <(verbs_packages && printf '%s\n' "${tcp_suite_packages[@]}")
 
 announce() {
 	! $full || announce_guest_image
@@ -23,6 +23,7 @@ soak() {
 soak_fully() {
 	soak tcp 1000 name off "$@"
 	soak tcp 1000 hook on "$@"
+	soak tcp 1000 plain off "$@"
 	soak verbs 200 name off "$@"
 	soak verbs 200 hook on "$@"
 }
@@ -33,8 +34,10 @@ run_stage() {
 	if ! $full; then
 		soak tcp 50 name off
 		soak tcp 50 hook on
+		soak tcp 50 plain off
 		return
 	fi
+	tcp_suite release --suites "$source_dir/fabtests/suites/long" -j 8 --timeout 900
 	soak_fully
 	if [[ -e $newest/lib/libfabric.so.1 ]]; then
 		soak_fully --libfabric "$newest"

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # shellcheck shell=bash
 summary='each fault of .ci/mutations still applies; with --full, it must fail a test'
-! $full || mapfile -t packages < <(verbs_packages && echo jq)
+! $full || mapfile -t packages < <(verbs_packages && printf '%s\n' "${tcp_suite_packages[@]}")
 
 # Prints each fault as one line: NAME, FILE, SCRIPT and FILTER.
 faults() {

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # shellcheck shell=bash
 summary='with --full: the tcp tests must run 90% of the lines of prov/'
-packages=(jq)
+packages=("${tcp_suite_packages[@]}")
 least_percent=90
 
 # Prints FILE:LINE COUNT. A header's lines appear once for each user.

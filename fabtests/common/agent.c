@@ -147,6 +147,8 @@ static void launch(struct ft_agent *agent)
 	char done;
 
 	ft_need_forked_peer();
+	if (getenv("LOSS_STOCK_PEER"))
+		ft_need_stock();
 	agent->process = ft_peer_start();
 	ft_peer_send(agent->process, &command, sizeof(command));
 	if (!is_rdm())

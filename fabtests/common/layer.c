@@ -16,7 +16,7 @@ static const char *stock_provider(void)
 {
 	bool verbs = ft_provider_has("verbs");
 
-	if (ft_opts.type == FI_EP_RDM)
+	if (ft_opts.type == FI_EP_RDM && !ft_is_plain_tcp())
 		return verbs ? "verbs;ofi_rxm" : "tcp;ofi_rxm";
 	return verbs ? "verbs" : "tcp";
 }
@@ -33,6 +33,17 @@ void ft_use_name_under_other_hook(void)
 	ft_opts.provider = ft_provider_has("verbs") ?
 				   "verbs;ofi_rxm;ofi_settle" :
 				   "tcp;ofi_rxm;ofi_settle";
+}
+
+bool ft_stock_has_plain_tcp(void)
+{
+	return FI_VERSION_GE(fi_version(), FI_VERSION(1, 18));
+}
+
+void ft_need_stock(void)
+{
+	if (ft_is_plain_tcp() && !ft_stock_has_plain_tcp())
+		ft_skip("stock tcp has no RDM endpoint before libfabric 1.18");
 }
 
 const char *ft_core_with(const char *suffix)

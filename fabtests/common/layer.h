@@ -21,6 +21,11 @@ void ft_setting(const char *name, const char *value);
 void ft_use_stock(void);
 void ft_use_name_under_other_hook(void);
 
+bool ft_stock_has_plain_tcp(void);
+/* Skips a case that would call ft_use_stock() where stock has no such endpoint.
+ */
+void ft_need_stock(void);
+
 /* The core provider's name with this after it, until the next call. */
 const char *ft_core_with(const char *suffix);
 /* Ask this before a skip, so that a fault of the layer cannot cause one. */

@@ -6,6 +6,11 @@
 
 static struct ft_node *nodes;
 
+static bool is_plain_tcp(const struct ft_config *config)
+{
+	return ft_is_plain_tcp() && !strcmp(config->provider, "tcp");
+}
+
 static struct ft_config with_defaults(const struct ft_config *given)
 {
 	struct ft_config config = given ? *given : (struct ft_config){ 0 };
@@ -25,7 +30,21 @@ static struct ft_config with_defaults(const struct ft_config *given)
 					   FI_THREAD_SAFE;
 	if (!config.format)
 		config.format = rdm ? FI_CQ_FORMAT_TAGGED : FI_CQ_FORMAT_DATA;
+	/* It has no atomics, and ofi_rxm would step in to supply them. */
+	if (is_plain_tcp(&config))
+		config.caps &= ~FI_ATOMIC;
 	return config;
+}
+
+/*
+ * Before 1.18 only ofi_rxm answers for RDM on tcp. The layer can speak tcp's
+ * own protocol all the same, so make the answer that later releases give.
+ */
+static void stand_in_for_plain_tcp(struct fi_info *info)
+{
+	info->fabric_attr->prov_name[strlen("tcp")] = '\0';
+	info->ep_attr->protocol = FI_PROTO_XNET;
+	info->tx_attr->inject_size = 128;
 }
 
 struct fi_info *ft_hints(const struct ft_config *given)
@@ -54,6 +73,10 @@ struct fi_info *ft_hints(const struct ft_config *given)
 	hints->tx_attr->op_flags = config.tx_op_flags;
 	hints->rx_attr->size = config.rx_size;
 	hints->rx_attr->op_flags = config.rx_op_flags;
+	if (is_plain_tcp(&config) && ft_stock_has_plain_tcp())
+		hints->ep_attr->protocol = FI_PROTO_XNET;
+	else if (is_plain_tcp(&config))
+		hints->caps &= ~FI_RMA_EVENT;
 	if (config.adjust_hints)
 		config.adjust_hints(hints);
 	return hints;
@@ -76,6 +99,8 @@ int ft_getinfo(const struct ft_config *given, struct fi_info **info)
 	ret = fi_getinfo(config.api_version, config.source, config.service,
 			 config.source ? FI_SOURCE : 0, hints, info);
 	fi_freeinfo(hints);
+	if (!ret && is_plain_tcp(&config) && !ft_stock_has_plain_tcp())
+		stand_in_for_plain_tcp(*info);
 	return ret;
 }
 
@@ -125,6 +150,9 @@ struct ft_node *ft_node_open(const struct ft_config *config)
 	FT_CHECK(node);
 	node->config = with_defaults(config);
 	ft_ledger_init(&node->ledger);
+	/* Stock 2.0 gives no flags for a message that was unexpected. */
+	node->ledger.lenient =
+		getenv("FT_OVER_RXM") && fi_version() == FI_VERSION(2, 0);
 	FT_OK(ft_getinfo(config, &node->info));
 	FT_OK(fi_fabric(node->info->fabric_attr, &node->fabric, node));
 	open_domain(node);

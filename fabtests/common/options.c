@@ -132,6 +132,11 @@ bool ft_provider_has(const char *name)
 	return strstr(ft_opts.provider, name);
 }
 
+bool ft_is_plain_tcp(void)
+{
+	return ft_opts.type == FI_EP_RDM && !strcmp(ft_opts.provider, "tcp");
+}
+
 int ft_iterations(int fallback)
 {
 	return ft_opts.iterations ? ft_opts.iterations : fallback;

@@ -40,7 +40,8 @@ void ft_peer_barrier(struct ft_peer *peer);
 /* Makes no progress until the other side hangs up or enters a barrier. */
 void ft_peer_idle(struct ft_peer *peer);
 
-/* Under contrib/two-hosts: "cut" or "mend" the link. Elsewhere, skip first. */
+/* Under a script that sets TWO_HOSTS: "cut" or "mend" the link. Elsewhere, skip
+ * first. */
 void ft_set_link(const char *command);
 void ft_need_two_hosts(void);
 

@@ -45,6 +45,8 @@ void ft_parse_options(int argc, char **argv);
 const char *ft_type_name(enum fi_ep_type type);
 /* Whether -p names this provider among its layers: "verbs", "tcp". */
 bool ft_provider_has(const char *name);
+/* Whether -p and -e name the RDM endpoint that tcp has of its own. */
+bool ft_is_plain_tcp(void);
 int ft_iterations(int fallback);
 
 /*

@@ -27,7 +27,17 @@ const struct ft_op_class ft_op_classes[FT_OP_CLASSES] = {
 
 bool ft_op_class_applies(const struct ft_op_class *class)
 {
-	return class->types & 1U << ft_opts.type;
+	return class->types & 1U << ft_opts.type &&
+	       !(ft_is_plain_tcp() && ft_flags_of(class->kind) & FI_ATOMIC);
+}
+
+/* Plain tcp has a rendezvous only for tagged messages, and only if asked. */
+static bool needs_peer(const struct ft_op_class *class)
+{
+	if (!ft_is_plain_tcp() || !(ft_flags_of(class->kind) & FI_SEND))
+		return class->needs_peer;
+	return class->needs_peer && class->kind == FT_TSEND &&
+	       getenv("FI_TCP_MAX_SAVED_SIZE");
 }
 
 static void add(struct ft_workload *workload, struct ft_op *op,
@@ -42,21 +52,23 @@ static void post_class(struct ft_workload *workload,
 		       const struct ft_op_class *class)
 {
 	for (int i = 0; i < EACH; i++) {
-		struct ft_op *op = ft_try_post_to(workload->agent, class->kind,
-						  class->size, FT_UNSENT_TAG);
+		struct ft_op *op =
+			(workload->late ? ft_try_post_to : ft_post_to)(
+				workload->agent, class->kind, class->size,
+				FT_UNSENT_TAG);
 
 		if (op)
 			add(workload, op, class->name);
 		/* A progress thread may have seen the death already. */
-		else if (!getenv("LOSS_AUTO_PROGRESS") || !workload->late)
+		else if (!getenv("LOSS_AUTO_PROGRESS"))
 			FT_FAIL("a %s was not accepted", class->name);
 	}
 }
 
-static void post_classes(struct ft_workload *workload, bool needs_peer)
+static void post_classes(struct ft_workload *workload, bool stalled_by_peer)
 {
 	for (size_t i = 0; i < FT_OP_CLASSES; i++)
-		if (ft_op_classes[i].needs_peer == needs_peer &&
+		if (needs_peer(&ft_op_classes[i]) == stalled_by_peer &&
 		    ft_op_class_applies(&ft_op_classes[i]) &&
 		    (!workload->only || workload->only == &ft_op_classes[i]))
 			post_class(workload, &ft_op_classes[i]);
@@ -82,7 +94,7 @@ void ft_workload_post(struct ft_workload *workload)
 {
 	post_classes(workload, true);
 	if (ft_provider_has("tcp") &&
-	    !(workload->only && workload->only->needs_peer)) {
+	    !(workload->only && needs_peer(workload->only))) {
 		fill_socket(workload);
 		post_classes(workload, false);
 	}
@@ -193,6 +205,10 @@ void ft_exercise(struct ft_agent *agent)
 	}
 	ft_read_checked(agent);
 	apply(agent, FT_WRITE, 100);
+	if (ft_is_plain_tcp()) {
+		FT_EQ(apply(agent, FT_READ, 0), 100);
+		return;
+	}
 	apply(agent, FT_ATOMIC, 20);
 	FT_EQ(apply(agent, FT_FETCH_ATOMIC, 3), 120);
 	FT_EQ(apply(agent, FT_READ, 0), 123);

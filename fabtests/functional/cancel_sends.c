@@ -95,8 +95,9 @@ static void only_that_operation(void)
 	struct ft_ep *a = pair.a, *b = pair.b;
 	const struct ft_op *victim = ft_stuck_send(a);
 	const struct ft_op *send = ft_stuck_send(a);
-	const struct ft_op *fetch =
-		ft_post_remote(pair, FT_FETCH_ATOMIC, ft_buf_open(a->node, 8));
+	const struct ft_op *fetch = ft_post_remote(
+		pair, ft_is_plain_tcp() ? FT_READ : FT_FETCH_ATOMIC,
+		ft_buf_open(a->node, 8));
 	const struct ft_op *directed =
 		ft_post_unmatched(a, FT_DIRECTED_RECV, FT_EAGER);
 

@@ -1,17 +1,45 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: BSD-2-Clause
-# Runs loss_silent across the link of contrib/two-hosts, with transports that
-# give up within seconds. LOSS_OVER_TCP=1 puts tcp in the place of verbs.
-# Outside the guest, two-hosts skips before anything is changed.
+# Runs loss_silent with a link that it can cut. Over tcp that is in a network
+# namespace of its own, where nftables drops the packets of the peer's address.
+# On verbs it is the link of contrib/two-hosts.
+#
+#   LOSS_FIREWALL=1      tcp: a firewall drops the layer's own probes
+#   LOSS_FINITE_RETRY=1  verbs: give up within seconds, as an adapter does;
+#                        Soft-RoCE by itself retries for ever
 set -euo pipefail
 
 programs=${SETTLE_BUILD:?run this through runfabtests}/fabtests
-arguments=("$@")
-[[ -z ${LOSS_OVER_TCP:-} ]] || arguments=("${@/#verbs/tcp}")
+test=("$programs/functional/loss_silent" -T 45 "$@" -s 198.51.100.1)
+export LOSS_PEER_ADDRESS=198.51.100.2
 
-# shellcheck disable=SC2016 # the inner shell expands it
-exec "$SETTLE_SOURCE/contrib/two-hosts" run sh -ec '
-	echo 4 >/proc/sys/net/ipv4/tcp_retries2
-	exec env "$@"' sh \
-	LD_PRELOAD="$programs/common/programs/.libs/finite_retry.so" LOSS_PEER_ADDRESS=198.51.100.2 \
-	"$programs/functional/loss_silent" "${arguments[@]}" -s 198.51.100.1 -T 40
+case $1 in
+cut)
+	exec nft "add rule ip link cuts ip saddr $LOSS_PEER_ADDRESS drop
+		add rule ip link cuts ip daddr $LOSS_PEER_ADDRESS drop"
+	;;
+mend) exec nft flush chain ip link cuts ;;
+esac
+
+if [[ $SETTLE_CORE == verbs ]]; then
+	[[ -z ${LOSS_FINITE_RETRY:-} ]] ||
+		test=(env LD_PRELOAD="$programs/common/programs/.libs/finite_retry.so" "${test[@]}")
+	exec "$SETTLE_SOURCE/contrib/two-hosts" run "${test[@]}"
+fi
+
+PATH+=:/usr/sbin
+if [[ -z ${TWO_HOSTS:-} ]]; then
+	if ! unshare --map-root-user --net nft add table ip link; then
+		echo "this needs a network namespace, and nftables in it"
+		exit 77
+	fi
+	TWO_HOSTS=$0 exec unshare --map-root-user --net "$0" "$@"
+fi
+ip link set lo up
+ip address add 198.51.100.1 dev lo
+ip address add "$LOSS_PEER_ADDRESS" dev lo
+nft "add table ip link
+	add chain ip link cuts { type filter hook input priority 0; }
+	add chain ip link firewall { type filter hook input priority 1; }"
+[[ -z ${LOSS_FIREWALL:-} ]] || nft add rule ip link firewall tcp dport 0 drop
+exec "${test[@]}"

@@ -131,6 +131,8 @@ int main(int argc, char **argv)
 		if (!is_wanted(name, patterns))
 			continue;
 		matched++;
+		if (mix.stock_receiver)
+			ft_need_stock();
 		if (ft_opts.list)
 			puts(name);
 		else

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The layer and stock rxm, in two processes, exchange everything both ways.
+ * The layer and stock libfabric, in two processes, exchange everything both
+ * ways.
  *
  *   INTEROP_PEER_PLUGINS=DIR    the peer runs that build of the layer instead
  *   INTEROP_PEER_SETTING=A=B    a variable for the peer alone
@@ -138,6 +139,7 @@ static void lead(script_fn *script)
 	struct ft_peer *peer;
 
 	ft_need_forked_peer();
+	ft_need_stock();
 	peer = ft_peer_start();
 	ft_peer_send(peer, &script, sizeof(script));
 	play(script, peer, 0);

@@ -82,6 +82,19 @@ static void finish(struct party *party)
 	      party->node->ledger.posted);
 }
 
+/*
+ * Stock's plain tcp reads nothing behind an untagged message that has no
+ * receive, nor before 1.20 behind a long tagged one.
+ */
+static void flush(struct party *party, int sender, bool expected, bool tagged)
+{
+	if (ft_is_plain_tcp() && sender == 0 && !expected &&
+	    (!tagged || FI_VERSION_LT(fi_version(), FI_VERSION(1, 20))))
+		ft_progress_for(2);
+	else
+		party_flush(party, sender);
+}
+
 static void pass(struct party *party, struct message *message, int sender,
 		 bool expected)
 {
@@ -92,7 +105,7 @@ static void pass(struct party *party, struct message *message, int sender,
 	ft_peer_barrier(party->other);
 	if (sends)
 		post_send(party, message);
-	party_flush(party, sender);
+	flush(party, sender, expected, message->send.tagged);
 	if (!sends && !expected)
 		post_receive(party, message);
 	if (!sends)
@@ -198,7 +211,7 @@ static void burst(struct party *party, int senders, bool expected)
 		post_send(party, &messages[i]);
 	for (int side = 0; side < 2; side++)
 		if (senders >> side & 1)
-			party_flush(party, side);
+			flush(party, side, expected, false);
 	for (int i = 0; receives && !expected && i < BURST; i++)
 		post_receive(party, &messages[i]);
 	for (int i = 0; receives && i < BURST; i++)

@@ -28,7 +28,8 @@ struct ft_ep *side_ep_open(struct ft_node *node)
 	struct ft_ep *ep = ft_ep_open(node);
 	Dl_info library;
 
-	FT_EQ(node->info->ep_attr->protocol, FI_PROTO_RXM);
+	FT_EQ(node->info->ep_attr->protocol,
+	      ft_is_plain_tcp() ? FI_PROTO_XNET : FI_PROTO_RXM);
 	FT_CHECK(dladdr(ep->ep->fid.ops, &library));
 	if (is_stock)
 		FT_CHECK(strstr(library.dli_fname, "/libfabric.so"));

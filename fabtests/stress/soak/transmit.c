@@ -169,7 +169,8 @@ void post_transmit(void)
 
 	if (!slot)
 		return;
-	slot->kind = kinds[ft_random_below(FT_COUNT(kinds))];
+	slot->kind =
+		kinds[ft_random_below(FT_COUNT(kinds) - ft_is_plain_tcp())];
 	slot->peer = peer;
 	if (was_accepted(slot, slot->kind == SEND ? post_send(slot) :
 						    post_one_sided(slot)))
