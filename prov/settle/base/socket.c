@@ -10,6 +10,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <rdma/fi_cm.h>
@@ -21,6 +22,8 @@
 /* The kernel gives up after three periods, which is later than we do. */
 #define KEEPALIVE_PROBES 8
 #define STATE_SYN_SENT 2
+/* More than a socket holds. */
+#define DISCARD_SIZE ((size_t)1 << 30)
 /* The kernel takes no longer time, in seconds. */
 #define LONGEST_QUIET 32767
 
@@ -164,6 +167,15 @@ void settle_socket_set(int fd, int level, int name, int value)
 	setsockopt(fd, level, name, &value, sizeof(value));
 }
 
+/* A sanitizer would take recv() for a write to the null buffer. */
+bool settle_socket_discard(int fd)
+{
+	long ret = syscall(SYS_recvfrom, fd, NULL, DISCARD_SIZE,
+			   MSG_TRUNC | MSG_DONTWAIT, NULL, NULL);
+
+	return ret > 0 || (ret < 0 && errno == EAGAIN);
+}
+
 void settle_socket_prepare_close(int fd)
 {
 	/* The kernel trims a segment no further than to its header. */
@@ -173,7 +185,7 @@ void settle_socket_prepare_close(int fd)
 	if (settle_socket_unacknowledged(fd))
 		setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter,
 			   sizeof(filter));
-	recv(fd, NULL, INT_MAX, MSG_TRUNC | MSG_DONTWAIT);
+	settle_socket_discard(fd);
 }
 
 void settle_socket_keep_alive(int fd, uint64_t quiet_ms)

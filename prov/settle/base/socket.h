@@ -41,6 +41,8 @@ uint64_t settle_socket_written(int fd);
 size_t settle_socket_unacknowledged(int fd);
 bool settle_socket_is_full(int fd);
 
+/* Drops what has come in. False once the peer has closed. */
+bool settle_socket_discard(int fd);
 /*
  * Just before its last close. A closed socket answers the peer's next byte with
  * a reset, and discards the completed sends that it still holds. After this it

@@ -1,14 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "rdm/linger.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "base/settings.h"
 #include "base/socket.h"
-
-#define DISCARD_SIZE ((size_t)16 << 20)
 
 /* The kernel soon gives up on a closed socket whose peer does not read. */
 struct lingering {
@@ -33,20 +30,13 @@ bool settle_linger_start(struct settle_conn *conn)
 	return true;
 }
 
-static bool is_open(int fd)
-{
-	ssize_t ret = recv(fd, NULL, DISCARD_SIZE, MSG_TRUNC | MSG_DONTWAIT);
-
-	return ret > 0 || (ret < 0 && errno == EAGAIN);
-}
-
 bool settle_linger_run(struct settle_rdm *rdm)
 {
 	struct lingering *socket;
 
 	settle_list_for_each_safe(&rdm->lingering, struct lingering, socket,
 				  link) {
-		if (is_open(socket->fd) && !rdm->closing)
+		if (settle_socket_discard(socket->fd) && !rdm->closing)
 			continue;
 		settle_socket_prepare_close(socket->fd);
 		close(socket->fd);
