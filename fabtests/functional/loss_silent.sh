@@ -5,8 +5,8 @@
 # On verbs it is the link of contrib/two-hosts.
 #
 #   LOSS_FIREWALL=1      tcp: a firewall drops the layer's own probes
-#   LOSS_FINITE_RETRY=1  verbs: give up within seconds, as an adapter does;
-#                        Soft-RoCE by itself retries for ever
+#   LOSS_FINITE_RETRY=1  the transport gives up within seconds, as an adapter or
+#                        a tuned kernel does; Soft-RoCE retries for ever
 set -euo pipefail
 
 programs=${SETTLE_BUILD:?run this through runfabtests}/fabtests
@@ -41,5 +41,6 @@ ip address add "$LOSS_PEER_ADDRESS" dev lo
 nft "add table ip link
 	add chain ip link cuts { type filter hook input priority 0; }
 	add chain ip link firewall { type filter hook input priority 1; }"
+[[ -z ${LOSS_FINITE_RETRY:-} ]] || echo 4 >/proc/sys/net/ipv4/tcp_retries2
 [[ -z ${LOSS_FIREWALL:-} ]] || nft add rule ip link firewall tcp dport 0 drop
 exec "${test[@]}"

@@ -21,6 +21,8 @@
 #define LONGEST_GAP 1024
 /* The kernel gives up after three periods, which is later than we do. */
 #define KEEPALIVE_PROBES 8
+/* A site can have it give up on data far sooner, with tcp_retries2. */
+#define FEWEST_TRIES 3
 #define STATE_SYN_SENT 2
 /* More than a socket holds. */
 #define DISCARD_SIZE ((size_t)1 << 30)
@@ -205,9 +207,8 @@ bool settle_socket_timed_out(int fd)
 {
 	struct tcp_info info;
 
-	return read_info(fd, &info) &&
-	       (info.tcpi_probes >= KEEPALIVE_PROBES ||
-		info.tcpi_retransmits >= KEEPALIVE_PROBES);
+	return read_info(fd, &info) && (info.tcpi_probes >= FEWEST_TRIES ||
+					info.tcpi_retransmits >= FEWEST_TRIES);
 }
 
 bool settle_socket_read_state(int fd, struct settle_socket_state *state)
