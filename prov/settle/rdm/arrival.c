@@ -82,3 +82,18 @@ void settle_arrival_end(struct settle_arrival *arrival, int err, int own_err)
 				     err ? err : own_err);
 	settle_message_free(rdm, message);
 }
+
+bool settle_conn_is_awaited(const struct settle_conn *conn)
+{
+	const struct settle_arrival *arrival;
+
+	if (!settle_list_empty(&conn->ops) ||
+	    !settle_list_empty(&conn->peer->receives))
+		return true;
+	settle_list_for_each(&conn->arrivals, struct settle_arrival, arrival,
+			     link) {
+		if (arrival->matched)
+			return true;
+	}
+	return false;
+}

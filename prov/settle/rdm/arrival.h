@@ -47,4 +47,7 @@ void settle_arrival_aim(struct settle_arrival *arrival,
  */
 void settle_arrival_end(struct settle_arrival *arrival, int err, int own_err);
 
+/* Whether an operation depends on it. An unmatched arrival is nobody's. */
+bool settle_conn_is_awaited(const struct settle_conn *conn);
+
 #endif

@@ -5,22 +5,6 @@
 #include "rdm/arrival.h"
 #include "rdm/cm.h"
 
-/* A message that no receive has matched is nobody's operation. */
-static bool is_awaited(const struct settle_conn *conn)
-{
-	const struct settle_arrival *arrival;
-
-	if (conn->wanted || conn->injects || !settle_list_empty(&conn->ops) ||
-	    !settle_list_empty(&conn->peer->receives))
-		return true;
-	settle_list_for_each(&conn->arrivals, struct settle_arrival, arrival,
-			     link) {
-		if (arrival->matched)
-			return true;
-	}
-	return false;
-}
-
 static bool is_silent(struct settle_conn *conn, uint64_t now)
 {
 	struct settle_liveness *liveness = &conn->liveness;
@@ -41,7 +25,7 @@ static bool look_at(struct settle_conn *conn, uint64_t now)
 {
 	struct settle_peer *peer = conn->peer;
 
-	if (!is_awaited(conn)) {
+	if (!conn->wanted && !conn->injects && !settle_conn_is_awaited(conn)) {
 		if (!conn->challenged)
 			settle_liveness_rest(&conn->liveness, conn->socket);
 		return false;

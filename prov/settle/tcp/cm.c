@@ -246,7 +246,6 @@ static void go_deaf(struct settle_tcp *tcp, int err)
 	tcp->deaf = true;
 	settle_tcp_watch(tcp, EPOLL_CTL_MOD, tcp->listener, 0,
 			 &tcp->listener_mark);
-	settle_rdm_retry_later(&tcp->rdm);
 }
 
 static int accept_caller(struct settle_tcp *tcp)
@@ -278,10 +277,9 @@ void settle_tcp_on_listener(struct settle_tcp *tcp)
 	for (int i = 0; i < ACCEPTS_IN_A_ROW && !err; i++)
 		err = accept_caller(tcp);
 	if (err == EMFILE || err == ENFILE || err == ENOMEM || err == ENOBUFS) {
-		if (tcp->deaf)
-			settle_rdm_retry_later(&tcp->rdm);
-		else
+		if (!tcp->deaf)
 			go_deaf(tcp, err);
+		settle_rdm_retry_later(&tcp->rdm);
 	} else if (tcp->deaf) {
 		tcp->deaf = false;
 		settle_tcp_watch(tcp, EPOLL_CTL_MOD, tcp->listener, EPOLLIN,

@@ -136,19 +136,6 @@ static bool take_staged(struct settle_tcp_conn *conn)
 	return step == NEEDS_BYTES;
 }
 
-static bool is_awaited(const struct settle_tcp_conn *conn)
-{
-	const struct settle_tcp_arrival *offer;
-
-	settle_list_for_each(&conn->offers, struct settle_tcp_arrival, offer,
-			     offer_link) {
-		if (offer->base.matched)
-			return true;
-	}
-	return !settle_list_empty(&conn->base.ops) ||
-	       !settle_list_empty(&conn->base.peer->receives);
-}
-
 /*
  * Stock stops reading at a plain message that has no receive, or at so many
  * tagged ones. We stop no sooner, and much later if that would hide the peer's
@@ -162,7 +149,8 @@ static bool is_flooding(const struct settle_tcp_conn *conn, bool unexpected)
 		return true;
 	if (peer->held_bytes <= MOST_HELD_BYTES ||
 	    (conn->input.in_payload && !unexpected) ||
-	    (peer->held_bytes <= MOST_HELD_IF_AWAITED && is_awaited(conn)))
+	    (peer->held_bytes <= MOST_HELD_IF_AWAITED &&
+	     settle_conn_is_awaited(&conn->base)))
 		return false;
 	return peer->held > conn->base.rdm->config->most_saved ||
 	       (unexpected && !conn->input.header.envelope.tagged);
