@@ -32,12 +32,20 @@ extern "C" {
 #define FI_SETTLE_KEEPALIVE (1ULL << 3)
 /* Sends and RMA have a deadline. */
 #define FI_SETTLE_DEADLINE (1ULL << 4)
+/* A broken connection to a peer with the layer is resumed. */
+#define FI_SETTLE_RESUME (1ULL << 5)
+
+/* A prov_errno: the cancelled or overdue message will never be received. */
+#define FI_SETTLE_NOT_DELIVERED 0x5e770001
 
 struct fi_settle_status {
 	size_t size;
 	/* The FI_SETTLE_* promises that are in force. */
 	uint64_t promises;
 	uint64_t deadline_ms;
+	/* Connections that broke and could be resumed, and those that were. */
+	uint64_t breaks;
+	uint64_t resumes;
 };
 
 struct fi_settle_lost_peer {
@@ -48,6 +56,12 @@ struct fi_settle_lost_peer {
 	int err;
 	/* Its listening address. */
 	struct sockaddr_storage name;
+	/* What a peer with the layer said of itself; otherwise 0, -1 and "". */
+	uint32_t pid;
+	int32_t rank;
+	char host[64];
+	/* Nonzero if it said goodbye: it closed, exited or disconnected. */
+	int orderly;
 };
 
 /* Since the endpoint was opened. posted is the sum of the next four. */

@@ -45,6 +45,8 @@
 #define SETTLE_VERBS_BAD_WORK_REQUEST 2
 #define SETTLE_VERBS_FAILED_AT_PEER 11
 #define SETTLE_VERBS_RETRY_EXCEEDED 12
+/* And of a connection event: why the request was rejected. */
+#define SETTLE_VERBS_NO_LISTENER 8
 
 /*
  * What tcp puts on the wire before each transfer, and at most to connect. They

@@ -123,6 +123,20 @@ bool settle_liveness_vouches(const struct settle_liveness *liveness,
 	       !have_passed(LOOKS_TO_SILENCE, liveness->heard, now);
 }
 
+/* Time in which we never asked is no more than half of it. */
+bool settle_liveness_outlasts(struct settle_liveness *liveness, uint64_t outage,
+			      uint64_t now)
+{
+	settle_liveness_judge(liveness, SETTLE_UNANSWERED, now);
+	return now >= settle_after(liveness->heard, outage) &&
+	       now - liveness->doubted >= outage / 2;
+}
+
+void settle_liveness_change_socket(struct settle_liveness *liveness)
+{
+	liveness->sampled = liveness->keepalive = liveness->hurried = false;
+}
+
 void settle_liveness_hurry(struct settle_liveness *liveness, int fd)
 {
 	settle_socket_keep_alive(fd, 1);

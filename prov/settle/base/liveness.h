@@ -52,6 +52,12 @@ bool settle_liveness_wants_probe(const struct settle_liveness *liveness,
 bool settle_liveness_vouches(const struct settle_liveness *liveness,
 			     uint64_t now);
 
+/* An attempt to reach it has failed. True once it has been away that long. */
+bool settle_liveness_outlasts(struct settle_liveness *liveness, uint64_t outage,
+			      uint64_t now);
+/* The host is the same, and the next socket is another. */
+void settle_liveness_change_socket(struct settle_liveness *liveness);
+
 /* Has the kernel probe that socket within a second. */
 void settle_liveness_hurry(struct settle_liveness *liveness, int fd);
 /* Nothing depends on it any more. `fd` may be negative. */

@@ -33,6 +33,12 @@ static const struct setting settings[] = {
 	{ "KEEPALIVE", NULL, &values.keepalive, "10",
 	  "Seconds of quiet, with operations pending, before a peer's host is "
 	  "probed; 0 for never" },
+	{ "RESUME", &values.resume, NULL, "yes",
+	  "Carry on over a new connection when one breaks between two RDM "
+	  "endpoints with the layer" },
+	{ "OUTAGE", NULL, &values.outage, "60",
+	  "Seconds, from a peer's last sign of life, for which a broken "
+	  "connection is retried; 0 for ever" },
 	{ "CONNECT_TIMEOUT", NULL, &values.connect_timeout, "30",
 	  "Seconds that a new peer may refuse connections before posts to it "
 	  "fail; 0 for ever" },

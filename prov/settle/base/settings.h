@@ -10,10 +10,12 @@ struct settle_settings {
 	bool cancel_on_close;
 	bool keep_receives;
 	bool private_keys;
+	bool resume;
 	/* In milliseconds, or SETTLE_NEVER. */
 	uint64_t cancel_grace;
 	uint64_t deadline;
 	uint64_t keepalive;
+	uint64_t outage;
 	uint64_t stall_report;
 	uint64_t connect_timeout;
 	uint64_t reconnect_timeout;

@@ -184,10 +184,19 @@ void settle_socket_prepare_close(int fd)
 	struct sock_filter keep_header = BPF_STMT(BPF_RET | BPF_K, 1);
 	struct sock_fprog filter = { 1, &keep_header };
 
+	if (fd < 0)
+		return;
 	if (settle_socket_unacknowledged(fd))
 		setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter,
 			   sizeof(filter));
 	settle_socket_discard(fd);
+}
+
+void settle_socket_prepare_reset(int fd)
+{
+	struct linger none = { .l_onoff = 1 };
+
+	setsockopt(fd, SOL_SOCKET, SO_LINGER, &none, sizeof(none));
 }
 
 void settle_socket_keep_alive(int fd, uint64_t quiet_ms)

@@ -50,6 +50,9 @@ bool settle_socket_discard(int fd);
  */
 void settle_socket_prepare_close(int fd);
 
+/* Its close is to discard what it holds, and reset the connection. */
+void settle_socket_prepare_reset(int fd);
+
 /* Kernel keepalive carries no data. SETTLE_NEVER turns it off. */
 void settle_socket_keep_alive(int fd, uint64_t quiet_ms);
 /* The kernel gave up on it for want of an answer. */

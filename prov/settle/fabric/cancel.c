@@ -8,6 +8,9 @@ static int cancel_op(struct settle_ep *ep, struct settle_op *op)
 	if (settle_kind_receives(op->kind))
 		return ep->ops->cancel_receive(ep, op);
 	settle_stamped_cancel(&op->queue->stamped, op);
+	if (ep->ops->withdraw &&
+	    settle_settings()->cancel_grace != SETTLE_NEVER)
+		ep->ops->withdraw(ep, op);
 	if (ep->ops->abort)
 		settle_grace_begin(&op->queue->stamped, op, settle_now());
 	return 0;

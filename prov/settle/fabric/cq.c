@@ -2,6 +2,8 @@
 #include "fabric/cq.h"
 
 #include <stdio.h>
+
+#include <rdma/fi_ext_settle.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -145,6 +147,8 @@ static const char *cq_strerror(struct fid_cq *fid, int prov_errno,
 	/* Our own entries, like rxm's, carry a negated fabric error. */
 	if (prov_errno < 0 && prov_errno > -FI_ERRNO_MAX)
 		text = fi_strerror(-prov_errno);
+	else if (prov_errno == FI_SETTLE_NOT_DELIVERED)
+		text = "not delivered";
 	else
 		text = cq->ops->strerror(cq, prov_errno, err_data);
 	settle_progress_unlock(&cq->pollable.member);

@@ -16,6 +16,7 @@ enum {
 	SETTLE_EP_POLLABLES
 };
 
+struct fi_settle_lost_peer;
 struct settle_ep;
 
 /* What differs between kinds of endpoint. All are called with the lock held. */
@@ -31,8 +32,11 @@ struct settle_ep_ops {
 	/* The rest are optional. This pair does what it takes to end a send. */
 	void (*abort)(struct settle_ep *ep, struct settle_op *op);
 	int (*disconnect)(struct settle_ep *ep, fi_addr_t addr);
-	/* The error of the oldest unread loss, or 0. */
-	int (*read_loss)(struct settle_ep *ep, struct settle_name *name);
+	/* At a cancel: asks the peer to drop it. This ends nothing itself. */
+	void (*withdraw)(struct settle_ep *ep, struct settle_op *op);
+	/* Takes the oldest unread loss. False if there is none. */
+	bool (*read_loss)(struct settle_ep *ep,
+			  struct fi_settle_lost_peer *lost);
 	/* For an endpoint whose CQs and counters wrap nothing. */
 	void (*progress)(struct settle_ep *ep);
 	int (*trywait)(struct settle_ep *ep);
@@ -77,6 +81,7 @@ struct settle_ep {
 	enum fi_ep_type type;
 	uint64_t caps;
 	bool enabled;
+	bool resumes;
 	size_t size;
 };
 

@@ -79,6 +79,8 @@ static uint64_t promises(const struct settle_ep *ep)
 		in_force |= FI_SETTLE_KEEPALIVE;
 	if (ep->deadline != SETTLE_NEVER)
 		in_force |= FI_SETTLE_DEADLINE;
+	if (ep->resumes)
+		in_force |= FI_SETTLE_RESUME;
 	return in_force;
 }
 
@@ -92,6 +94,8 @@ static int ext_status(struct fid_ep *fid, struct fi_settle_status *out)
 	status.promises = promises(ep);
 	if (status.promises & FI_SETTLE_DEADLINE)
 		status.deadline_ms = ep->deadline;
+	status.breaks = settle_peek(&ep->status.breaks);
+	status.resumes = settle_peek(&ep->status.resumes);
 	return end(ep, copy_out(out, &status, sizeof(status)));
 }
 
@@ -135,7 +139,6 @@ static int ext_read_lost_peer(struct fid_ep *fid,
 			      struct fi_settle_lost_peer *out)
 {
 	struct fi_settle_lost_peer lost = { 0 };
-	struct settle_name name;
 	struct settle_ep *ep;
 
 	if (!out || out->size < sizeof(out->size))
@@ -145,11 +148,8 @@ static int ext_read_lost_peer(struct fid_ep *fid,
 		return -FI_EINVAL;
 	if (!ep->ops->read_loss)
 		return end(ep, -FI_ENOSYS);
-	lost.err = ep->ops->read_loss(ep, &name);
-	if (!lost.err)
+	if (!ep->ops->read_loss(ep, &lost))
 		return end(ep, -FI_EAGAIN);
-	lost.addr = settle_av_table_find(&ep->av->table, &name).addr;
-	settle_name_to(&name, &lost.name);
 	return end(ep, copy_out(out, &lost, sizeof(lost)));
 }
 

@@ -4,10 +4,10 @@
  * with one lock over their operations and backlogs, and their next timer.
  * Engines merge and never split, so unconnected objects share no lock.
  *
- * The lock order is: poll set, address vector, the domain's pool of engines,
- * engine, event queue, keys, the lower provider, address table or entry pool,
- * status file. An engine's lock is held across calls into the lower provider,
- * and never across a sleep.
+ * The lock order is: the list of endpoints for exit, poll set, address vector,
+ * the domain's pool of engines, engine, event queue, keys, the lower provider,
+ * address table or entry pool, status file. An engine's lock is held across
+ * calls into the lower provider, and never across a sleep.
  *
  * Under FI_THREAD_DOMAIN, posting and reading on wrapped endpoints skip the
  * lock. Everything else takes it in every model. Other threads reach an

@@ -11,7 +11,8 @@ void settle_message_init(struct settle_message *message,
 	message->flags = envelope->flags;
 	message->data = envelope->data;
 	message->err = 0;
-	message->arriving = false;
+	message->arriving = message->claimed = false;
+	message->tagged = envelope->tagged;
 }
 
 void settle_message_free(struct settle_rdm *rdm, struct settle_message *message)

@@ -5,6 +5,8 @@
 
 #include "base/log.h"
 #include "base/settings.h"
+#include "rdm/resume.h"
+#include "rdm/session.h"
 #include "rdm/target.h"
 
 #define LONGEST_RETRY_DELAY 50
@@ -113,7 +115,13 @@ void settle_cm_come_up(struct settle_conn *conn)
 	conn->was_up = true;
 	conn->wanted = false;
 	conn->received++;
+	if (conn->session.interrupted)
+		settle_resume_finish(conn);
+	if (!conn->session.agreed)
+		peer->process = (struct settle_process){ 0 };
+	settle_conn_update_hold(conn);
 	peer->was_connected = true;
+	peer->said_goodbye &= conn->session.over;
 	peer->refused = peer->was_silent = peer->loss_counted = false;
 	peer->lost = 0;
 	peer->refusing_since = peer->already_since = peer->next_attempt = 0;
@@ -132,7 +140,8 @@ uint32_t settle_cm_own_pid(const struct settle_peer *peer)
  * still hold a restarted peer's last messages, so it gets a moment to end by
  * itself. If the same process asks, a probe shows whether it is really gone.
  */
-static enum settle_verdict challenge(struct settle_conn *old, uint32_t pid)
+static enum settle_verdict challenge(struct settle_conn *old, uint32_t pid,
+				     const struct settle_hello *hello)
 {
 	uint64_t now = settle_now();
 
@@ -140,7 +149,8 @@ static enum settle_verdict challenge(struct settle_conn *old, uint32_t pid)
 		old->challenged = now;
 	if (now < old->challenged + CHALLENGE_TIMEOUT)
 		return SETTLE_KEEP_OURS;
-	if (pid != old->remote_pid) {
+	if (pid != old->remote_pid ||
+	    (old->session.agreed && settle_hello_is_valid(hello))) {
 		settle_conn_break(old, SETTLE_END_LOST, FI_ECONNRESET);
 		return SETTLE_WAIT;
 	}
@@ -152,21 +162,62 @@ static enum settle_verdict challenge(struct settle_conn *old, uint32_t pid)
 	return SETTLE_KEEP_OURS;
 }
 
+/*
+ * A request that is not stale proves that the peer has left the old connection.
+ * Of two that cross, that of the end that began the session stands.
+ */
+static enum settle_verdict weigh_resumption(struct settle_conn *conn,
+					    const struct settle_hello *hello)
+{
+	if (!conn)
+		return SETTLE_UNKNOWN;
+	if (conn->state == SETTLE_CONN_BROKEN)
+		return SETTLE_WAIT;
+	if (!settle_is_after(hello->serial, conn->session.serial))
+		return SETTLE_KEEP_OURS;
+	conn->received++;
+	if (conn->state == SETTLE_CONN_SUSPENDED)
+		return SETTLE_ACCEPT;
+	if (conn->state == SETTLE_CONN_CONNECTING && !conn->accepted)
+		return SETTLE_KEEP_OURS;
+	settle_conn_break(conn,
+			  conn->session.interrupted ? SETTLE_END_SUPERSEDED :
+						      SETTLE_END_LOST,
+			  FI_ECONNRESET);
+	return SETTLE_WAIT;
+}
+
 /* Of two requests that cross, the one from the higher address stands. */
 enum settle_verdict settle_cm_weigh(struct settle_rdm *rdm,
-				    struct settle_peer *peer, uint32_t pid)
+				    struct settle_peer *peer, uint32_t pid,
+				    const struct settle_hello *hello,
+				    struct settle_conn **resumed)
 {
 	struct settle_conn *old = peer->conn;
 	int order = settle_name_compare(&peer->name, &rdm->name);
 
+	*resumed = NULL;
+	if (settle_hello_is_valid(hello) &&
+	    hello->flags & SETTLE_HELLO_RESUMES) {
+		if (settle_session_is_wanted(rdm, hello))
+			*resumed = settle_session_find(rdm, peer, hello);
+		return weigh_resumption(*resumed, hello);
+	}
 	if (!old)
 		return SETTLE_ACCEPT;
 	if (old->state == SETTLE_CONN_BROKEN)
 		return SETTLE_WAIT;
+	if (settle_session_knows(old, hello) &&
+	    !settle_is_after(hello->serial, old->session.serial))
+		return SETTLE_KEEP_OURS;
+	if (old->session.interrupted) {
+		old->session.given_up = settle_session_knows(old, hello);
+		settle_conn_end(old, SETTLE_END_LOST, FI_ECONNRESET);
+		return SETTLE_WAIT;
+	}
 	if (old->state != SETTLE_CONN_CONNECTING)
-		return challenge(old, pid);
-	/*
-	 * Our own request needs both ends. rxm takes any on AF_IB for its own.
+		return challenge(old, pid, hello);
+	/* Our own request needs both ends. rxm takes any on AF_IB for its own.
 	 */
 	if (!order || peer->name.family == AF_IB)
 		return SETTLE_ACCEPT;

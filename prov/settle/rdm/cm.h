@@ -25,11 +25,18 @@ enum settle_verdict {
 	SETTLE_KEEP_OURS,
 	/* Ask again once ours has closed. */
 	SETTLE_WAIT,
+	/* It asks to resume a session that we do not have. */
+	SETTLE_UNKNOWN,
 };
 
-/* What to do with a request from that peer and process. */
+/*
+ * What to do with a request from that peer and process. If it is to be
+ * accepted, *resumed is the suspended session that it is for, or NULL.
+ */
 enum settle_verdict settle_cm_weigh(struct settle_rdm *rdm,
-				    struct settle_peer *peer, uint32_t pid);
+				    struct settle_peer *peer, uint32_t pid,
+				    const struct settle_hello *hello,
+				    struct settle_conn **resumed);
 void settle_cm_explain_refusal(const union settle_sockaddr *address,
 			       const char *reason);
 

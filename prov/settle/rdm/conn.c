@@ -15,6 +15,7 @@ void settle_conn_init(struct settle_conn *conn, struct settle_rdm *rdm,
 	settle_list_init(&conn->arrivals);
 	settle_list_init(&conn->broken_link);
 	settle_list_init(&conn->watch_link);
+	settle_list_init(&conn->session.link);
 	settle_list_append(&rdm->conns, &conn->link);
 	rdm->handshakes++;
 }
@@ -26,6 +27,7 @@ void settle_conn_destroy(struct settle_conn *conn)
 	settle_list_remove(&conn->link);
 	settle_list_remove(&conn->broken_link);
 	settle_list_remove(&conn->watch_link);
+	settle_list_remove(&conn->session.link);
 	settle_peer_put(conn->rdm, conn->peer);
 }
 
@@ -43,10 +45,32 @@ void settle_conn_break(struct settle_conn *conn, enum settle_ending ending,
 	settle_list_append(&conn->rdm->broken, &conn->broken_link);
 }
 
+void settle_conn_end(struct settle_conn *conn, enum settle_ending ending,
+		     int err)
+{
+	/* How an attempt to resume has fared no longer matters. */
+	if (conn->session.interrupted && !conn->session.over)
+		conn->err = 0;
+	conn->session.over = true;
+	settle_conn_break(conn, ending, err);
+}
+
 void settle_conn_cut(struct settle_conn *conn)
 {
 	settle_conn_socket(conn);
+	settle_conn_end(conn, SETTLE_END_CUT, FI_ECONNRESET);
+}
+
+void settle_conn_interrupt(struct settle_conn *conn)
+{
+	settle_conn_socket(conn);
 	settle_conn_break(conn, SETTLE_END_CUT, FI_ECONNRESET);
+}
+
+void settle_conn_say_goodbye(struct settle_conn *conn)
+{
+	if (conn->session.agreed && conn->state == SETTLE_CONN_UP)
+		conn->rdm->protocol->say_goodbye(conn);
 }
 
 void settle_conn_protocol_error(struct settle_conn *conn, const char *reason)
@@ -56,7 +80,7 @@ void settle_conn_protocol_error(struct settle_conn *conn, const char *reason)
 	settle_complain("closing the connection to %s: %s",
 			settle_name_text(&conn->peer->name, name), reason);
 	conn->broke_protocol = true;
-	settle_conn_break(conn, SETTLE_END_LOST, FI_ECONNRESET);
+	settle_conn_end(conn, SETTLE_END_LOST, FI_ECONNRESET);
 }
 
 void settle_conn_watch(struct settle_conn *conn)

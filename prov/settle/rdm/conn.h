@@ -12,6 +12,8 @@ enum settle_conn_state {
 	SETTLE_CONN_UP,
 	/* It cannot send, but what the peer has sent is still being read. */
 	SETTLE_CONN_DRAINING,
+	/* A session that has no transport. */
+	SETTLE_CONN_SUSPENDED,
 	/* It is closed at the end of this round of progress. */
 	SETTLE_CONN_BROKEN,
 };
@@ -28,12 +30,42 @@ enum settle_ending {
 	SETTLE_END_CLOSE,
 };
 
-/* The start of a protocol's own. */
+/* See rdm/session.h and rdm/resume.h. All zeros with any other peer. */
+struct settle_session {
+	bool agreed;
+	/* The peer is known to have it, and has said who it is. */
+	bool met;
+	/* It is not to be resumed. */
+	bool over;
+	/* One end has stopped waiting for the other, though both may live. */
+	bool given_up;
+	/* From a break until it is up again. */
+	bool interrupted;
+	/* The socket is that of the last connection, which we cut. */
+	bool lingers;
+	uint32_t id;
+	/* The peer's, and the serial of its latest hello. */
+	uint32_t serial;
+	uint64_t identity;
+	/* The connection's signs of life, at the last look. */
+	uint64_t signs;
+
+	/* While it is interrupted. */
+	struct settle_list link;
+	uint64_t since;
+	uint64_t attempted;
+	uint64_t next_attempt;
+};
+
+/* The start of a protocol's own. In a session, it outlives its transport. */
 struct settle_conn {
 	struct settle_rdm *rdm;
 	struct settle_peer *peer;
 	enum settle_conn_state state;
+	/* Posts must wait, or hear of a gap, although it is up. */
+	bool held;
 	uint32_t remote_pid;
+	struct settle_session session;
 	/* Over tcp. Negative until it is needed, or if it cannot be found. */
 	int socket;
 
@@ -75,8 +107,14 @@ void settle_conn_destroy(struct settle_conn *conn);
 /* The first ending stands. FI_EHOSTUNREACH replaces a vaguer error. */
 void settle_conn_break(struct settle_conn *conn, enum settle_ending ending,
 		       int err);
+/* The same for good: a session is not resumed. */
+void settle_conn_end(struct settle_conn *conn, enum settle_ending ending,
+		     int err);
 /* Ends it of our own accord, but lets the sends that have completed arrive. */
 void settle_conn_cut(struct settle_conn *conn);
+/* The same, to free a buffer. A session goes on over a new connection. */
+void settle_conn_interrupt(struct settle_conn *conn);
+void settle_conn_say_goodbye(struct settle_conn *conn);
 /* The peer has broken the protocol: says how, and ends the connection. */
 void settle_conn_protocol_error(struct settle_conn *conn, const char *reason);
 /* Puts it before the timer. */
@@ -86,6 +124,19 @@ void settle_conn_want(struct settle_conn *conn);
 
 /* The socket beneath it, or a negative number. */
 int settle_conn_socket(struct settle_conn *conn);
+
+static inline bool settle_conn_may_resume(const struct settle_conn *conn)
+{
+	return conn->session.agreed && !conn->session.over &&
+	       !conn->broke_protocol && !conn->rdm->closing;
+}
+
+/* An acceptor sends nothing that would be lost with its accept. */
+static inline void settle_conn_update_hold(struct settle_conn *conn)
+{
+	conn->held =
+		conn->peer->gap || (conn->session.agreed && !conn->session.met);
+}
 
 /* Counts an inject that has ended. */
 static inline void settle_conn_end_inject(struct settle_conn *conn,

@@ -13,10 +13,20 @@ int settle_rdm_cancel_receive(struct settle_ep *ep, struct settle_op *op)
 	return 0;
 }
 
-void settle_rdm_abort(struct settle_ep *ep settle_unused, struct settle_op *op)
+void settle_rdm_withdraw(struct settle_ep *ep, struct settle_op *op)
+{
+	struct settle_rdm_op *own = settle_rdm_op(op);
+
+	if (own->tx.conn->session.agreed && !own->tx.withdrawn &&
+	    settle_to_rdm(ep)->protocol->withdraw(own))
+		own->tx.withdrawn = settle_now();
+}
+
+void settle_rdm_abort(struct settle_ep *ep, struct settle_op *op)
 {
 	struct settle_conn *conn = settle_rdm_op(op)->tx.conn;
 
+	settle_rdm_withdraw(ep, op);
 	settle_rdm_op(op)->tx.aborting = true;
 	conn->has_aborts = true;
 	settle_conn_watch(conn);
@@ -26,7 +36,11 @@ static void cut(struct settle_rdm *rdm, struct settle_peer *peer)
 {
 	if (!peer->conn)
 		return;
-	settle_conn_cut(peer->conn);
+	settle_conn_say_goodbye(peer->conn);
+	if (peer->conn->session.agreed && rdm->protocol->flush)
+		rdm->protocol->flush(rdm);
+	if (peer->conn)
+		settle_conn_cut(peer->conn);
 	rdm->protocol->progress(rdm);
 }
 
@@ -59,6 +73,7 @@ void settle_rdm_forget(struct settle_rdm *rdm, fi_addr_t addr)
 		peer->lost = 0;
 	peer->refused = peer->was_connected = peer->behind_firewall = false;
 	peer->refusing_since = 0;
+	peer->gap = 0;
 	rdm->by_addr[addr] = NULL;
 	settle_peer_put(rdm, peer);
 }

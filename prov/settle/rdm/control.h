@@ -7,6 +7,7 @@
 
 /* A receive that has matched goes on. */
 int settle_rdm_cancel_receive(struct settle_ep *ep, struct settle_op *op);
+void settle_rdm_withdraw(struct settle_ep *ep, struct settle_op *op);
 /* Has the timers end a transmit, and do what frees its buffer. */
 void settle_rdm_abort(struct settle_ep *ep, struct settle_op *op);
 int settle_rdm_disconnect(struct settle_ep *ep, fi_addr_t addr);

@@ -1,24 +1,41 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "rdm/endpoint.h"
 
+#include <sys/random.h>
+
 #include "base/log.h"
+#include "base/settings.h"
 #include "rdm/linger.h"
 #include "rdm/receive.h"
+#include "status/shared.h"
 
 #define DEFAULT_TX_SIZE 2048
 
 static void init_lists(struct settle_rdm *rdm)
 {
 	struct settle_list *lists[] = {
-		&rdm->claims, &rdm->all_peers, &rdm->suspects,
-		&rdm->unmet,  &rdm->losses,    &rdm->conns,
-		&rdm->broken, &rdm->watched,   &rdm->lingering,
+		&rdm->claims,	   &rdm->all_peers, &rdm->suspects,
+		&rdm->unmet,	   &rdm->losses,    &rdm->conns,
+		&rdm->broken,	   &rdm->watched,   &rdm->lingering,
+		&rdm->interrupted,
 	};
 
 	for (size_t i = 0; i < settle_count_of(lists); i++)
 		settle_list_init(lists[i]);
 	for (size_t i = 0; i < settle_count_of(rdm->matchers); i++)
 		settle_match_init(&rdm->matchers[i]);
+}
+
+/* Nobody could connect to one behind a firewall, to learn that it has died. */
+static int choose_identity(struct settle_rdm *rdm)
+{
+	rdm->ep.resumes =
+		settle_settings()->resume && !rdm->config->behind_firewall;
+	while (rdm->ep.resumes && !rdm->identity) {
+		if (getentropy(&rdm->identity, sizeof(rdm->identity)))
+			return -errno;
+	}
+	return 0;
 }
 
 int settle_rdm_open(struct settle_rdm *rdm, const struct fi_info *info)
@@ -35,6 +52,12 @@ int settle_rdm_open(struct settle_rdm *rdm, const struct fi_info *info)
 			       DEFAULT_TX_SIZE;
 	rdm->min_multi_recv = domain->config.min_multi_recv;
 	init_lists(rdm);
+	rdm->rehearsal = &settle_status_lock()->rehearsal;
+	settle_status_unlock();
+	rdm->rehearsed = settle_peek(&rdm->rehearsal->asked);
+	ret = choose_identity(rdm);
+	if (ret)
+		return ret;
 	ret = rdm->protocol->open(rdm, info);
 	if (ret)
 		rdm->protocol->destroy(rdm);

@@ -9,6 +9,7 @@
 #include "fabric/extension.h"
 #include "rdm/control.h"
 #include "rdm/endpoint.h"
+#include "rdm/exit.h"
 #include "rdm/peer.h"
 #include "rdm/thread.h"
 #include "rdm/timers.h"
@@ -110,6 +111,7 @@ static int ep_control(struct fid *fid, int command, void *arg settle_unused)
 static int ep_close(struct fid *fid)
 {
 	settle_thread_stop(settle_to_rdm(fid));
+	settle_exit_remove(settle_to_rdm(fid));
 	return settle_ep_close(fid);
 }
 
@@ -235,9 +237,9 @@ static int trywait(struct settle_ep *ep)
 	return settle_to_rdm(ep)->protocol->trywait(settle_to_rdm(ep));
 }
 
-static int read_loss(struct settle_ep *ep, struct settle_name *name)
+static bool read_loss(struct settle_ep *ep, struct fi_settle_lost_peer *lost)
 {
-	return settle_peer_take_loss(settle_to_rdm(ep), name);
+	return settle_peer_take_loss(settle_to_rdm(ep), lost);
 }
 
 static const struct settle_ep_ops rdm_ops = {
@@ -246,6 +248,7 @@ static const struct settle_ep_ops rdm_ops = {
 	.run_timers = settle_rdm_run_timers,
 	.cancel_receive = settle_rdm_cancel_receive,
 	.abort = settle_rdm_abort,
+	.withdraw = settle_rdm_withdraw,
 	.disconnect = settle_rdm_disconnect,
 	.read_loss = read_loss,
 	.progress = progress,
@@ -275,6 +278,9 @@ int settle_rdm_ep_open(struct fid_domain *domain, struct fi_info *info,
 	ep->fid.cm = &cm_ops;
 	ep->ops = &rdm_ops;
 	ep->first_timer = settle_liveness_interval();
-	return settle_ep_publish(ep, fid,
-				 settle_rdm_open(settle_to_rdm(ep), info));
+	ret = settle_ep_publish(ep, fid,
+				settle_rdm_open(settle_to_rdm(ep), info));
+	if (!ret)
+		settle_exit_add(settle_to_rdm(ep));
+	return ret;
 }

@@ -25,7 +25,12 @@ static bool look_at(struct settle_conn *conn, uint64_t now)
 {
 	struct settle_peer *peer = conn->peer;
 
-	if (!conn->wanted && !conn->injects && !settle_conn_is_awaited(conn)) {
+	if (conn->session.agreed && conn->state == SETTLE_CONN_UP &&
+	    conn->session.signs == conn->received)
+		conn->rdm->protocol->tidy(conn);
+	conn->session.signs = conn->received;
+	if (!conn->wanted && !conn->injects && !conn->session.interrupted &&
+	    !settle_conn_is_awaited(conn)) {
 		if (!conn->challenged)
 			settle_liveness_rest(&conn->liveness, conn->socket);
 		return false;

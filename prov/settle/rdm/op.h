@@ -60,6 +60,27 @@ static inline void settle_op_fail(struct settle_rdm_op *op, int err)
 	settle_complete_error(&op->op, err);
 }
 
+/* With a prov_errno that is not simply the error's. */
+static inline void settle_op_fail_with(struct settle_rdm_op *op, int err,
+				       int prov_errno)
+{
+	struct settle_err_entry result = { .err = err,
+					   .prov_errno = prov_errno,
+					   .src_addr = FI_ADDR_NOTAVAIL };
+
+	settle_list_remove(&op->link);
+	settle_op_finish(op, &result);
+}
+
+/* One that must end still waits this long for the peer to say it dropped it. */
+#define SETTLE_ANSWER_TIME 50
+
+static inline bool settle_op_awaits_answer(const struct settle_rdm_op *op)
+{
+	return op->tx.withdrawn &&
+	       settle_now() < op->tx.withdrawn + SETTLE_ANSWER_TIME;
+}
+
 static inline void *settle_request_desc(const struct settle_request *request,
 					size_t index)
 {

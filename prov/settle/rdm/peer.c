@@ -2,6 +2,7 @@
 #include "rdm/peer.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/log.h"
 #include "base/settings.h"
@@ -103,29 +104,51 @@ void settle_peer_remember(struct settle_rdm *rdm, struct settle_peer *peer)
 		settle_peer_at(rdm, addr, &peer);
 }
 
-int settle_peer_take_loss(struct settle_rdm *rdm, struct settle_name *name)
+const char *settle_peer_text(const struct settle_peer *peer,
+			     char text[SETTLE_PEER_TEXT])
+{
+	const struct settle_process *process = &peer->process;
+	size_t len = strlen(settle_name_text(&peer->name, text));
+	char rank[24] = "";
+
+	if (process->rank >= 0)
+		snprintf(rank, sizeof(rank), "rank %d, ", process->rank);
+	if (process->pid)
+		snprintf(text + len, SETTLE_PEER_TEXT - len,
+			 " (%spid %u on %s)", rank, process->pid,
+			 process->host);
+	return text;
+}
+
+bool settle_peer_take_loss(struct settle_rdm *rdm,
+			   struct fi_settle_lost_peer *lost)
 {
 	struct settle_peer *peer;
-	int err;
 
 	if (settle_list_empty(&rdm->losses))
-		return 0;
+		return false;
 	peer = settle_list_first(&rdm->losses, struct settle_peer, loss_link);
-	*name = peer->name;
-	err = peer->unread_loss;
+	lost->addr = settle_av_table_find(&rdm->ep.av->table, &peer->name).addr;
+	lost->err = peer->unread_loss;
+	settle_name_to(&peer->name, &lost->name);
+	lost->pid = peer->process.pid;
+	lost->rank = peer->process.pid ? peer->process.rank : -1;
+	memcpy(lost->host, peer->process.host, sizeof(lost->host));
+	lost->orderly = peer->unread_goodbye;
 	settle_list_remove(&peer->loss_link);
 	rdm->loss_count--;
 	settle_peer_put(rdm, peer);
-	return err;
+	return true;
 }
 
 void settle_peer_report_loss(struct settle_rdm *rdm, struct settle_peer *peer,
 			     int err)
 {
-	struct settle_name forgotten;
+	struct fi_settle_lost_peer forgotten;
 
 	atomic_fetch_add(&rdm->ep.status.peers_lost, 1);
 	peer->unread_loss = err;
+	peer->unread_goodbye = peer->said_goodbye;
 	peer->loss_counted = true;
 	if (!settle_list_empty(&peer->loss_link))
 		return;

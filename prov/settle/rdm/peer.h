@@ -6,6 +6,9 @@
 #ifndef SETTLE_RDM_PEER_H
 #define SETTLE_RDM_PEER_H
 
+#include <rdma/fi_ext_settle.h>
+
+#include "rdm/hello.h"
 #include "rdm/rdm.h"
 
 struct settle_peer {
@@ -27,6 +30,9 @@ struct settle_peer {
 	bool behind_firewall;
 	/* One post is owed -FI_ECONNREFUSED. */
 	bool refused;
+	bool said_goodbye;
+	/* One post is owed this error: sends that succeeded may be lost. */
+	int gap;
 	/*
 	 * Added to our process id, to displace a connection that it has kept.
 	 */
@@ -52,11 +58,13 @@ struct settle_peer {
 
 	struct settle_list loss_link;
 	int unread_loss;
+	bool unread_goodbye;
 
 	struct settle_table_link by_name;
 	struct settle_list link;
 	struct settle_name name;
 	union settle_sockaddr address;
+	struct settle_process process;
 };
 
 /* Returns it with a reference, or NULL without memory. */
@@ -88,7 +96,14 @@ void settle_peer_remember(struct settle_rdm *rdm, struct settle_peer *peer);
 /* Counts a loss that has failed something, and keeps it to be read. */
 void settle_peer_report_loss(struct settle_rdm *rdm, struct settle_peer *peer,
 			     int err);
-int settle_peer_take_loss(struct settle_rdm *rdm, struct settle_name *name);
+bool settle_peer_take_loss(struct settle_rdm *rdm,
+			   struct fi_settle_lost_peer *lost);
+
+#define SETTLE_PEER_TEXT (SETTLE_NAME_TEXT + 112)
+
+/* Its address, and what it has said of itself. Returns `text`. */
+const char *settle_peer_text(const struct settle_peer *peer,
+			     char text[SETTLE_PEER_TEXT]);
 
 /* It has a directed receive and no connection, so it may have to be sought. */
 void settle_peer_await(struct settle_rdm *rdm, struct settle_peer *peer);

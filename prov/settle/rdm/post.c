@@ -5,6 +5,7 @@
 #include "fabric/polling.h"
 #include "rdm/cm.h"
 #include "rdm/receive.h"
+#include "rdm/rehearsal.h"
 
 static int refuse(int ret, const char *reason)
 {
@@ -56,8 +57,14 @@ static int check(const struct settle_rdm *rdm,
 /* A peer may start late, so only a long refusal is an error. */
 static ssize_t reach(struct settle_rdm *rdm, struct settle_peer *peer)
 {
-	int ret;
+	int ret = -peer->gap;
 
+	if (ret) {
+		peer->gap = 0;
+		if (peer->conn)
+			settle_conn_update_hold(peer->conn);
+		return ret;
+	}
 	/* Our own attempts take nothing from the first post's timeout. */
 	if (!peer->last_post && !peer->was_connected)
 		peer->refusing_since = 0;
@@ -84,7 +91,8 @@ static ssize_t transmit(struct settle_rdm *rdm,
 	if (ret)
 		return ret;
 	conn = peer->conn;
-	if (settle_unlikely(!conn || conn->state != SETTLE_CONN_UP))
+	if (settle_unlikely(!conn || conn->state != SETTLE_CONN_UP ||
+			    conn->held))
 		return reach(rdm, peer);
 	ret = rdm->protocol->transmit(conn, request);
 	if (settle_unlikely(ret == -FI_EAGAIN))
@@ -119,6 +127,7 @@ ssize_t settle_rdm_post(struct settle_ep *ep, struct settle_request *request)
 	ret = check(rdm, request, queue);
 	if (settle_unlikely(ret))
 		return ret;
+	settle_rehearsal_check(rdm);
 	/*
 	 * A program may probe, or retry a post, without ever reading a queue.
 	 */

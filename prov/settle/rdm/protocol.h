@@ -14,6 +14,7 @@ struct settle_arrival;
 struct settle_conn;
 struct settle_peer;
 struct settle_rdm;
+struct settle_rdm_op;
 
 struct settle_protocol {
 	/* Of its endpoint, which starts with a struct settle_rdm. */
@@ -42,6 +43,8 @@ struct settle_protocol {
 	/* Starts a handshake. */
 	int (*connect)(struct settle_rdm *rdm, struct settle_peer *peer,
 		       struct settle_conn **conn);
+	/* The same for a session. After an error, the caller breaks it. */
+	int (*reconnect)(struct settle_conn *conn);
 	/* On a connection that is up. */
 	ssize_t (*transmit)(struct settle_conn *conn,
 			    const struct settle_request *request);
@@ -53,10 +56,20 @@ struct settle_protocol {
 	 */
 	uint64_t (*look)(struct settle_conn *conn);
 
+	/* These three are for sessions. This is false if it is of no use. */
+	bool (*withdraw)(struct settle_rdm_op *op);
+	/* On a connection that is up, if it can be said without waiting. */
+	void (*say_goodbye)(struct settle_conn *conn);
+	/* Nothing has come for a while: what is kept for resending can go. */
+	void (*tidy)(struct settle_conn *conn);
+
 	/* The rest are optional. This says why an atomic cannot be posted. */
 	int (*check_atomic)(const struct settle_rdm *rdm,
 			    const struct settle_request *request);
 	const char *(*strerror)(struct settle_rdm *rdm, int prov_errno);
+	/* Makes progress, for a moment, until injects and goodbyes have left.
+	 */
+	void (*flush)(struct settle_rdm *rdm);
 	/* Sets the socket of a connection that the core provider made. */
 	void (*find_socket)(struct settle_conn *conn);
 	/* On verbs: an empty write, and what the peer's host has to say. */

@@ -31,6 +31,8 @@ struct settle_rdm_op {
 			int prov_errno;
 			/* It was cancelled or is overdue, and must end now. */
 			bool aborting;
+			/* Unless zero: the peer was asked to drop it then. */
+			uint64_t withdrawn;
 		} tx;
 		struct {
 			struct settle_posted posted;
@@ -66,6 +68,16 @@ struct settle_rdm {
 	/* It is closing, so it starts nothing new. */
 	bool closing;
 	struct settle_name name;
+	/* Zero if it has no sessions. */
+	uint64_t identity;
+	uint32_t hellos;
+	/* The requests of fi_settle break, and how many it has seen. */
+	uint32_t rehearsed;
+	struct settle_rehearsal *rehearsal;
+	/* The process that opened it; that has begun to exit. */
+	pid_t owner;
+	bool exiting;
+	struct settle_list exit_link;
 
 	/* Plain and tagged. */
 	struct settle_matcher matchers[2];
@@ -93,6 +105,8 @@ struct settle_rdm {
 	struct settle_list broken;
 	struct settle_list watched;
 	struct settle_list lingering;
+	/* Sessions that have no connection up. */
+	struct settle_list interrupted;
 
 	/* Progress must be tried again unprompted, as when memory runs out. */
 	bool needs_retry;
@@ -118,15 +132,27 @@ static inline void settle_rdm_retry_later(struct settle_rdm *rdm)
 	rdm->needs_retry = rdm->retry_scheduled = true;
 }
 
-/* Room for that much of a cancelled send, or NULL. The caller frees it. */
-static inline char *settle_rdm_alloc_copy(struct settle_rdm *rdm, size_t len)
+/*
+ * Room for that much of a cancelled send, or NULL. `needed` is for the rest of
+ * one message on a connection, and may go past the limit.
+ */
+static inline char *settle_rdm_alloc_copy(struct settle_rdm *rdm, size_t len,
+					  bool needed)
 {
 	/* The most that we hold of messages that nobody may ever receive. */
 	const size_t most = (size_t)256 << 20;
-	char *copy = len > most - rdm->copied_bytes ? NULL : malloc(len);
+	bool fits = len <= most && rdm->copied_bytes <= most - len;
+	char *copy = fits || needed ? malloc(len) : NULL;
 
 	rdm->copied_bytes += copy ? len : 0;
 	return copy;
+}
+
+static inline void settle_rdm_free_copy(struct settle_rdm *rdm, char *copy,
+					size_t len)
+{
+	rdm->copied_bytes -= copy ? len : 0;
+	free(copy);
 }
 
 #endif

@@ -20,6 +20,12 @@ static void land(struct settle_rdm *rdm, const struct settle_target *target,
 	settle_target_finish(rdm, target, message, message->err);
 }
 
+static void stop_holding(const struct settle_message *message)
+{
+	message->match.peer->held -= !!message->held;
+	message->match.peer->held_bytes -= message->held;
+}
+
 /* With no operation, discards it. True if the receive is still posted. */
 static bool deliver(struct settle_rdm *rdm, struct settle_message *message,
 		    struct settle_rdm_op *op)
@@ -27,8 +33,7 @@ static bool deliver(struct settle_rdm *rdm, struct settle_message *message,
 	struct settle_target target = { 0 };
 	bool stays = op && settle_target_aim(rdm, op, message->size, &target);
 
-	message->match.peer->held -= !!message->held;
-	message->match.peer->held_bytes -= message->held;
+	stop_holding(message);
 	if (message->arriving) {
 		settle_arrival_aim(settle_arrival_of(message), &target);
 		rdm->protocol->matched(settle_arrival_of(message));
@@ -39,14 +44,14 @@ static bool deliver(struct settle_rdm *rdm, struct settle_message *message,
 	return stays;
 }
 
-static void keep(struct settle_matcher *matcher, struct settle_message *message,
+static void keep(struct settle_rdm *rdm, struct settle_message *message,
 		 size_t bytes)
 {
 	/* The size is only the peer's word. */
 	message->held = sizeof(*message) + settle_min(bytes, (size_t)INT32_MAX);
 	message->match.peer->held++;
 	message->match.peer->held_bytes += message->held;
-	settle_match_keep(matcher, &message->match);
+	settle_match_keep(&rdm->matchers[message->tagged], &message->match);
 }
 
 static bool keep_whole(struct settle_conn *conn,
@@ -60,7 +65,7 @@ static bool keep_whole(struct settle_conn *conn,
 		return false;
 	settle_message_init(message, settle_peer_hold(conn->peer), envelope);
 	message->payload = memcpy(message + 1, payload, envelope->size);
-	keep(&conn->rdm->matchers[envelope->tagged], message, envelope->size);
+	keep(conn->rdm, message, envelope->size);
 	return true;
 }
 
@@ -84,7 +89,7 @@ bool settle_receive_whole(struct settle_conn *conn,
 	return true;
 }
 
-void settle_receive_begin(struct settle_arrival *arrival, bool tagged,
+void settle_receive_begin(struct settle_arrival *arrival,
 			  struct settle_posted *posted, size_t held)
 {
 	struct settle_conn *conn = arrival->conn;
@@ -94,7 +99,19 @@ void settle_receive_begin(struct settle_arrival *arrival, bool tagged,
 	if (posted)
 		deliver(conn->rdm, &arrival->message, settle_posted_op(posted));
 	else
-		keep(&conn->rdm->matchers[tagged], &arrival->message, held);
+		keep(conn->rdm, &arrival->message, held);
+}
+
+void settle_receive_withdraw(struct settle_arrival *arrival)
+{
+	struct settle_message *message = &arrival->message;
+
+	if (settle_receive_is_taken(arrival))
+		return;
+	settle_match_take(&arrival->conn->rdm->matchers[message->tagged],
+			  &message->match);
+	stop_holding(message);
+	arrival->matched = true;
 }
 
 /* Fills in the entry that the post will have. False without memory. */
@@ -151,6 +168,7 @@ static void peek(struct settle_rdm *rdm, const struct settle_request *request,
 		deliver(rdm, message, NULL);
 		return;
 	}
+	message->claimed = true;
 	settle_list_append(&rdm->claims, &message->match.link);
 	settle_table_insert(&rdm->claimed, &message->claim,
 			    (uintptr_t)request->context);

@@ -22,11 +22,20 @@ settle_receive_find(struct settle_conn *conn,
 					conn->peer, envelope->tag);
 }
 
+/* Whether a receive, or a claim, has a right to it. */
+static inline bool settle_receive_is_taken(const struct settle_arrival *arrival)
+{
+	return arrival->matched || arrival->message.claimed;
+}
+
+/* If it is not, this makes it one that is discarded when it ends. */
+void settle_receive_withdraw(struct settle_arrival *arrival);
+
 /*
  * A message has begun. It goes to that receive, or else is kept, and counts
  * for `held` bytes.
  */
-void settle_receive_begin(struct settle_arrival *arrival, bool tagged,
+void settle_receive_begin(struct settle_arrival *arrival,
 			  struct settle_posted *posted, size_t held);
 
 /* At a close, once the connections have gone. */

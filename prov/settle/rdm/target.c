@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "rdm/target.h"
 
+#include "base/log.h"
 #include "rdm/op.h"
 
 static inline void unpost(struct settle_rdm *rdm, struct settle_rdm_op *op)
@@ -245,6 +246,15 @@ bool settle_target_report_write(struct settle_rdm *rdm,
 	settle_counter_add(rdm->ep.track.counters[SETTLE_COUNT_REMOTE_WRITE],
 			   0);
 	return true;
+}
+
+void settle_target_refuse_write(const struct settle_peer *peer)
+{
+	char text[SETTLE_PEER_TEXT];
+
+	settle_complain("dropping an injected write from %s: it names memory "
+			"that is not registered for that",
+			settle_peer_text(peer, text));
 }
 
 void settle_receive_fail(struct settle_rdm *rdm, struct settle_rdm_op *op,

@@ -29,6 +29,8 @@ struct settle_message {
 	int err;
 	/* It is the start of a struct settle_arrival that has more to come. */
 	bool arriving;
+	bool tagged;
+	bool claimed;
 	char *payload;
 	/* What it counts for in its peer's held_bytes, while it waits. */
 	size_t held;
@@ -75,6 +77,9 @@ settle_message_entry(struct settle_rdm *rdm,
 bool settle_target_report_write(struct settle_rdm *rdm,
 				const struct settle_peer *peer,
 				const struct settle_envelope *envelope);
+
+/* Its injected write is dropped, and it has no way to hear of that. */
+void settle_target_refuse_write(const struct settle_peer *peer);
 
 /* Ends a posted receive, after the messages that are landing in it. */
 void settle_receive_fail(struct settle_rdm *rdm, struct settle_rdm_op *op,

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "rdm/teardown.h"
 
+#include "base/log.h"
 #include "base/settings.h"
 #include "rdm/cm.h"
+#include "rdm/linger.h"
 #include "rdm/op.h"
 #include "rdm/target.h"
 
@@ -11,16 +13,9 @@ void settle_teardown_fail_transmits(struct settle_conn *conn, int err)
 	struct settle_rdm_op *op;
 
 	settle_list_for_each_safe(&conn->ops, struct settle_rdm_op, op, link) {
-		struct settle_err_entry own = {
-			.entry = { .flags = settle_kind_flags(op->op.kind) },
-			.err = op->tx.err,
-			.prov_errno = op->tx.prov_errno,
-			.src_addr = FI_ADDR_NOTAVAIL,
-		};
-
-		conn->failed_something |= !own.err;
-		if (own.err)
-			settle_op_finish(op, &own);
+		conn->failed_something |= !op->tx.err;
+		if (op->tx.err)
+			settle_op_fail_with(op, op->tx.err, op->tx.prov_errno);
 		else
 			settle_op_fail(op, err);
 	}
@@ -59,22 +54,58 @@ static void end_handshake(struct settle_conn *conn)
 	}
 }
 
-void settle_teardown_report(struct settle_conn *conn)
+/*
+ * Both ends may live, and meet again in another session. Each says that this
+ * one has ended, and a sender that has seen no error gets one.
+ */
+static void report_gap(struct settle_conn *conn, bool kept)
+{
+	char text[SETTLE_PEER_TEXT];
+
+	settle_complain("%s %s; messages between the two may be lost",
+			conn->err == FI_EHOSTUNREACH ?
+				"gave up waiting for" :
+				"the connection was given up by",
+			settle_peer_text(conn->peer, text));
+	if (kept && !conn->failed_something)
+		conn->peer->gap = conn->err;
+	conn->failed_something = true;
+}
+
+static void report_unsent(const struct settle_conn *conn)
+{
+	char text[SETTLE_PEER_TEXT];
+
+	settle_complain(
+		"closing while the connection to %s is broken; its last "
+		"messages may be lost",
+		settle_peer_text(conn->peer, text));
+}
+
+void settle_teardown_report(struct settle_conn *conn, bool kept)
 {
 	struct settle_rdm *rdm = conn->rdm;
 	struct settle_peer *peer = conn->peer;
 	bool is_primary = peer->conn == conn;
+	bool established =
+		conn->session.agreed ? conn->session.met : conn->was_up;
 
+	settle_linger_end_own(conn);
+	if (rdm->closing && kept && conn->session.interrupted &&
+	    conn->ending == SETTLE_END_CLOSE)
+		report_unsent(conn);
 	if (is_primary)
 		peer->conn = NULL;
 	/* A close reports the operations itself, in their order. */
 	if (rdm->closing)
 		return;
 	settle_teardown_fail_transmits(conn, conn->err);
-	if (is_primary && conn->was_up)
+	if (is_primary && established)
 		lose_peer(conn);
 	else if (is_primary)
 		end_handshake(conn);
+	if (conn->session.given_up && established)
+		report_gap(conn, kept);
 	if (conn->failed_something && conn->ending == SETTLE_END_LOST)
 		settle_peer_report_loss(rdm, peer, conn->err);
 }

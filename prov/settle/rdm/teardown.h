@@ -6,7 +6,10 @@
 #include "rdm/conn.h"
 
 void settle_teardown_fail_transmits(struct settle_conn *conn, int err);
-/* Its arrivals have ended. This ends the rest of what depended on it. */
-void settle_teardown_report(struct settle_conn *conn);
+/*
+ * Its arrivals have ended. This ends the rest of what depended on it. `kept`
+ * says that the peer may lack some of what was sent in a session.
+ */
+void settle_teardown_report(struct settle_conn *conn, bool kept);
 
 #endif

@@ -4,6 +4,7 @@
 #include "rdm/cm.h"
 #include "rdm/keepalive.h"
 #include "rdm/linger.h"
+#include "rdm/resume.h"
 
 #define RETRY_INTERVAL 10
 #define LINGER_INTERVAL 100
@@ -68,6 +69,7 @@ uint64_t settle_rdm_run_timers(struct settle_ep *ep, uint64_t now)
 	next = look_at_watched(rdm, now);
 	next = settle_earlier(next, reconnect_suspects(rdm, now));
 	next = settle_earlier(next, settle_keepalive_run(rdm, now));
+	next = settle_earlier(next, settle_resume_run(rdm, now));
 	if (settle_linger_run(rdm))
 		next = settle_earlier(next, now + LINGER_INTERVAL);
 	if (rdm->needs_retry || !settle_list_empty(&rdm->broken))

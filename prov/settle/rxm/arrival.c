@@ -33,6 +33,8 @@ bool settle_rxm_arrival_begin(struct settle_rxm_conn *conn,
 		arrival->state = SETTLE_ARRIVAL_OFFERED;
 		memcpy(&arrival->remote, settle_payload(header),
 		       sizeof(arrival->remote));
+		settle_table_insert(&conn->rxm->arrivals, &arrival->by_id,
+				    header->msg_id ^ (uintptr_t)conn);
 	} else if (posted || settle_arrival_make_room(&arrival->base,
 						      header->segment_size)) {
 		conn->segmented = arrival;
@@ -43,7 +45,7 @@ bool settle_rxm_arrival_begin(struct settle_rxm_conn *conn,
 	arrival->msg_id = header->msg_id;
 	arrival->task.run = run;
 	settle_list_init(&arrival->task.link);
-	settle_receive_begin(&arrival->base, envelope.tagged, posted,
+	settle_receive_begin(&arrival->base, posted,
 			     in_segments ? envelope.size : 0);
 	return !in_segments || settle_rxm_arrival_on_segment(conn, header);
 }
@@ -55,7 +57,7 @@ static void end(struct settle_rxm_arrival *arrival, int err)
 
 	if (conn->segmented == arrival)
 		conn->segmented = NULL;
-	if (arrival->state == SETTLE_ARRIVAL_ASKED)
+	if (arrival->state != SETTLE_ARRIVAL_SEGMENTS)
 		settle_table_remove(&rxm->arrivals, &arrival->by_id);
 	settle_list_remove(&arrival->task.link);
 	settle_vector_close_keys(&arrival->exposed, &rxm->rdm.domain->keys,
@@ -162,13 +164,11 @@ static bool tell_of_reads(struct settle_rxm_arrival *arrival)
 static bool ask_for_writes(struct settle_rxm_arrival *arrival)
 {
 	struct settle_rxm_conn *conn = conn_of(arrival);
-	struct settle_work *work =
-		settle_rxm_take_work(conn, SETTLE_WORK_CONTROL);
+	struct settle_work *work = settle_rxm_take_packet(
+		conn, SETTLE_PACKET_WRITE_REQUEST, arrival->msg_id);
 
 	if (!work)
 		return false;
-	settle_header_init(work->packet, SETTLE_PACKET_WRITE_REQUEST,
-			   arrival->msg_id);
 	settle_wire_offer(&arrival->exposed, arrival->keys,
 			  settle_payload(work->packet));
 	if (!settle_rxm_posted(
@@ -176,14 +176,26 @@ static bool ask_for_writes(struct settle_rxm_arrival *arrival)
 		    settle_rxm_send(conn, work, sizeof(arrival->remote), 0)))
 		return false;
 	arrival->state = SETTLE_ARRIVAL_ASKED;
-	settle_table_insert(&conn->rxm->arrivals, &arrival->by_id,
-			    arrival->msg_id ^ (uintptr_t)conn);
 	/* Nothing goes into the receive, so it need not wait for the peer. */
 	if (arrival->exposed.iov[0].iov_base == &arrival->dummy) {
 		settle_target_finish(&conn->rxm->rdm, &arrival->base.target,
 				     &arrival->base.message, arrival->err);
 		arrival->base.target.op = NULL;
 	}
+	return true;
+}
+
+/* The break may have come of a key that the sender has since replaced. */
+static bool ask_again(struct settle_rxm_arrival *arrival)
+{
+	struct settle_rxm_conn *conn = conn_of(arrival);
+	struct settle_work *work = settle_rxm_take_packet(
+		conn, SETTLE_PACKET_ASK_AGAIN, arrival->msg_id);
+
+	if (!work ||
+	    !settle_rxm_posted(conn, work, settle_rxm_send(conn, work, 0, 0)))
+		return false;
+	arrival->state = SETTLE_ARRIVAL_ASKED_AGAIN;
 	return true;
 }
 
@@ -195,6 +207,8 @@ static bool run(struct settle_rxm_conn *conn settle_unused,
 
 	if (arrival->state == SETTLE_ARRIVAL_ASKING)
 		return ask_for_writes(arrival);
+	if (arrival->state == SETTLE_ARRIVAL_ASKING_AGAIN)
+		return ask_again(arrival);
 	while (arrival->base.offset < arrival->exposed.len) {
 		if (!read_region(arrival))
 			return false;
@@ -242,23 +256,84 @@ void settle_rxm_arrival_start(struct settle_arrival *base)
 		settle_rxm_queue(conn, &arrival->task);
 }
 
-void settle_rxm_arrival_on_write_done(struct settle_rxm_conn *conn,
-				      const struct settle_header *header)
+static struct settle_rxm_arrival *find(struct settle_rxm_conn *conn,
+				       uint64_t msg_id)
 {
 	struct settle_table_link *link = settle_table_find(
-		&conn->rxm->arrivals, header->msg_id ^ (uintptr_t)conn);
+		&conn->rxm->arrivals, msg_id ^ (uintptr_t)conn);
 
 	for (; link; link = settle_table_next(link)) {
 		struct settle_rxm_arrival *arrival = settle_container(
 			link, struct settle_rxm_arrival, by_id);
 
-		if (conn_of(arrival) == conn) {
-			end(arrival, 0);
-			return;
-		}
+		if (conn_of(arrival) == conn)
+			return arrival;
 	}
-	settle_conn_protocol_error(&conn->base,
-				   "it reports a write that was not asked for");
+	return NULL;
+}
+
+static bool drop(struct settle_rxm_arrival *arrival)
+{
+	struct settle_rxm_conn *conn = conn_of(arrival);
+	struct settle_work *work = settle_rxm_take_packet(
+		conn, SETTLE_PACKET_DROPPED, arrival->msg_id);
+
+	if (!work)
+		return false;
+	settle_receive_withdraw(&arrival->base);
+	end(arrival, 0);
+	settle_rxm_queue_packet(conn, work);
+	return true;
+}
+
+bool settle_rxm_arrival_on_news(struct settle_rxm_conn *conn,
+				const struct settle_header *header)
+{
+	struct settle_rxm_arrival *arrival = find(conn, header->msg_id);
+	bool asked = arrival && arrival->state == SETTLE_ARRIVAL_ASKED;
+	bool again = arrival && arrival->state == SETTLE_ARRIVAL_ASKED_AGAIN;
+
+	if (header->type == SETTLE_PACKET_WITHDRAW)
+		return !arrival || settle_receive_is_taken(&arrival->base) ||
+		       drop(arrival);
+	if (header->type == SETTLE_PACKET_WRITE_DONE && asked) {
+		end(arrival, 0);
+	} else if (header->type == SETTLE_PACKET_REVOKED && (asked || again)) {
+		arrival->err = FI_ECONNRESET;
+		end(arrival, 0);
+	} else if (header->type == SETTLE_PACKET_OFFER_AGAIN && again &&
+		   header->size == arrival->base.message.size) {
+		memcpy(&arrival->remote, settle_payload(header),
+		       sizeof(arrival->remote));
+		arrival->state = SETTLE_ARRIVAL_READING;
+		settle_rxm_queue(conn, &arrival->task);
+	} else {
+		settle_conn_protocol_error(
+			&conn->base,
+			header->type == SETTLE_PACKET_WRITE_DONE ?
+				"it reports a write that was not asked for" :
+				"it answers a question that was not asked");
+	}
+	return true;
+}
+
+void settle_rxm_arrival_restart(struct settle_rxm_arrival *arrival,
+				bool hopeless)
+{
+	struct settle_rxm_conn *conn = conn_of(arrival);
+
+	arrival->state = SETTLE_ARRIVAL_ASKING_AGAIN;
+	arrival->base.offset = arrival->remote_done = 0;
+	arrival->outstanding--;
+	if (hopeless) {
+		settle_vector_close_keys(&arrival->exposed,
+					 &conn->rxm->rdm.domain->keys,
+					 arrival->keys, true);
+		arrival->exposed = (struct settle_vector){ 0 };
+		arrival->err = FI_EIO;
+	}
+	if (settle_list_empty(&arrival->task.link))
+		settle_rxm_queue(conn, &arrival->task);
 }
 
 void settle_rxm_arrival_on_work(struct settle_rxm_arrival *arrival,

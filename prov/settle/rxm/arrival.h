@@ -16,6 +16,9 @@ enum settle_arrival_state {
 	/* It has to ask the sender to write, and then waits for that. */
 	SETTLE_ARRIVAL_ASKING,
 	SETTLE_ARRIVAL_ASKED,
+	/* A read was cut short. It has to ask where to read, and then waits. */
+	SETTLE_ARRIVAL_ASKING_AGAIN,
+	SETTLE_ARRIVAL_ASKED_AGAIN,
 };
 
 struct settle_rxm_arrival {
@@ -23,12 +26,15 @@ struct settle_rxm_arrival {
 	enum settle_arrival_state state;
 	uint64_t msg_id;
 
+	/* Only a rendezvous is in the table. */
 	struct settle_table_link by_id;
 	struct settle_task task;
 	struct settle_remote_iov remote;
 	size_t remote_done;
 	size_t outstanding;
 	bool failed;
+	/* Breaks that it may have caused. */
+	uint8_t suspicions;
 	/* The receive's buffers could not be registered. */
 	int err;
 	/*
@@ -61,11 +67,15 @@ void settle_rxm_arrival_start(struct settle_arrival *base);
 /* Its connection has closed. */
 void settle_rxm_arrival_abort(struct settle_rxm_arrival *arrival);
 
-/* False without memory. */
+/* These two are false without memory. */
 bool settle_rxm_arrival_on_segment(struct settle_rxm_conn *conn,
 				   const struct settle_header *header);
-void settle_rxm_arrival_on_write_done(struct settle_rxm_conn *conn,
-				      const struct settle_header *header);
+/* What the sender says of a rendezvous, after its request. */
+bool settle_rxm_arrival_on_news(struct settle_rxm_conn *conn,
+				const struct settle_header *header);
+/* One of its reads was lost with the connection. */
+void settle_rxm_arrival_restart(struct settle_rxm_arrival *arrival,
+				bool hopeless);
 void settle_rxm_arrival_on_work(struct settle_rxm_arrival *arrival,
 				bool success);
 

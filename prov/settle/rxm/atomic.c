@@ -243,18 +243,6 @@ static ssize_t execute(struct settle_rxm *rxm,
 	return fetches ? (ssize_t)total : 0;
 }
 
-/* The work is kept on failure: the request must not be applied again. */
-static bool send_reply(struct settle_rxm_conn *conn, struct settle_task *task)
-{
-	struct settle_work *work =
-		settle_container(task, struct settle_work, task);
-	ssize_t ret = settle_rxm_send(conn, work, work->size, 0);
-
-	if (ret)
-		settle_rxm_note_refusal(conn, ret);
-	return !ret;
-}
-
 bool settle_atomic_on_request(struct settle_rxm_conn *conn,
 			      const struct settle_header *header)
 {
@@ -262,7 +250,8 @@ bool settle_atomic_on_request(struct settle_rxm_conn *conn,
 	struct settle_work *work;
 	ssize_t result;
 
-	if (conn->transmits > conn->rxm->rdm.tx_size + MOST_REPLIES) {
+	if (conn->transmits + conn->kept.count >
+	    conn->rxm->rdm.tx_size + MOST_REPLIES) {
 		settle_conn_protocol_error(
 			&conn->base, "it does not read its atomic replies");
 		return true;
@@ -281,16 +270,14 @@ bool settle_atomic_on_request(struct settle_rxm_conn *conn,
 			    fi_strerror((int)-result));
 	reply->status = htonl(result < 0 ? (uint32_t)result : 0);
 	reply->result_size = htonl(result < 0 ? 0 : (uint32_t)result);
-	work->size = sizeof(*reply) + ntohl(reply->result_size);
 
 	settle_header_init(work->packet, SETTLE_PACKET_ATOMIC_REPLY,
 			   header->msg_id);
 	work->packet->op = header->op;
-	work->packet->size = work->size;
+	work->packet->size = sizeof(*reply) + ntohl(reply->result_size);
 	work->packet->atomic.datatype = header->atomic.datatype;
 	work->packet->atomic.op = header->atomic.op;
-	work->task.run = send_reply;
-	settle_rxm_queue(conn, &work->task);
+	settle_rxm_queue_packet(conn, work);
 	return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/socket.h"
 #include "rdm/op.h"
+#include "rxm/rma.h"
 #include "rxm/send.h"
 
 #define FENCE_INTERVAL 5
@@ -32,7 +33,10 @@ static bool take_copy(struct settle_send *send)
 	struct settle_vector *vector = &send->vector;
 	size_t offset = 0;
 
-	send->copy = settle_rdm_alloc_copy(&rxm->rdm, vector->len);
+	send->copy =
+		settle_rdm_alloc_copy(&rxm->rdm, vector->len,
+				      send->state == SETTLE_SEND_COPYING &&
+					      send->conn->base.session.agreed);
 	if (!send->copy)
 		return false;
 	settle_gather(send->copy, vector->iov, vector->count, 0, vector->len);
@@ -44,22 +48,34 @@ static bool take_copy(struct settle_send *send)
 	return true;
 }
 
-/* The peer will ask for it to be written, and has no access of its own. */
+static bool has_transport(const struct settle_rxm_conn *conn)
+{
+	return conn->base.state >= SETTLE_CONN_UP &&
+	       conn->base.state != SETTLE_CONN_SUSPENDED;
+}
+
+/* The peer will ask for it to be written or, in a session, where it is now. */
 static void swap_source(struct settle_send *send)
 {
 	struct settle_keys *keys = &send->conn->rxm->rdm.domain->keys;
+	uint64_t access = send->conn->rxm->rdm.config->send_access;
 
 	settle_vector_close_keys(&send->vector, keys, send->keys, true);
-	send->revoked = !take_copy(send) ||
-			settle_vector_open_keys(&send->vector, keys, FI_WRITE,
-						send->keys);
+	send->revoked =
+		!take_copy(send) || settle_vector_open_keys(&send->vector, keys,
+							    access, send->keys);
 }
 
 /* A peer that reads with a dead key loses the connection, so prefer a copy. */
-static void withdraw_keys(struct settle_send *send)
+static void withdraw_keys(struct settle_send *send, bool all_private)
 {
 	struct settle_keys *keys = &send->conn->rxm->rdm.domain->keys;
 
+	if (send->conn->base.session.agreed &&
+	    !(all_private && settle_keys_can_move(keys))) {
+		swap_source(send);
+		return;
+	}
 	send->revoked = !settle_keys_can_move(keys) || !take_copy(send);
 	if (send->revoked) {
 		settle_vector_close_keys(&send->vector, keys, send->keys, true);
@@ -78,6 +94,8 @@ static enum hold await_fence(struct settle_send *send)
 {
 	struct settle_rxm_conn *conn = send->conn;
 
+	if (!has_transport(conn))
+		return FREE;
 	if (!send->fence_looks++ &&
 	    settle_socket_received(settle_conn_socket(&conn->base)) ==
 		    send->received_before)
@@ -94,7 +112,7 @@ static enum hold await_fence(struct settle_send *send)
 static enum hold free_offered(struct settle_send *send)
 {
 	struct settle_rxm_conn *conn = send->conn;
-	enum hold hold = FREE;
+	bool all_private = true;
 
 	if (conn->rxm->rdm.config->rendezvous_by_write) {
 		swap_source(send);
@@ -108,11 +126,11 @@ static enum hold free_offered(struct settle_send *send)
 		/* Without a cache, the end of the send closes such a key. */
 		if (!send->keys[i].shared || conn->rxm->rdm.domain->keys.cached)
 			return KEY;
-		hold = CONNECTION;
+		all_private = false;
 	}
-	if (hold != FREE)
-		return hold;
-	withdraw_keys(send);
+	if (!all_private && !conn->base.session.agreed)
+		return CONNECTION;
+	withdraw_keys(send, all_private);
 	send->fence = conn->posted;
 	return conn->rxm->rdm.quirks->verbs ? FREE : await_fence(send);
 }
@@ -125,7 +143,12 @@ static enum hold free_send(struct settle_send *send)
 	case SETTLE_SEND_OFFERED:
 		return free_offered(send);
 	case SETTLE_SEND_WRITING:
-		return CONNECTION;
+		if (send->outstanding || !send->conn->base.session.agreed)
+			return CONNECTION;
+		swap_source(send);
+		if (send->revoked)
+			send->state = SETTLE_SEND_REVOKING;
+		return FREE;
 	default:
 		/* Only a rendezvous has keys, and it is finished with them. */
 		settle_vector_close_keys(&send->vector,
@@ -139,15 +162,21 @@ static enum hold end_if_free(struct settle_rdm_op *op)
 {
 	struct settle_send *send = op->tx.send;
 	struct settle_work *work = op->tx.work;
-	enum hold hold = work && work->direct ? CONNECTION : FREE;
+	enum hold hold = FREE;
 
+	if (settle_op_awaits_answer(op) && op->tx.conn->state == SETTLE_CONN_UP)
+		return FENCE;
+	if (work && work->direct && !work->replaying)
+		return CONNECTION;
 	if (send)
 		hold = free_send(send);
 	if (hold != FREE)
 		return hold;
 	if (send)
 		send->op = NULL;
-	if (work)
+	if (work && work->direct)
+		settle_rma_drop(work->conn, work);
+	else if (work)
 		work->op = NULL;
 	settle_op_fail(op, FI_ECANCELED);
 	return FREE;
@@ -155,13 +184,14 @@ static enum hold end_if_free(struct settle_rdm_op *op)
 
 /*
  * What the application was told is complete outranks a cancel. That is every
- * inject, and on a full socket what tcp has put in a buffer of its own.
+ * inject, and on a full socket what tcp has put in a buffer of its own. A
+ * session sends both again.
  */
 static bool cut_would_lose_data(struct settle_rxm_conn *conn)
 {
 	int fd = settle_conn_socket(&conn->base);
 
-	if (conn->base.injects)
+	if (conn->base.injects && !conn->base.session.agreed)
 		return true;
 	if (fd < 0)
 		return false;
@@ -170,8 +200,22 @@ static bool cut_would_lose_data(struct settle_rxm_conn *conn)
 	    settle_socket_written(fd) - settle_socket_unacknowledged(fd) <
 		    conn->written + conn->answered - SETTLE_TCP_HANDSHAKE)
 		return true;
-	return settle_socket_is_full(fd) &&
+	return !conn->base.session.agreed && settle_socket_is_full(fd) &&
 	       settle_socket_written(fd) < conn->written + conn->answered;
+}
+
+bool settle_cancel_withdraw(struct settle_rdm_op *op)
+{
+	struct settle_send *send = op->tx.send;
+	struct settle_work *work;
+
+	if (!send || send->state != SETTLE_SEND_OFFERED)
+		return false;
+	work = settle_rxm_take_packet(send->conn, SETTLE_PACKET_WITHDRAW,
+				      send->header.msg_id);
+	if (work)
+		settle_rxm_queue_packet(send->conn, work);
+	return work;
 }
 
 uint64_t settle_cancel_aborting(struct settle_rxm_conn *conn)
@@ -186,8 +230,9 @@ uint64_t settle_cancel_aborting(struct settle_rxm_conn *conn)
 		fences |= hold == FENCE;
 		needs_cut |= hold == CONNECTION;
 	}
-	if (needs_cut && !cut_would_lose_data(conn))
-		settle_conn_cut(&conn->base);
+	if (needs_cut && conn->base.state == SETTLE_CONN_UP &&
+	    !cut_would_lose_data(conn))
+		settle_conn_interrupt(&conn->base);
 	conn->base.has_aborts = fences || needs_cut;
 	if (fences)
 		return FENCE_INTERVAL;

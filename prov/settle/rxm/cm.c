@@ -4,6 +4,10 @@
 #include <rdma/fi_cm.h>
 
 #include "rdm/cm.h"
+#include "rdm/resume.h"
+#include "rdm/session.h"
+#include "rxm/replay.h"
+#include "rxm/session.h"
 
 /* Over tcp, a connection starts with this many receives. */
 #define FIRST_RECEIVES 4
@@ -14,7 +18,7 @@ struct request {
 	struct settle_list link;
 	struct fi_info *info;
 	size_t size;
-	struct settle_connect_data data;
+	struct settle_connect_request data;
 };
 
 /* More connection data than either provider carries. */
@@ -23,18 +27,14 @@ union event {
 	char room[sizeof(struct fi_eq_cm_entry) + 512];
 };
 
-static struct settle_rxm_conn *create(struct settle_rxm *rxm,
-				      struct settle_peer *peer, bool accepted)
+/* What each core endpoint starts with. */
+static void reset(struct settle_rxm_conn *conn)
 {
-	struct settle_rxm_conn *conn = calloc(1, sizeof(*conn));
+	const struct settle_rxm *rxm = conn->rxm;
 	size_t depth = rxm->srx ? 0 : rxm->rdm.config->core_rx_size;
-	uint32_t id;
 
-	if (!conn)
-		return NULL;
-	settle_conn_init(&conn->base, &rxm->rdm, peer, accepted);
-	conn->rxm = rxm;
 	conn->posted = conn->written = SETTLE_TCP_HANDSHAKE;
+	conn->answered = 0;
 	conn->receives_wanted = rxm->rdm.quirks->verbs ?
 					depth :
 					settle_min(depth, FIRST_RECEIVES);
@@ -43,6 +43,27 @@ static struct settle_rxm_conn *create(struct settle_rxm *rxm,
 	/* Each side starts with one. */
 	conn->credits = 1;
 	conn->credits_owed = -1;
+	conn->asking = conn->probing = false;
+	conn->socket_sought = conn->flushed = false;
+	conn->owed = 0;
+	conn->check = SETTLE_CHECK_NONE;
+	conn->quiet_looks = 0;
+}
+
+static struct settle_rxm_conn *create(struct settle_rxm *rxm,
+				      struct settle_peer *peer, bool accepted)
+{
+	struct settle_rxm_conn *conn = calloc(1, sizeof(*conn));
+	uint32_t id;
+
+	if (!conn)
+		return NULL;
+	settle_conn_init(&conn->base, &rxm->rdm, peer, accepted);
+	conn->rxm = rxm;
+	reset(conn);
+	settle_list_init(&conn->kept.buffers);
+	settle_list_init(&conn->replays);
+	settle_list_init(&conn->replay_task.link);
 	settle_list_init(&conn->works);
 	settle_list_init(&conn->tasks);
 	settle_list_init(&conn->sends);
@@ -58,11 +79,15 @@ static struct settle_rxm_conn *create(struct settle_rxm *rxm,
 void settle_rxm_free_conn(struct settle_rxm_conn *conn)
 {
 	struct settle_rxm *rxm = conn->rxm;
+	struct settle_work *work;
 
-	while (!settle_list_empty(&conn->works))
-		settle_rxm_release_work(
-			conn, settle_list_first(&conn->works,
-						struct settle_work, link));
+	settle_list_for_each_safe(&conn->works, struct settle_work, work,
+				  link) {
+		settle_rxm_end_replay(conn, work);
+		settle_list_remove(&work->task.link);
+		settle_rxm_release_work(conn, work);
+	}
+	settle_kept_destroy(&conn->kept, &rxm->works);
 	settle_table_remove(&rxm->conns_by_id, &conn->by_id);
 	settle_list_remove(&conn->blocked_link);
 	settle_conn_destroy(&conn->base);
@@ -99,9 +124,14 @@ static void undo(struct settle_rxm_conn *conn)
 	if (conn->ep) {
 		settle_table_remove(&rxm->conns_by_fid, &conn->by_fid);
 		fi_close(&conn->ep->fid);
+		conn->ep = NULL;
 		settle_rxm_read_events(rxm);
 	}
-	settle_rxm_free_conn(conn);
+	if (conn->base.session.interrupted)
+		settle_conn_break(&conn->base, SETTLE_END_SUPERSEDED,
+				  FI_ECONNRESET);
+	else
+		settle_rxm_free_conn(conn);
 }
 
 static uint64_t own_id(const struct settle_rxm_conn *conn)
@@ -126,7 +156,7 @@ static void learn_of_peer(struct settle_rxm_conn *conn, uint64_t id,
 static int send_request(struct settle_rxm_conn *conn)
 {
 	struct settle_rxm *rxm = conn->rxm;
-	struct settle_connect_data data = settle_wire_connect();
+	struct settle_connect_request data = { .rxm = settle_wire_connect() };
 	struct fi_info info = *rxm->core_info;
 	int ret;
 
@@ -135,12 +165,23 @@ static int send_request(struct settle_rxm_conn *conn)
 	ret = open_core(conn, &info);
 	if (ret)
 		return ret;
-	data.port = rxm->rdm.name.port;
-	data.flow_control = own_flow_control(conn);
-	data.eager_limit = (uint32_t)rxm->rdm.config->eager_limit;
-	data.rx_size = (uint32_t)rxm->rdm.config->core_rx_size;
-	data.id = own_id(conn);
-	return fi_connect(conn->ep, info.dest_addr, &data, sizeof(data));
+	data.rxm.port = rxm->rdm.name.port;
+	data.rxm.flow_control = own_flow_control(conn);
+	data.rxm.eager_limit = (uint32_t)rxm->rdm.config->eager_limit;
+	data.rxm.rx_size = (uint32_t)rxm->rdm.config->core_rx_size;
+	data.rxm.id = own_id(conn);
+	data.hello = settle_session_request(&conn->base, conn->arrived);
+	return fi_connect(conn->ep, info.dest_addr, &data,
+			  data.hello.magic ? sizeof(data) : sizeof(data.rxm));
+}
+
+int settle_rxm_reconnect(struct settle_conn *base)
+{
+	struct settle_rxm_conn *conn = settle_to_rxm_conn(base);
+
+	reset(conn);
+	conn->unproven = true;
+	return send_request(conn);
 }
 
 int settle_rxm_connect(struct settle_rdm *rdm, struct settle_peer *peer,
@@ -157,20 +198,50 @@ int settle_rxm_connect(struct settle_rdm *rdm, struct settle_peer *peer,
 	return ret;
 }
 
+static bool rewind_to(struct settle_rxm_conn *conn,
+		      const struct settle_hello *hello)
+{
+	conn->told = conn->arrived;
+	if (settle_replay_rewind(conn, hello->received))
+		return true;
+	settle_conn_protocol_error(&conn->base,
+				   "it resumes from a packet that is not kept");
+	return false;
+}
+
+static void on_accept(struct settle_rxm_conn *conn, const void *data,
+		      size_t size)
+{
+	struct settle_connect_accept answer = { 0 };
+	struct settle_conn *base = &conn->base;
+
+	if (size < sizeof(answer.rxm)) {
+		settle_conn_protocol_error(base,
+					   "its accept data is too short");
+		return;
+	}
+	memcpy(&answer, data,
+	       size < sizeof(answer) ? sizeof(answer.rxm) : sizeof(answer));
+	if (!settle_session_on_accept(base, &answer.hello))
+		return;
+	learn_of_peer(conn, answer.rxm.id, answer.rxm.flow_control);
+	conn->unproven = false;
+	if (base->session.interrupted) {
+		rewind_to(conn, &answer.hello);
+	} else if (base->session.agreed) {
+		if (settle_session_introduce(conn))
+			settle_session_meet(base, &answer.process);
+		else
+			settle_conn_end(base, SETTLE_END_ALREADY,
+					FI_ECONNRESET);
+	}
+}
+
 static void on_connected(struct settle_rxm_conn *conn, const void *data,
 			 size_t size)
 {
-	struct settle_accept_data answer;
-
-	if (conn->base.state == SETTLE_CONN_CONNECTING) {
-		if (size < sizeof(answer)) {
-			settle_conn_protocol_error(
-				&conn->base, "its accept data is too short");
-			return;
-		}
-		memcpy(&answer, data, sizeof(answer));
-		learn_of_peer(conn, answer.id, answer.flow_control);
-	}
+	if (conn->base.state == SETTLE_CONN_CONNECTING)
+		on_accept(conn, data, size);
 	if (conn->base.state >= SETTLE_CONN_UP)
 		return;
 	settle_cm_come_up(&conn->base);
@@ -180,29 +251,36 @@ static void on_connected(struct settle_rxm_conn *conn, const void *data,
 		settle_rxm_flush(conn);
 }
 
-static void reject(struct settle_rxm *rxm, struct fi_info *info,
-		   enum settle_reject_reason reason)
+static void reject(struct settle_rxm *rxm, const struct request *request,
+		   enum settle_reject_reason reason, bool unknown)
 {
-	struct settle_reject_data data = { SETTLE_CM_VERSION, (uint8_t)reason };
+	struct settle_connect_reject data = {
+		.rxm = { SETTLE_CM_VERSION, (uint8_t)reason },
+		.hello = settle_session_reject(&rxm->rdm, &request->data.hello,
+					       unknown),
+	};
 
-	fi_reject(rxm->listener, info->handle, &data, sizeof(data));
+	fi_reject(rxm->listener, request->info->handle, &data,
+		  data.hello.magic ? sizeof(data) : sizeof(data.rxm));
 }
 
 static void keep_request(struct settle_rxm *rxm, const union event *event,
 			 size_t size)
 {
-	struct request *request = calloc(1, sizeof(*request));
+	struct request given = { .info = event->entry.info, .size = size };
+	struct request *request = malloc(sizeof(*request));
 
+	memcpy(&given.data, event->entry.data,
+	       size < sizeof(given.data) ?
+		       settle_min(size, sizeof(given.data.rxm)) :
+		       sizeof(given.data));
 	/* It will ask again, and has no reason to think us gone. */
 	if (!request) {
-		reject(rxm, event->entry.info, SETTLE_REJECT_ALREADY);
-		fi_freeinfo(event->entry.info);
+		reject(rxm, &given, SETTLE_REJECT_ALREADY, false);
+		fi_freeinfo(given.info);
 		return;
 	}
-	request->info = event->entry.info;
-	request->size = size;
-	memcpy(&request->data, event->entry.data,
-	       settle_min(size, sizeof(request->data)));
+	*request = given;
 	settle_list_append(&rxm->requests, &request->link);
 }
 
@@ -219,22 +297,37 @@ static struct settle_rxm_conn *conn_of(struct settle_rxm *rxm,
 		      NULL;
 }
 
+/* verbs also rejects for a process that has only dropped the request. */
+static bool is_refusal(const struct settle_rxm *rxm,
+		       const struct fi_eq_err_entry *error,
+		       const struct settle_connect_reject *answer)
+{
+	return error->err == FI_ECONNREFUSED &&
+	       (!rxm->rdm.quirks->verbs || answer->rxm.version ||
+		abs(error->prov_errno) == SETTLE_VERBS_NO_LISTENER ||
+		abs(error->prov_errno) == ECONNREFUSED);
+}
+
 static bool read_error(struct settle_rxm *rxm)
 {
+	struct settle_connect_reject answer = { 0 };
 	struct fi_eq_err_entry error = { 0 };
-	const struct settle_reject_data *data;
 	struct settle_rxm_conn *conn;
 	bool already;
 
 	if (fi_eq_readerr(rxm->eq, &error, 0) <= 0)
 		return false;
 	conn = conn_of(rxm, error.fid);
-	data = error.err_data;
-	already = error.err == FI_ECONNREFUSED && data &&
-		  error.err_data_size >= sizeof(*data) &&
-		  data->version == SETTLE_CM_VERSION &&
-		  data->reason == SETTLE_REJECT_ALREADY;
-	if (conn)
+	if (!conn)
+		return true;
+	if (error.err == FI_ECONNREFUSED && error.err_data)
+		memcpy(&answer, error.err_data,
+		       settle_min(error.err_data_size, sizeof(answer)));
+	already = answer.rxm.version == SETTLE_CM_VERSION &&
+		  answer.rxm.reason == SETTLE_REJECT_ALREADY;
+	if (conn->unproven && is_refusal(rxm, &error, &answer))
+		settle_session_on_reject(&conn->base, &answer.hello);
+	else
 		settle_conn_break(&conn->base,
 				  already && !conn->base.was_up ?
 					  SETTLE_END_ALREADY :
@@ -276,25 +369,40 @@ void settle_rxm_read_events(struct settle_rxm *rxm)
 }
 
 static int accept_request(struct settle_rxm *rxm, struct settle_peer *peer,
-			  const struct request *request)
+			  const struct request *request,
+			  struct settle_conn *resumed)
 {
-	struct settle_rxm_conn *conn = create(rxm, peer, true);
-	struct settle_accept_data data = {
-		.rx_size = (uint32_t)rxm->rdm.config->core_rx_size
+	struct settle_rxm_conn *conn =
+		resumed ? settle_to_rxm_conn(resumed) : create(rxm, peer, true);
+	struct settle_connect_accept data = {
+		.rxm.rx_size = (uint32_t)rxm->rdm.config->core_rx_size
 	};
 	int ret;
 
 	if (!conn)
 		return -FI_ENOMEM;
-	data.id = own_id(conn);
-	data.flow_control = own_flow_control(conn);
-	learn_of_peer(conn, request->data.id, request->data.flow_control);
+	if (resumed) {
+		settle_resume_attempt(resumed, SETTLE_CONN_ACCEPTING);
+		reset(conn);
+		conn->unproven = false;
+		if (!rewind_to(conn, &request->data.hello))
+			return -FI_EINVAL;
+	}
+	data.rxm.id = own_id(conn);
+	data.rxm.flow_control = own_flow_control(conn);
+	data.hello = settle_session_accept(&conn->base, &request->data.hello,
+					   conn->arrived);
+	settle_process_self(&data.process);
+	learn_of_peer(conn, request->data.rxm.id,
+		      request->data.rxm.flow_control);
 	ret = open_core(conn, request->info);
 	if (!ret)
-		ret = fi_accept(conn->ep, &data, sizeof(data));
+		ret = fi_accept(conn->ep, &data,
+				data.hello.magic ? sizeof(data) :
+						   sizeof(data.rxm));
 	if (ret)
 		undo(conn);
-	else if (!peer->conn)
+	else if (!peer->conn && !resumed)
 		peer->conn = &conn->base;
 	return ret;
 }
@@ -303,14 +411,16 @@ static void refuse(struct settle_rxm *rxm, const struct request *request,
 		   const union settle_sockaddr *address, const char *reason)
 {
 	settle_cm_explain_refusal(address, reason);
-	reject(rxm, request->info, SETTLE_REJECT_REFUSED);
+	reject(rxm, request, SETTLE_REJECT_REFUSED, false);
 }
 
 static bool answer(struct settle_rxm *rxm, const struct request *request)
 {
-	const char *flaw = settle_wire_check_connect(
-		&request->data, request->size, rxm->rdm.config->eager_limit);
+	const char *flaw =
+		settle_wire_check_connect(&request->data.rxm, request->size,
+					  rxm->rdm.config->eager_limit);
 	union settle_sockaddr address;
+	struct settle_conn *resumed = NULL;
 	struct settle_peer *peer;
 	enum settle_verdict verdict;
 	int ret = 0;
@@ -322,21 +432,24 @@ static bool answer(struct settle_rxm *rxm, const struct request *request)
 		return true;
 	}
 	if (rxm->rdm.closing) {
-		reject(rxm, request->info, SETTLE_REJECT_REFUSED);
+		reject(rxm, request, SETTLE_REJECT_REFUSED, false);
 		return true;
 	}
-	settle_sockaddr_set_port(&address, request->data.port);
+	settle_sockaddr_set_port(&address, request->data.rxm.port);
 	peer = settle_peer_get(&rxm->rdm, &address);
 	verdict = peer ? settle_cm_weigh(&rxm->rdm, peer,
-					 (uint32_t)(request->data.id >> 32)) :
+					 (uint32_t)(request->data.rxm.id >> 32),
+					 &request->data.hello, &resumed) :
 			 SETTLE_KEEP_OURS;
 	if (verdict == SETTLE_KEEP_OURS)
-		reject(rxm, request->info, SETTLE_REJECT_ALREADY);
+		reject(rxm, request, SETTLE_REJECT_ALREADY, false);
+	else if (verdict == SETTLE_UNKNOWN)
+		reject(rxm, request, SETTLE_REJECT_REFUSED, true);
 	else if (verdict == SETTLE_ACCEPT)
-		ret = accept_request(rxm, peer, request);
+		ret = accept_request(rxm, peer, request, resumed);
 	/* These mean that it has given up or died, which is no news here. */
 	if (ret == -FI_EINVAL || ret == -FI_ECONNRESET || ret == -EPIPE)
-		reject(rxm, request->info, SETTLE_REJECT_REFUSED);
+		reject(rxm, request, SETTLE_REJECT_REFUSED, false);
 	else if (ret)
 		refuse(rxm, request, &address, fi_strerror(-ret));
 	if (peer)

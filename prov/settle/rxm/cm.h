@@ -7,6 +7,7 @@
 
 int settle_rxm_connect(struct settle_rdm *rdm, struct settle_peer *peer,
 		       struct settle_conn **result);
+int settle_rxm_reconnect(struct settle_conn *base);
 
 /*
  * Reads the event queue dry. It opens and closes nothing, so no event can

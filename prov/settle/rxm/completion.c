@@ -2,11 +2,12 @@
 #include "rxm/completion.h"
 
 #include "base/log.h"
-#include "rxm/arrival.h"
 #include "rxm/atomic.h"
-#include "rdm/op.h"
 #include "rdm/receive.h"
-#include "rxm/send.h"
+#include "rxm/cm.h"
+#include "rxm/finish.h"
+#include "rxm/rma.h"
+#include "rxm/session.h"
 
 /* A socket holds about this many of the smallest packets. */
 #define SOCKET_PACKETS 131072
@@ -17,10 +18,16 @@ static bool dispatch(struct settle_rxm_conn *conn,
 	struct settle_envelope envelope;
 
 	switch (header->type) {
+	case SETTLE_PACKET_EAGER:
+		envelope = settle_header_envelope(header);
+		return settle_receive_whole(&conn->base, &envelope,
+					    settle_payload(header));
 	case SETTLE_PACKET_SEGMENT:
 		if (settle_segment_place(header) != SETTLE_SEGMENT_FIRST)
 			return settle_rxm_arrival_on_segment(conn, header);
-		break;
+		return settle_rxm_arrival_begin(conn, header);
+	case SETTLE_PACKET_RENDEZVOUS:
+		return settle_rxm_arrival_begin(conn, header);
 	case SETTLE_PACKET_READ_DONE:
 		settle_send_on_read_done(conn, header);
 		return true;
@@ -28,8 +35,20 @@ static bool dispatch(struct settle_rxm_conn *conn,
 		settle_send_on_write_request(conn, header);
 		return true;
 	case SETTLE_PACKET_WRITE_DONE:
-		settle_rxm_arrival_on_write_done(conn, header);
+	case SETTLE_PACKET_WITHDRAW:
+	case SETTLE_PACKET_OFFER_AGAIN:
+	case SETTLE_PACKET_REVOKED:
+		return settle_rxm_arrival_on_news(conn, header);
+	case SETTLE_PACKET_ASK_AGAIN:
+		return settle_send_on_ask_again(conn, header);
+	case SETTLE_PACKET_DROPPED:
+		settle_send_on_dropped(conn, header);
 		return true;
+	case SETTLE_PACKET_NOTICE:
+	case SETTLE_PACKET_WRITE:
+	case SETTLE_PACKET_CHECK:
+	case SETTLE_PACKET_VERDICT:
+		return settle_rma_on_packet(conn, header);
 	case SETTLE_PACKET_ATOMIC:
 		/* A receipt is owed even then. */
 		return (conn->rxm->rdm.closing && header->atomic.count) ||
@@ -38,16 +57,35 @@ static bool dispatch(struct settle_rxm_conn *conn,
 		settle_atomic_on_reply(conn, header);
 		return true;
 	case SETTLE_PACKET_CREDIT:
-		conn->credits += settle_min(header->ctrl_data, UINT32_MAX);
+		conn->credits += (uint32_t)header->ctrl_data;
 		return true;
 	default:
-		break;
+		settle_session_on_packet(conn, header);
+		return true;
 	}
-	if (header->type != SETTLE_PACKET_EAGER)
-		return settle_rxm_arrival_begin(conn, header);
-	envelope = settle_header_envelope(header);
-	return settle_receive_whole(&conn->base, &envelope,
-				    settle_payload(header));
+}
+
+/* A reply that goes out meanwhile acknowledges only those before it. */
+static bool dispatch_in_session(struct settle_rxm_conn *conn,
+				const struct settle_header *header)
+{
+	if (!settle_session_admit(conn, header))
+		return true;
+	if (!dispatch(conn, header))
+		return false;
+	conn->arrived += settle_packet_is_numbered(header);
+	return true;
+}
+
+/* Only the event says who has accepted, and a packet can overtake it. */
+static bool hear_accept(struct settle_rxm_conn *conn)
+{
+	if (conn->base.state == SETTLE_CONN_CONNECTING)
+		settle_rxm_read_events(conn->rxm);
+	if (conn->unproven)
+		settle_conn_break(&conn->base, SETTLE_END_SUPERSEDED,
+				  FI_ECONNRESET);
+	return !conn->unproven;
 }
 
 /*
@@ -95,16 +133,24 @@ static bool take_packet(struct settle_rxm *rxm, const struct settle_work *work,
 		conn = sender_of(rxm, work->packet, entry->len);
 	if (!conn || conn->base.broke_protocol)
 		return true;
+	if (settle_unlikely(conn->base.state != SETTLE_CONN_UP) &&
+	    !hear_accept(conn))
+		return true;
 	conn->base.received++;
 	conn->base.challenged = 0;
-	if (entry->flags & FI_TAGGED)
+	if (entry->flags & FI_TAGGED && !conn->base.session.agreed)
 		return take_headerless(conn, work->packet, entry);
-	flaw = settle_wire_check_packet(work->packet, entry->len);
-	if (flaw)
-		settle_conn_protocol_error(&conn->base, flaw);
-	else if (!dispatch(conn, work->packet))
-		return false;
-	return true;
+	flaw = settle_wire_check_packet(work->packet, entry->len,
+					conn->base.session.agreed);
+	if (flaw) {
+		/* We may have left without reading what was agreed. */
+		if (conn->base.was_up || conn->base.state != SETTLE_CONN_BROKEN)
+			settle_conn_protocol_error(&conn->base, flaw);
+		return true;
+	}
+	return conn->base.session.agreed ?
+		       dispatch_in_session(conn, work->packet) :
+		       dispatch(conn, work->packet);
 }
 
 /* verbs reports a write with data on a shared context as a plain receive. */
@@ -125,35 +171,6 @@ static bool report_write(struct settle_rxm *rxm,
 		&rxm->rdm, conn ? conn->base.peer : NULL, &envelope);
 }
 
-static void end_work(struct settle_work *work, int err)
-{
-	struct settle_rxm_conn *conn = work->conn;
-	enum settle_work_type type = work->type;
-	struct settle_rdm_op *op = work->op;
-	struct settle_send *send = work->send;
-	struct settle_rxm_arrival *arrival = work->arrival;
-
-	if (!err && work->end > conn->written)
-		conn->written = work->end;
-	conn->base.received +=
-		!err && (work->reads || conn->rxm->rdm.quirks->verbs);
-	if (type == SETTLE_WORK_INJECT)
-		settle_conn_end_inject(&conn->base, work->kind, err);
-	settle_rxm_release_work(conn, work);
-
-	if (type == SETTLE_WORK_OPERATION && op) {
-		op->tx.work = NULL;
-		if (!err)
-			settle_op_succeed(op);
-	} else if (type == SETTLE_WORK_SEND) {
-		settle_send_on_work(send, !err);
-	} else if (type == SETTLE_WORK_ARRIVAL) {
-		settle_rxm_arrival_on_work(arrival, !err);
-	} else if (type == SETTLE_WORK_PROBE) {
-		conn->probing = false;
-	}
-}
-
 static bool handle(struct settle_rxm *rxm,
 		   const struct fi_cq_tagged_entry *entry)
 {
@@ -161,7 +178,7 @@ static bool handle(struct settle_rxm *rxm,
 		settle_work_find(&rxm->works, entry->op_context);
 
 	if (work && work->type != SETTLE_WORK_RECEIVE) {
-		end_work(work, 0);
+		settle_rxm_finish_work(work, 0);
 		return true;
 	}
 	if (is_remote_write(entry)) {
@@ -200,7 +217,7 @@ static void handle_failed_receive(struct settle_rxm *rxm,
 	conn->flushed = true;
 	if (too_long)
 		settle_conn_protocol_error(&conn->base, flaw);
-	else if (conn->base.was_up)
+	else if (conn->base.state >= SETTLE_CONN_UP)
 		settle_conn_break(&conn->base, SETTLE_END_LOST, err);
 }
 
@@ -209,10 +226,14 @@ static bool is_own_fault(const struct settle_rxm *rxm,
 			 const struct settle_work *work,
 			 const struct settle_err_entry *error)
 {
-	if (work->type != SETTLE_WORK_OPERATION || !work->op ||
-	    !settle_kind_is_rma(work->kind))
+	if ((work->type != SETTLE_WORK_OPERATION &&
+	     work->type != SETTLE_WORK_INJECT) ||
+	    !settle_kind_is_rma(work->kind) ||
+	    work->replay == SETTLE_REPLAY_PACKET)
 		return false;
-	return rxm->rdm.quirks->verbs && error->err != FI_ECANCELED &&
+	if (!rxm->rdm.quirks->verbs)
+		return error->err == EFAULT;
+	return error->err != FI_ECANCELED &&
 	       error->prov_errno != SETTLE_VERBS_FAILED_AT_PEER &&
 	       error->prov_errno != SETTLE_VERBS_RETRY_EXCEEDED;
 }
@@ -240,11 +261,17 @@ static void handle_error(struct settle_rxm *rxm,
 		return;
 	}
 	if (is_own_fault(rxm, work, error)) {
-		work->op->tx.err = error->err ? abs(error->err) : FI_EOTHER;
-		work->op->tx.prov_errno = error->prov_errno;
+		work->err = error->err ? abs(error->err) : FI_EOTHER;
+		work->prov_errno = error->prov_errno;
+		if (work->op) {
+			work->op->tx.err = work->err;
+			work->op->tx.prov_errno = work->prov_errno;
+		}
 	}
 	settle_rxm_fail(work->conn, err);
-	end_work(work, err);
+	/* Otherwise it is replayed, or ends with the session. */
+	if (!work->replay)
+		settle_rxm_finish_work(work, err);
 }
 
 /* With no read between them: in tcp 1.17 each read visits every endpoint. */

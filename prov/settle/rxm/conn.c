@@ -23,7 +23,16 @@ static ssize_t note_post(struct settle_rxm_conn *conn, struct settle_work *work,
 	return 0;
 }
 
-static ssize_t send_packet(struct settle_rxm_conn *conn,
+void settle_rxm_unpost(struct settle_rxm_conn *conn, struct settle_work *work)
+{
+	conn->reads -= work->reads;
+	conn->awaiting_acks -= work->awaits_ack;
+	work->reads = work->awaits_ack = false;
+	work->end = 0;
+	work->wr_id += SETTLE_WORK_GENERATION;
+}
+
+static ssize_t post_packet(struct settle_rxm_conn *conn,
 			   struct settle_work *work, size_t payload,
 			   uint64_t flags)
 {
@@ -47,12 +56,59 @@ static ssize_t send_packet(struct settle_rxm_conn *conn,
 	return note_post(conn, work, iov.iov_len, true, ret);
 }
 
+static ssize_t post_in_session(struct settle_rxm_conn *conn,
+			       struct settle_work *work, size_t payload)
+{
+	struct settle_header *header = work->packet;
+	ssize_t ret;
+
+	header->ctrl_data =
+		(uint32_t)header->ctrl_data | (uint64_t)conn->arrived << 32;
+	ret = post_packet(conn, work, payload, work->flags);
+	if (ret)
+		return ret;
+	conn->told = conn->arrived;
+	work->number = header->number;
+	if (settle_packet_is_numbered(header))
+		work->replay = SETTLE_REPLAY_PACKET;
+	return 0;
+}
+
+ssize_t settle_rxm_resend(struct settle_rxm_conn *conn,
+			  struct settle_work *work, size_t payload)
+{
+	return settle_rxm_has_credit(conn) ?
+		       post_in_session(conn, work, payload) :
+		       -FI_EAGAIN;
+}
+
+ssize_t settle_rxm_send_at_once(struct settle_rxm_conn *conn,
+				struct settle_work *work, size_t payload,
+				uint64_t flags)
+{
+	bool numbered = settle_packet_is_numbered(work->packet);
+	struct settle_works *works = &conn->rxm->works;
+	ssize_t ret;
+
+	if (!conn->base.session.agreed)
+		return post_packet(conn, work, payload, flags);
+	if (numbered && !settle_works_reserve(works))
+		return -FI_ENOMEM;
+	work->packet->number = conn->kept.sent + numbered;
+	work->flags = flags;
+	ret = post_in_session(conn, work, payload);
+	if (!ret && numbered)
+		settle_kept_add(&conn->kept, works, work,
+				sizeof(*work->packet) + payload);
+	return ret;
+}
+
 ssize_t settle_rxm_send(struct settle_rxm_conn *conn, struct settle_work *work,
 			size_t payload, uint64_t flags)
 {
 	if (!settle_rxm_has_credit(conn))
 		return -FI_EAGAIN;
-	return send_packet(conn, work, payload, flags);
+	return settle_rxm_send_at_once(conn, work, payload, flags);
 }
 
 ssize_t settle_rxm_rma(struct settle_rxm_conn *conn, struct settle_work *work,
@@ -63,6 +119,11 @@ ssize_t settle_rxm_rma(struct settle_rxm_conn *conn, struct settle_work *work,
 	size_t bytes = msg.rma_iov_count * sizeof(*msg.rma_iov) +
 		       (takes_receive ? sizeof(msg.data) : 0) +
 		       (reads ? 0 : work->size);
+	bool in_session = conn->base.session.agreed;
+	/* A write that tcp has only put in the socket could not be repeated. */
+	bool needs_ack = in_session && !reads && msg.rma_iov_count &&
+			 !conn->rxm->rdm.quirks->verbs &&
+			 !(flags & (FI_DELIVERY_COMPLETE | FI_COMMIT_COMPLETE));
 	ssize_t ret;
 
 	if (takes_receive && !settle_rxm_has_credit(conn))
@@ -74,11 +135,17 @@ ssize_t settle_rxm_rma(struct settle_rxm_conn *conn, struct settle_work *work,
 		msg.iov_count = 1;
 	}
 	msg.context = settle_work_context(work);
-	flags |= FI_COMPLETION;
+	flags |= FI_COMPLETION | (needs_ack ? FI_DELIVERY_COMPLETE : 0);
 	ret = reads ? fi_readmsg(conn->ep, &msg, flags) :
 		      fi_writemsg(conn->ep, &msg, flags);
 	work->reads = reads && !ret;
 	conn->reads += work->reads;
+	work->awaits_ack = needs_ack && !ret;
+	conn->awaiting_acks += work->awaits_ack;
+	if (in_session && !work->replay && work->type != SETTLE_WORK_PROBE) {
+		work->replay = reads ? SETTLE_REPLAY_READ : SETTLE_REPLAY_WRITE;
+		work->number = conn->kept.sent;
+	}
 	return note_post(conn, work, bytes, takes_receive, ret);
 }
 
@@ -158,6 +225,68 @@ void settle_rxm_queue(struct settle_rxm_conn *conn, struct settle_task *task)
 		block(conn);
 }
 
+struct settle_work *settle_rxm_take_packet(struct settle_rxm_conn *conn,
+					   enum settle_packet_type type,
+					   uint64_t msg_id)
+{
+	struct settle_work *work =
+		settle_rxm_take_work(conn, SETTLE_WORK_CONTROL);
+
+	if (work)
+		settle_header_init(work->packet, type, msg_id);
+	return work;
+}
+
+/* The work is kept on failure: what it answers has taken effect. */
+static bool send_queued(struct settle_rxm_conn *conn, struct settle_task *task)
+{
+	struct settle_work *work =
+		settle_container(task, struct settle_work, task);
+	ssize_t ret = settle_rxm_send(conn, work,
+				      settle_packet_payload(work->packet), 0);
+
+	if (ret)
+		settle_rxm_note_refusal(conn, ret);
+	else
+		settle_list_move(&conn->works, &work->link);
+	return !ret;
+}
+
+void settle_rxm_queue_packet(struct settle_rxm_conn *conn,
+			     struct settle_work *work)
+{
+	work->task.run = send_queued;
+	settle_rxm_queue(conn, &work->task);
+}
+
+static bool pay_owed(struct settle_rxm_conn *conn)
+{
+	while (conn->owed) {
+		int bit = __builtin_ctz(conn->owed);
+		struct settle_work *work =
+			conn->base.state == SETTLE_CONN_UP ?
+				settle_rxm_take_packet(
+					conn, SETTLE_PACKET_ACK + bit, 0) :
+				NULL;
+
+		if (!work)
+			return false;
+		work->packet->data = conn->verdict;
+		if (!settle_rxm_posted(conn, work,
+				       settle_rxm_send(conn, work, 0, 0)))
+			return false;
+		conn->owed &= (uint8_t) ~(1 << bit);
+	}
+	return true;
+}
+
+void settle_rxm_owe(struct settle_rxm_conn *conn, enum settle_packet_type type)
+{
+	conn->owed |= (uint8_t)(1 << (type - SETTLE_PACKET_ACK));
+	if (!pay_owed(conn))
+		block(conn);
+}
+
 /* Half the queue at a time, as rxm does. */
 static bool grant_credits(struct settle_rxm_conn *conn)
 {
@@ -168,12 +297,12 @@ static bool grant_credits(struct settle_rxm_conn *conn)
 		return true;
 	if (conn->base.state != SETTLE_CONN_UP || !conn->credits)
 		return false;
-	work = settle_rxm_take_work(conn, SETTLE_WORK_CONTROL);
+	work = settle_rxm_take_packet(conn, SETTLE_PACKET_CREDIT, 0);
 	if (!work)
 		return false;
-	settle_header_init(work->packet, SETTLE_PACKET_CREDIT, 0);
 	work->packet->ctrl_data = (uint64_t)conn->credits_owed;
-	if (!settle_rxm_posted(conn, work, send_packet(conn, work, 0, 0)))
+	if (!settle_rxm_posted(conn, work,
+			       settle_rxm_send_at_once(conn, work, 0, 0)))
 		return false;
 	conn->credits_owed = 0;
 	return true;
@@ -182,7 +311,7 @@ static bool grant_credits(struct settle_rxm_conn *conn)
 void settle_rxm_flush(struct settle_rxm_conn *conn)
 {
 	bool filled = settle_rxm_fill_receives(conn);
-	bool granted = grant_credits(conn);
+	bool granted = grant_credits(conn) && pay_owed(conn);
 
 	if ((run_tasks(conn) && filled && granted) ||
 	    conn->base.state > SETTLE_CONN_UP)
@@ -215,7 +344,7 @@ static bool post_receive(struct settle_rxm *rxm, struct settle_work *work)
 bool settle_rxm_fill_receives(struct settle_rxm_conn *conn)
 {
 	while (conn->receives < conn->receives_wanted &&
-	       conn->base.state != SETTLE_CONN_BROKEN) {
+	       conn->base.state < SETTLE_CONN_SUSPENDED) {
 		struct settle_work *work =
 			settle_rxm_take_work(conn, SETTLE_WORK_RECEIVE);
 

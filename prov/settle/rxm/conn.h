@@ -4,7 +4,16 @@
 #define SETTLE_RXM_CONN_H
 
 #include "rdm/conn.h"
+#include "rxm/kept.h"
 #include "rxm/rxm.h"
+
+/* Of RMA that is to be repeated over tcp: what the peer says of its regions. */
+enum settle_check {
+	SETTLE_CHECK_NONE,
+	SETTLE_CHECK_ASKED,
+	SETTLE_CHECK_PASSED,
+	SETTLE_CHECK_FAILED,
+};
 
 struct settle_rxm_conn {
 	struct settle_conn base;
@@ -43,6 +52,28 @@ struct settle_rxm_conn {
 	bool flow_control;
 	uint64_t credits;
 	int64_t credits_owed;
+
+	/* In a session: the last packet to arrive, and to be acknowledged. */
+	uint32_t arrived;
+	uint32_t told;
+	struct settle_kept kept;
+	/* Posts wait for the answer to a question. */
+	bool asking;
+	/* Packets without a number that are due: a bit for each type. */
+	uint8_t owed;
+	bool verdict;
+	/* That packet is a write, and may not have been applied. */
+	bool has_writes;
+	uint32_t last_write;
+	/* Works that the last connection did not finish, in their order. */
+	struct settle_list replays;
+	size_t replay_count;
+	struct settle_task replay_task;
+	enum settle_check check;
+	uint64_t checked;
+	/* Whoever sends on it has yet to show that they are the session's peer.
+	 */
+	bool unproven;
 
 	/* An empty write is out, and nothing was ahead of it. */
 	bool probing;
@@ -101,6 +132,19 @@ static inline void settle_rxm_release_work(struct settle_rxm_conn *conn,
 	settle_work_release(&conn->rxm->works, work);
 }
 
+/* The core provider no longer has it, and its completion is stale. */
+void settle_rxm_unpost(struct settle_rxm_conn *conn, struct settle_work *work);
+
+static inline void settle_rxm_end_replay(struct settle_rxm_conn *conn,
+					 struct settle_work *work)
+{
+	if (!work->replaying)
+		return;
+	work->replaying = false;
+	conn->replay_count--;
+	settle_list_remove(&work->task.link);
+}
+
 /* Whether the application's next post would keep its place in the order. */
 static inline bool settle_rxm_is_ready(const struct settle_rxm_conn *conn)
 {
@@ -122,6 +166,13 @@ static inline bool settle_rxm_has_credit(const struct settle_rxm_conn *conn)
  */
 ssize_t settle_rxm_send(struct settle_rxm_conn *conn, struct settle_work *work,
 			size_t payload, uint64_t flags);
+/* The same, even with the last credit. */
+ssize_t settle_rxm_send_at_once(struct settle_rxm_conn *conn,
+				struct settle_work *work, size_t payload,
+				uint64_t flags);
+/* A packet that has its number already. */
+ssize_t settle_rxm_resend(struct settle_rxm_conn *conn,
+			  struct settle_work *work, size_t payload);
 /* Of work->size bytes. The message needs no context. */
 ssize_t settle_rxm_rma(struct settle_rxm_conn *conn, struct settle_work *work,
 		       bool reads, struct fi_msg_rma msg, uint64_t flags);
@@ -148,6 +199,15 @@ static inline bool settle_rxm_posted(struct settle_rxm_conn *conn,
 
 /* Runs the task now if it can, and otherwise after those that are waiting. */
 void settle_rxm_queue(struct settle_rxm_conn *conn, struct settle_task *task);
+/* A control work with that header, or NULL without memory. */
+struct settle_work *settle_rxm_take_packet(struct settle_rxm_conn *conn,
+					   enum settle_packet_type type,
+					   uint64_t msg_id);
+/* Queues a work's packet as a task. */
+void settle_rxm_queue_packet(struct settle_rxm_conn *conn,
+			     struct settle_work *work);
+/* A packet without a number is to go, ahead of the tasks. */
+void settle_rxm_owe(struct settle_rxm_conn *conn, enum settle_packet_type type);
 /* Posts what has been waiting: receives, credits and tasks. */
 void settle_rxm_flush(struct settle_rxm_conn *conn);
 

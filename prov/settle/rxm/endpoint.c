@@ -48,7 +48,8 @@ static int open_listener(struct settle_rxm *rxm, const struct fi_info *info)
 		return ret;
 	rxm->core_info = core_info;
 	rxm->rdm.max_size = core_info->ep_attr->max_msg_size;
-	rxm->rdm.rma_iov_limit = core_info->tx_attr->rma_iov_limit;
+	rxm->rdm.rma_iov_limit =
+		settle_min(core_info->tx_attr->rma_iov_limit, SETTLE_IOV_LIMIT);
 	ret = fi_eq_open(fabric, &attr, &eq, NULL);
 	if (ret)
 		return ret;
@@ -174,16 +175,21 @@ static size_t count_injects(struct settle_rxm *rxm)
 
 	settle_list_for_each(&rxm->rdm.conns, struct settle_rxm_conn, conn,
 			     base.link)
-		count += conn->base.injects;
+		count += conn->base.state == SETTLE_CONN_UP ?
+				 conn->base.injects :
+				 0;
 	return count;
 }
 
 /* The application counts an inject as sent, and only the adapter is needed. */
-static void let_injects_leave(struct settle_rxm *rxm)
+void settle_rxm_let_injects_leave(struct settle_rdm *rdm)
 {
+	struct settle_rxm *rxm = settle_to_rxm(rdm);
 	size_t fewest = SIZE_MAX, left;
 	uint64_t limit = 0;
 
+	if (!rdm->quirks->verbs)
+		return;
 	for (int polls = 0; polls < INJECT_POLLS && (left = count_injects(rxm));
 	     polls++) {
 		if (left < fewest)
@@ -202,8 +208,10 @@ void settle_rxm_stop(struct settle_rdm *rdm)
 	struct settle_rxm_conn *conn;
 
 	settle_rxm_collect(&rxm->rdm);
-	if (rxm->rdm.quirks->verbs)
-		let_injects_leave(rxm);
+	settle_list_for_each(&rxm->rdm.conns, struct settle_rxm_conn, conn,
+			     base.link)
+		settle_conn_say_goodbye(&conn->base);
+	settle_rxm_let_injects_leave(rdm);
 	settle_list_for_each(&rxm->rdm.conns, struct settle_rxm_conn, conn,
 			     base.link)
 		settle_conn_break(&conn->base, SETTLE_END_CLOSE, FI_ECANCELED);

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "rxm/progress.h"
 
+#include "rdm/exit.h"
+#include "rdm/rehearsal.h"
+#include "rdm/resume.h"
 #include "rxm/cm.h"
 #include "rxm/completion.h"
 #include "rxm/teardown.h"
@@ -64,6 +67,8 @@ static void update_connections(struct settle_rxm *rxm)
 			close_broken(rxm);
 		settle_rxm_answer_requests(rxm);
 	}
+	if (!settle_list_empty(&rxm->rdm.interrupted) && !rxm->rdm.closing)
+		settle_resume_run(&rxm->rdm, settle_now());
 	if (!settle_list_empty(&rxm->rdm.broken))
 		settle_rdm_retry_later(&rxm->rdm);
 }
@@ -94,7 +99,9 @@ void settle_rxm_progress(struct settle_rdm *rdm)
 	if (settle_unlikely(rxm->rdm.needs_retry)) {
 		rxm->rdm.needs_retry = false;
 		settle_fill_shared_receives(rxm);
+		settle_exit_undo(rdm);
 	}
+	settle_rehearsal_check(rdm);
 	busy = settle_completions_read(rxm);
 	if (!settle_list_empty(&rxm->blocked))
 		flush_blocked(rxm);

@@ -5,12 +5,14 @@
 
 #include "rxm/arrival.h"
 #include "rxm/atomic.h"
+#include "rxm/cancel.h"
 #include "rxm/cm.h"
 #include "rxm/config.h"
 #include "rxm/endpoint.h"
 #include "rxm/progress.h"
 #include "rxm/rma.h"
 #include "rxm/send.h"
+#include "rxm/session.h"
 #include "rxm/watch.h"
 
 /* Only rxm can copy to and from a device's memory. */
@@ -52,6 +54,10 @@ static ssize_t transmit(struct settle_conn *base,
 	if (!settle_rxm_is_ready(conn) ||
 	    (request->inject && conn->awaiting_acks))
 		return -FI_EAGAIN;
+	if (settle_unlikely(conn->kept.count >= SETTLE_FEWEST_KEPT ||
+			    conn->asking) &&
+	    settle_session_is_full(conn))
+		return -FI_EAGAIN;
 	if (settle_kind_is_rma(request->kind))
 		return settle_rma_post(conn, request);
 	if (settle_kind_is_atomic(request->kind))
@@ -79,9 +85,14 @@ const struct settle_protocol settle_rxm_protocol = {
 	.collect = settle_rxm_collect,
 	.trywait = settle_rxm_trywait,
 	.connect = settle_rxm_connect,
+	.reconnect = settle_rxm_reconnect,
 	.transmit = transmit,
 	.matched = settle_rxm_arrival_start,
 	.look = settle_rxm_look,
+	.withdraw = settle_cancel_withdraw,
+	.say_goodbye = settle_rxm_say_goodbye,
+	.tidy = settle_rxm_tidy,
+	.flush = settle_rxm_let_injects_leave,
 	.check_atomic = settle_atomic_check,
 	.strerror = core_strerror,
 	.find_socket = settle_rxm_find_socket,

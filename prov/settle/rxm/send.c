@@ -61,12 +61,10 @@ void settle_send_destroy(struct settle_send *send, bool revoke)
 	send->conn->awaiting_replies -= send->state == SETTLE_SEND_ASKED;
 	settle_vector_close_keys(&send->vector, &rxm->rdm.domain->keys,
 				 send->keys, revoke);
-	if (send->copy)
-		rxm->rdm.copied_bytes -= send->vector.len;
 	settle_table_remove(&rxm->sends, &send->by_id);
 	settle_list_remove(&send->task.link);
 	settle_list_remove(&send->link);
-	free(send->copy);
+	settle_rdm_free_copy(&rxm->rdm, send->copy, send->vector.len);
 	free(send);
 }
 
@@ -188,7 +186,7 @@ static bool post_data(struct settle_send *send)
 	header = work->packet;
 	if (header->type == SETTLE_PACKET_SEGMENT) {
 		header->segment_size = (uint16_t)len;
-		header->segment_number = (uint32_t)(send->offset / most);
+		header->number = (uint32_t)(send->offset / most);
 		header->ctrl_data =
 			last ? SETTLE_SEGMENT_LAST : SETTLE_SEGMENT_MIDDLE;
 		if (!send->offset)
@@ -262,11 +260,14 @@ static bool write_region(struct settle_send *send)
 /* Once they have completed, so that nothing can overtake them. */
 static bool tell_of_writes(struct settle_send *send)
 {
+	bool revokes = send->state == SETTLE_SEND_REVOKING;
 	struct settle_work *work = take_work(send);
 
 	if (!work)
 		return false;
-	settle_header_init(work->packet, SETTLE_PACKET_WRITE_DONE,
+	settle_header_init(work->packet,
+			   revokes ? SETTLE_PACKET_REVOKED :
+				     SETTLE_PACKET_WRITE_DONE,
 			   send->header.msg_id);
 	if (!posted(send, work,
 		    settle_rxm_send(send->conn, work, 0, send->level)))
@@ -287,7 +288,8 @@ static bool run(struct settle_rxm_conn *conn settle_unused,
 	}
 	if (send->state == SETTLE_SEND_ASKING)
 		return ask_for_receipt(send);
-	if (send->state == SETTLE_SEND_TELLING)
+	if (send->state == SETTLE_SEND_TELLING ||
+	    send->state == SETTLE_SEND_REVOKING)
 		return tell_of_writes(send);
 	while (send->state == SETTLE_SEND_WRITING && has_more_to_write(send)) {
 		if (!write_region(send))
@@ -418,14 +420,70 @@ void settle_send_on_write_request(struct settle_rxm_conn *conn,
 
 	if (!send)
 		return;
-	/* Only the end of the connection tells it that the data is gone. */
-	if (send->revoked) {
+	/* Only the end of the connection tells a stock peer that it is gone. */
+	if (send->revoked && !conn->base.session.agreed) {
 		settle_conn_cut(&conn->base);
 		return;
 	}
 	memcpy(&send->remote, settle_payload(header), sizeof(send->remote));
-	send->state = SETTLE_SEND_WRITING;
+	send->state =
+		send->revoked ? SETTLE_SEND_REVOKING : SETTLE_SEND_WRITING;
 	settle_rxm_queue(conn, &send->task);
+}
+
+bool settle_send_on_ask_again(struct settle_rxm_conn *conn,
+			      const struct settle_header *header)
+{
+	struct settle_send *send =
+		settle_send_answered(conn, header, SETTLE_SEND_OFFERED);
+	struct settle_work *work;
+
+	if (!send)
+		return true;
+	if (send->revoked) {
+		send->state = SETTLE_SEND_REVOKING;
+		settle_rxm_queue(conn, &send->task);
+		return true;
+	}
+	work = settle_rxm_take_packet(conn, SETTLE_PACKET_OFFER_AGAIN,
+				      header->msg_id);
+	if (!work)
+		return false;
+	work->packet->size = send->header.size;
+	settle_wire_offer(&send->vector, send->keys,
+			  settle_payload(work->packet));
+	settle_rxm_queue_packet(conn, work);
+	return true;
+}
+
+void settle_send_on_dropped(struct settle_rxm_conn *conn,
+			    const struct settle_header *header)
+{
+	struct settle_send *send =
+		settle_send_answered(conn, header, SETTLE_SEND_OFFERED);
+	struct settle_rdm_op *op = send ? send->op : NULL;
+
+	if (op && !op->tx.withdrawn) {
+		settle_conn_protocol_error(&conn->base,
+					   "it dropped a message unasked");
+		return;
+	}
+	if (send)
+		settle_send_destroy(send, true);
+	if (op)
+		settle_op_fail_with(op, FI_ECANCELED, FI_SETTLE_NOT_DELIVERED);
+}
+
+void settle_send_restart(struct settle_send *send, bool hopeless)
+{
+	send->offset = send->remote_done = 0;
+	send->outstanding--;
+	if (hopeless) {
+		send->state = SETTLE_SEND_REVOKING;
+		send->err = FI_EIO;
+	}
+	if (settle_list_empty(&send->task.link))
+		settle_rxm_queue(send->conn, &send->task);
 }
 
 void settle_send_on_work(struct settle_send *send, bool success)
@@ -434,11 +492,11 @@ void settle_send_on_work(struct settle_send *send, bool success)
 	if (--send->outstanding || send->failed)
 		return;
 	if (send->state == SETTLE_SEND_FINISHING && send->wants_receipt &&
-	    send->header.type == SETTLE_PACKET_RENDEZVOUS) {
+	    !send->err && send->header.type == SETTLE_PACKET_RENDEZVOUS) {
 		send->state = SETTLE_SEND_ASKING;
 		settle_rxm_queue(send->conn, &send->task);
 	} else if (send->state == SETTLE_SEND_FINISHING) {
-		settle_send_finish(send, 0);
+		settle_send_finish(send, send->err);
 	} else if (send->state == SETTLE_SEND_WRITING &&
 		   settle_list_empty(&send->task.link)) {
 		settle_rxm_queue(send->conn, &send->task);

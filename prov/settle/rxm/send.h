@@ -16,6 +16,8 @@ enum settle_send_state {
 	/* The peer asked for the data to be written; then it must be told. */
 	SETTLE_SEND_WRITING,
 	SETTLE_SEND_TELLING,
+	/* The peer has asked for data that is gone, and must be told that. */
+	SETTLE_SEND_REVOKING,
 	/* Only its own work is outstanding. */
 	SETTLE_SEND_FINISHING,
 };
@@ -38,6 +40,9 @@ struct settle_send {
 	bool wants_receipt;
 	size_t outstanding;
 	bool failed;
+	/* Breaks that it may have caused, and its error after too many. */
+	uint8_t suspicions;
+	int err;
 
 	/* The data, or where an atomic's results go. */
 	struct settle_vector vector;
@@ -85,6 +90,13 @@ void settle_send_on_read_done(struct settle_rxm_conn *conn,
 			      const struct settle_header *header);
 void settle_send_on_write_request(struct settle_rxm_conn *conn,
 				  const struct settle_header *header);
+/* False without memory. */
+bool settle_send_on_ask_again(struct settle_rxm_conn *conn,
+			      const struct settle_header *header);
+void settle_send_on_dropped(struct settle_rxm_conn *conn,
+			    const struct settle_header *header);
+/* One of its writes was lost with the connection. */
+void settle_send_restart(struct settle_send *send, bool hopeless);
 void settle_send_on_work(struct settle_send *send, bool success);
 
 #endif

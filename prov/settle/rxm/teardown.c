@@ -4,9 +4,11 @@
 #include "base/log.h"
 #include "base/socket.h"
 #include "rdm/linger.h"
+#include "rdm/resume.h"
 #include "rdm/teardown.h"
 #include "rxm/arrival.h"
 #include "rxm/cm.h"
+#include "rxm/replay.h"
 #include "rxm/send.h"
 
 void settle_rxm_stop_conn(struct settle_rxm_conn *conn)
@@ -19,7 +21,10 @@ void settle_rxm_stop_conn(struct settle_rxm_conn *conn)
 		conn->base.err = FI_EHOSTUNREACH;
 	if (conn->reads && rxm->rdm.quirks->frees_half_read_twice)
 		settle_socket_end_half_read(conn->ep, rxm->cq);
-	settle_linger_start(&conn->base);
+	if (conn->base.ending == SETTLE_END_CLOSE && conn->base.was_up)
+		settle_conn_socket(&conn->base);
+	if (!conn->base.session.lingers)
+		settle_linger_start(&conn->base);
 	ret = fi_close(&conn->ep->fid);
 	/* It may still be using the buffers, so nothing can be reported yet. */
 	if (ret) {
@@ -30,7 +35,6 @@ void settle_rxm_stop_conn(struct settle_rxm_conn *conn)
 		settle_table_remove(&rxm->conns_by_fid, &conn->by_fid);
 		conn->ep = NULL;
 	}
-	conn->base.socket = -1;
 	conn->socket_sought = true;
 }
 
@@ -42,6 +46,7 @@ static void end_transfers(struct settle_rxm_conn *conn)
 
 	settle_list_for_each_safe(&conn->works, struct settle_work, work,
 				  link) {
+		settle_rxm_end_replay(conn, work);
 		if (work->type == SETTLE_WORK_INJECT)
 			settle_conn_end_inject(&conn->base, work->kind,
 					       conn->base.err);
@@ -65,7 +70,12 @@ static void end_transfers(struct settle_rxm_conn *conn)
 
 void settle_rxm_finish_conn(struct settle_rxm_conn *conn)
 {
+	if (settle_resume_suspend(&conn->base)) {
+		settle_replay_suspend(conn);
+		return;
+	}
 	end_transfers(conn);
-	settle_teardown_report(&conn->base);
+	settle_teardown_report(&conn->base,
+			       conn->kept.sent != conn->kept.acknowledged);
 	settle_rxm_free_conn(conn);
 }

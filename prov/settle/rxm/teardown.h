@@ -7,7 +7,7 @@
 
 /* Closes the core endpoint. Its last completions may still be unread. */
 void settle_rxm_stop_conn(struct settle_rxm_conn *conn);
-/* Then this ends all that depended on it, and frees it. */
+/* Then this suspends it, or ends all that depended on it and frees it. */
 void settle_rxm_finish_conn(struct settle_rxm_conn *conn);
 
 #endif

@@ -22,7 +22,7 @@ uint64_t settle_rxm_look(struct settle_conn *base)
 		delay = DRAINING_INTERVAL;
 		if (conn->quiet_looks >= DRAINING_LOOKS)
 			settle_conn_break(base, SETTLE_END_LOST, FI_ECONNRESET);
-	} else if (base->state == SETTLE_CONN_UP && base->has_aborts) {
+	} else if (base->state != SETTLE_CONN_BROKEN && base->has_aborts) {
 		delay = settle_cancel_aborting(conn);
 	}
 	if (delay == SETTLE_NEVER)

@@ -125,8 +125,42 @@ static const char *check_atomic_reply(const struct settle_header *header,
 	return NULL;
 }
 
+size_t settle_packet_payload(const struct settle_header *header)
+{
+	switch (header->type) {
+	case SETTLE_PACKET_EAGER:
+	case SETTLE_PACKET_ATOMIC:
+	case SETTLE_PACKET_ATOMIC_REPLY:
+	case SETTLE_PACKET_WRITE:
+		return header->size;
+	case SETTLE_PACKET_SEGMENT:
+		return header->segment_size;
+	case SETTLE_PACKET_RENDEZVOUS:
+	case SETTLE_PACKET_WRITE_REQUEST:
+	case SETTLE_PACKET_OFFER_AGAIN:
+	case SETTLE_PACKET_CHECK:
+		return sizeof(struct settle_remote_iov);
+	case SETTLE_PACKET_INTRODUCTION:
+		return sizeof(struct settle_process);
+	default:
+		return 0;
+	}
+}
+
+static const char *check_extension(const struct settle_header *header,
+				   size_t payload)
+{
+	if (payload != settle_packet_payload(header))
+		return "a packet has the wrong size for its type";
+	if (header->type == SETTLE_PACKET_OFFER_AGAIN)
+		return check_regions(header, payload, header->size);
+	return header->type == SETTLE_PACKET_CHECK ?
+		       check_regions(header, payload, 0) :
+		       NULL;
+}
+
 const char *settle_wire_check_packet(const struct settle_header *header,
-				     size_t size)
+				     size_t size, bool in_session)
 {
 	size_t payload = size - sizeof(*header);
 
@@ -163,6 +197,11 @@ const char *settle_wire_check_packet(const struct settle_header *header,
 	case SETTLE_PACKET_CREDIT:
 		return NULL;
 	default:
-		return "a packet is of an unknown type";
+		return in_session &&
+				       header->type >=
+					       SETTLE_PACKET_INTRODUCTION &&
+				       header->type <= SETTLE_PACKET_GOODBYE ?
+			       check_extension(header, payload) :
+			       "a packet is of an unknown type";
 	}
 }

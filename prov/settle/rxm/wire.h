@@ -6,6 +6,7 @@
 #ifndef SETTLE_RXM_WIRE_H
 #define SETTLE_RXM_WIRE_H
 
+#include "rdm/hello.h"
 #include "rdm/vector.h"
 
 #include <rdma/fi_atomic.h>
@@ -41,11 +42,23 @@ struct settle_connect_data {
 	uint64_t id;
 };
 
+/* Ours go on where stock's end, but only a request does so unasked. */
+struct settle_connect_request {
+	struct settle_connect_data rxm;
+	struct settle_hello hello;
+};
+
 struct settle_accept_data {
 	uint64_t id;
 	uint32_t rx_size;
 	uint8_t flow_control;
 	uint8_t padding[3];
+};
+
+struct settle_connect_accept {
+	struct settle_accept_data rxm;
+	struct settle_hello hello;
+	struct settle_process process;
 };
 
 enum settle_reject_reason {
@@ -59,6 +72,12 @@ struct settle_reject_data {
 	uint8_t reason;
 };
 
+struct settle_connect_reject {
+	struct settle_reject_data rxm;
+	uint8_t padding[6];
+	struct settle_hello hello;
+};
+
 enum settle_packet_type {
 	SETTLE_PACKET_EAGER,
 	SETTLE_PACKET_SEGMENT,
@@ -69,6 +88,31 @@ enum settle_packet_type {
 	SETTLE_PACKET_CREDIT,
 	SETTLE_PACKET_WRITE_REQUEST,
 	SETTLE_PACKET_WRITE_DONE,
+
+	/* The rest are for sessions. This has a struct settle_process. */
+	SETTLE_PACKET_INTRODUCTION = 64,
+	/* The size and CQ data of the write before it, unless that is void. */
+	SETTLE_PACKET_NOTICE,
+	SETTLE_PACKET_VOID,
+	/* An injected write: `msg_id` is the address, and `tag` the key. */
+	SETTLE_PACKET_WRITE,
+	/* Of a rendezvous: drop it unless it has matched, and the answer. */
+	SETTLE_PACKET_WITHDRAW,
+	SETTLE_PACKET_DROPPED,
+	/* A read of it was cut short: where is it now, and the two answers. */
+	SETTLE_PACKET_ASK_AGAIN,
+	SETTLE_PACKET_OFFER_AGAIN,
+	SETTLE_PACKET_REVOKED,
+
+	/* These, like credits, have no number and are never sent again. */
+	SETTLE_PACKET_ACK,
+	SETTLE_PACKET_QUESTION,
+	SETTLE_PACKET_ANSWER,
+	/* Are these regions open to a read, or a write? `data` says which. */
+	SETTLE_PACKET_CHECK,
+	/* `data` is nonzero if they are. */
+	SETTLE_PACKET_VERDICT,
+	SETTLE_PACKET_GOODBYE,
 };
 
 enum settle_wire_op {
@@ -90,11 +134,18 @@ struct settle_header {
 	uint8_t ctrl_version;
 	uint8_t type;
 	uint16_t segment_size;
-	uint32_t segment_number;
+	/*
+	 * A segment's number in its message. In a session, the packet's own
+	 * number, or that of the last one before it.
+	 */
+	uint32_t number;
 	/* The receiver's number for the connection. */
 	uint64_t conn_id;
 	uint64_t msg_id;
-	/* A segment's place, or a number of credits. */
+	/*
+	 * A segment's place, or a number of credits. In a session, the high
+	 * half is the number of the last packet that the sender has received.
+	 */
 	uint64_t ctrl_data;
 
 	uint8_t header_version;
@@ -148,6 +199,15 @@ settle_segment_place(const struct settle_header *header)
 	return header->ctrl_data & 3;
 }
 
+static inline bool settle_packet_is_numbered(const struct settle_header *header)
+{
+	return header->type != SETTLE_PACKET_CREDIT &&
+	       header->type < SETTLE_PACKET_ACK;
+}
+
+/* Of one that we made. */
+size_t settle_packet_payload(const struct settle_header *header);
+
 static inline void settle_header_init(struct settle_header *header,
 				      enum settle_packet_type type,
 				      uint64_t msg_id)
@@ -173,7 +233,7 @@ struct settle_connect_data settle_wire_connect(void);
  * the packet's type uses is known to lie within its `size` bytes.
  */
 const char *settle_wire_check_packet(const struct settle_header *header,
-				     size_t size);
+				     size_t size, bool in_session);
 const char *settle_wire_check_connect(const struct settle_connect_data *data,
 				      size_t size, size_t eager_limit);
 

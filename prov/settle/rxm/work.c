@@ -96,6 +96,7 @@ bool settle_works_grow(struct settle_works *works)
 			      SETTLE_WORK_MARK;
 		work->packet = (void *)(slab->packets + i * works->packet_size);
 		work->desc = slab->mr ? fi_mr_desc(slab->mr) : NULL;
+		settle_list_init(&work->task.link);
 		settle_list_append(&works->free, &work->link);
 	}
 	return true;

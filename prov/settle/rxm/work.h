@@ -8,6 +8,7 @@
 #define SETTLE_RXM_WORK_H
 
 #include "rxm/wire.h"
+#include "track/op.h"
 
 /* A wr_id is a generation, an index and a mark: never NULL or all ones. */
 #define SETTLE_WORK_MARK 1ULL
@@ -39,6 +40,16 @@ enum settle_work_type {
 	SETTLE_WORK_CONTROL,
 	/* An empty write. */
 	SETTLE_WORK_PROBE,
+	/* Only its buffer is in use: see rxm/kept.h. */
+	SETTLE_WORK_KEPT,
+};
+
+/* What a work that has been posted in a session must have done again. */
+enum settle_replay {
+	SETTLE_REPLAY_NOTHING,
+	SETTLE_REPLAY_PACKET,
+	SETTLE_REPLAY_READ,
+	SETTLE_REPLAY_WRITE,
 };
 
 struct settle_work {
@@ -59,15 +70,34 @@ struct settle_work {
 	/* Of RMA, and of a packet that waits its turn. */
 	size_t size;
 	enum settle_work_type type;
+	/* The number of its packet, or of the last one before it. */
+	uint32_t number;
 	/* Of an inject: its enum settle_kind, for the counters. */
 	uint8_t kind;
 	bool awaits_ack;
 	/* It is RMA to or from the application's own buffers. */
 	bool direct;
 	bool reads;
+	uint8_t replay;
+	/* It waits on the connection's `replays`, by its task's link. */
+	bool replaying;
+	/* Breaks that it may have caused. */
+	uint8_t suspicions;
 	uint8_t key_count;
+	/* Those that it was posted with. */
+	uint64_t flags;
+	/* A write with CQ data and its notice, while both are unfinished. */
+	struct settle_work *partner;
 	struct settle_task task;
 	struct settle_key keys[SETTLE_IOV_LIMIT];
+
+	/* The rest is the application's RMA, and a failure that it caused. */
+	struct settle_vector local;
+	struct settle_remote_iov remote;
+	uint64_t data;
+	bool has_notice;
+	int err;
+	int prov_errno;
 };
 
 struct settle_work_slab {
@@ -81,6 +111,7 @@ struct settle_works {
 	size_t packet_size;
 	struct settle_list free;
 	struct settle_work_slab **slabs;
+	size_t kept;
 	size_t slab_count;
 	size_t slab_capacity;
 	unsigned int slab_bits;
@@ -98,13 +129,19 @@ static inline size_t settle_works_size(const struct settle_works *works)
 
 bool settle_works_grow(struct settle_works *works);
 
+/* Sees that the next settle_work_take succeeds. */
+static inline bool settle_works_reserve(struct settle_works *works)
+{
+	return !settle_list_empty(&works->free) || settle_works_grow(works);
+}
+
 /* NULL without memory. */
 static inline struct settle_work *settle_work_take(struct settle_works *works,
 						   enum settle_work_type type)
 {
 	struct settle_work *work;
 
-	if (settle_list_empty(&works->free) && !settle_works_grow(works))
+	if (!settle_works_reserve(works))
 		return NULL;
 	/* The newest, whose buffer is likeliest to be in the cache. */
 	work = settle_container(works->free.prev, struct settle_work, link);
@@ -113,6 +150,7 @@ static inline struct settle_work *settle_work_take(struct settle_works *works,
 	work->conn = NULL;
 	work->op = NULL;
 	work->awaits_ack = work->direct = work->reads = false;
+	work->replay = SETTLE_REPLAY_NOTHING;
 	return work;
 }
 
@@ -123,6 +161,10 @@ static inline void settle_work_release(struct settle_works *works,
 	while (work->key_count)
 		settle_key_close(works->keys, &work->keys[--work->key_count],
 				 false);
+	if (settle_unlikely(work->partner)) {
+		work->partner->partner = NULL;
+		work->partner = NULL;
+	}
 	work->wr_id += SETTLE_WORK_GENERATION;
 	settle_list_move(&works->free, &work->link);
 }
@@ -140,6 +182,19 @@ settle_work_find(const struct settle_works *works, const void *context)
 	work = &works->slabs[index >> works->slab_bits]
 			->works[index & ((1U << works->slab_bits) - 1)];
 	return work->wr_id == (uintptr_t)context ? work : NULL;
+}
+
+/* Its packet waits its turn, as a task. */
+static inline bool settle_work_is_queued(const struct settle_work *work)
+{
+	return !work->replaying && !settle_list_empty(&work->task.link);
+}
+
+/* Nothing waits for its packet, which is kept elsewhere. */
+static inline bool settle_work_is_carrier(const struct settle_work *work)
+{
+	return work->type == SETTLE_WORK_CONTROL ||
+	       (work->type == SETTLE_WORK_INJECT && work->kind == SETTLE_KINDS);
 }
 
 static inline void *settle_work_context(const struct settle_work *work)

@@ -18,8 +18,9 @@
 #define SETTLE_STATUS_FILE "ofi_settle"
 #define SETTLE_STATUS_MAGIC "ofi_settle state"
 /* Raise it with any change to a struct that the header leads to. */
-#define SETTLE_STATUS_VERSION 3
+#define SETTLE_STATUS_VERSION 4
 #define SETTLE_STATUS_SEGMENTS 512
+#define SETTLE_BREAKS_KEPT 16
 
 struct settle_counts {
 	uint64_t posted;
@@ -39,6 +40,8 @@ struct settle_ep_status {
 	/* No operation without a stamp was posted before this time. */
 	uint64_t posting_since;
 	_Atomic uint64_t peers_lost;
+	_Atomic uint32_t breaks;
+	_Atomic uint32_t resumes;
 	uint32_t serial;
 	/* enum fi_ep_type; FI_EP_UNSPEC for a shared receive context. */
 	uint32_t type;
@@ -48,6 +51,21 @@ struct settle_ep_status {
 	/* A family of zero means unknown. Only a MSG endpoint has one peer. */
 	struct settle_name own_name;
 	struct settle_name peer_name;
+};
+
+/* The peer with that rank or, if it is negative, that name; or all. */
+struct settle_break {
+	int32_t rank;
+	struct settle_name peer;
+};
+
+/* The only part that fi_settle writes to: a request, and then `asked`. */
+struct settle_rehearsal {
+	_Atomic uint32_t asked;
+	/* The process's answers: `asked` as it last saw it, and a total. */
+	_Atomic uint32_t taken;
+	_Atomic uint32_t broken;
+	struct settle_break requests[SETTLE_BREAKS_KEPT];
 };
 
 struct settle_segment {
@@ -70,6 +88,10 @@ struct settle_status_header {
 	uint64_t closed_failed;
 	uint64_t closed_canceled;
 	uint64_t closed_peers_lost;
+	uint64_t closed_breaks;
+	uint64_t closed_resumes;
+
+	struct settle_rehearsal rehearsal;
 
 	uint64_t segment_count;
 	struct settle_segment segments[SETTLE_STATUS_SEGMENTS];

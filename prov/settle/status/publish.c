@@ -2,6 +2,7 @@
 #include "status/publish.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/log.h"
 #include "base/settings.h"
@@ -38,18 +39,26 @@ static void unlink_locked(struct settle_status_header *header,
 	header->closed_failed += counts->failed;
 	header->closed_canceled += counts->canceled;
 	header->closed_peers_lost += settle_peek(&status->peers_lost);
+	header->closed_breaks += settle_peek(&status->breaks);
+	header->closed_resumes += settle_peek(&status->resumes);
 }
 
 void settle_status_retire(struct settle_ep_status *status,
 			  const struct settle_counts *counts)
 {
+	char breaks[48] = "";
+
 	unlink_locked(settle_status_lock(), status, counts);
 	settle_status_unlock();
-	if (settle_settings()->summary)
-		settle_say("endpoint=%u type=%s posted=%" PRIu64
-			   " completed=%" PRIu64 " failed=%" PRIu64
-			   " canceled=%" PRIu64,
-			   status->serial, settle_type_name(status->type),
-			   counts->posted, counts->completed, counts->failed,
-			   counts->canceled);
+	if (!settle_settings()->summary)
+		return;
+	if (settle_peek(&status->breaks))
+		snprintf(breaks, sizeof(breaks), " breaks=%u resumes=%u",
+			 settle_peek(&status->breaks),
+			 settle_peek(&status->resumes));
+	settle_say("endpoint=%u type=%s posted=%" PRIu64 " completed=%" PRIu64
+		   " failed=%" PRIu64 " canceled=%" PRIu64 "%s",
+		   status->serial, settle_type_name(status->type),
+		   counts->posted, counts->completed, counts->failed,
+		   counts->canceled, breaks);
 }

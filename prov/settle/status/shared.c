@@ -215,7 +215,7 @@ static void open_file_locked(void)
 	}
 	arena.device = status.st_dev;
 	arena.inode = status.st_ino;
-	fchmod(arena.fd, S_IRUSR);
+	fchmod(arena.fd, S_IRUSR | S_IWUSR);
 }
 
 /* Blocks cannot move while threads write to them, so all must be free. */
@@ -239,6 +239,8 @@ static void retire_old_header_locked(void)
 	arena.header->closed_failed = old->closed_failed;
 	arena.header->closed_canceled = old->closed_canceled;
 	arena.header->closed_peers_lost = old->closed_peers_lost;
+	arena.header->closed_breaks = old->closed_breaks;
+	arena.header->closed_resumes = old->closed_resumes;
 	for (uint64_t i = old->segment_count; i--;) {
 		void *memory = (void *)(uintptr_t)old->segments[i].address;
 		size_t size = old->segments[i].size;

@@ -9,9 +9,13 @@
 #include "base/socket.h"
 #include "rdm/cm.h"
 #include "rdm/linger.h"
+#include "rdm/resume.h"
+#include "rdm/session.h"
 #include "rdm/teardown.h"
 #include "tcp/dispatch.h"
 #include "tcp/frame.h"
+#include "tcp/output.h"
+#include "tcp/session.h"
 #include "tcp/socket.h"
 
 #define ACCEPTS_IN_A_ROW 64
@@ -46,36 +50,24 @@ static int read_greeting(int fd, uint8_t *bytes, size_t *size)
 /* In one piece, since stock gives up on a part. An empty socket has room. */
 static int write_greeting(int fd, const struct settle_greeting *greeting)
 {
-	uint8_t bytes[SETTLE_GREETING_SIZE];
-	ssize_t ret;
+	uint8_t bytes[SETTLE_LONGEST_GREETING];
+	size_t size = settle_greeting_encode(greeting, bytes);
+	ssize_t ret = send(fd, bytes, size, MSG_NOSIGNAL);
 
-	settle_greeting_encode(greeting, bytes);
-	ret = send(fd, bytes, sizeof(bytes), MSG_NOSIGNAL);
 	if (ret < 0)
 		return errno;
-	return ret == sizeof(bytes) ? 0 : EIO;
+	return (size_t)ret == size ? 0 : EIO;
 }
 
-/* It takes the socket over only if it succeeds. */
-static int create(struct settle_tcp *tcp, struct settle_peer *peer, int fd,
-		  bool accepted, struct settle_tcp_conn **result)
+static struct settle_tcp_conn *create(struct settle_tcp *tcp,
+				      struct settle_peer *peer, bool accepted)
 {
 	struct settle_tcp_conn *conn = calloc(1, sizeof(*conn));
-	int ret;
 
 	if (!conn)
-		return -FI_ENOMEM;
+		return NULL;
 	conn->mark = SETTLE_WATCHED_CONN;
-	conn->events = accepted ? EPOLLIN | EPOLLRDHUP : EPOLLOUT;
-	ret = settle_tcp_watch(tcp, EPOLL_CTL_ADD, fd, conn->events,
-			       &conn->mark);
-	if (ret) {
-		free(conn);
-		return ret;
-	}
 	settle_conn_init(&conn->base, &tcp->rdm, peer, accepted);
-	conn->base.socket = fd;
-	settle_socket_set(fd, IPPROTO_TCP, TCP_NODELAY, tcp->no_delay);
 	settle_list_init(&conn->paused_link);
 	settle_list_init(&conn->replies);
 	settle_list_init(&conn->transmits);
@@ -83,8 +75,48 @@ static int create(struct settle_tcp *tcp, struct settle_peer *peer, int fd,
 	settle_list_init(&conn->reading);
 	settle_list_init(&conn->offered);
 	settle_list_init(&conn->offers);
-	*result = conn;
+	return conn;
+}
+
+static void destroy(struct settle_tcp_conn *conn)
+{
+	settle_conn_destroy(&conn->base);
+	free(conn->kept.bytes);
+	free(conn);
+}
+
+/* It takes the socket over only if it succeeds. */
+static int attach(struct settle_tcp_conn *conn, int fd, uint32_t events)
+{
+	struct settle_tcp *tcp = settle_tcp_of(conn);
+	int ret = settle_tcp_watch(tcp, EPOLL_CTL_ADD, fd, events, &conn->mark);
+
+	if (ret)
+		return ret;
+	conn->base.socket = fd;
+	conn->events = events;
+	conn->greeted = conn->hung_up = false;
+	conn->answer_size = 0;
+	settle_socket_set(fd, IPPROTO_TCP, TCP_NODELAY, tcp->no_delay);
 	return 0;
+}
+
+static void detach(struct settle_tcp_conn *conn)
+{
+	struct settle_conn *base = &conn->base;
+	int fd = base->socket;
+
+	settle_list_remove(&conn->paused_link);
+	if (fd < 0)
+		return;
+	if (conn->carries)
+		settle_stream_trim(&conn->kept, fd);
+	conn->carries = false;
+	/* One that goes on has been read to its end. */
+	if (!settle_conn_may_resume(base))
+		settle_linger_start(base);
+	base->socket = -1;
+	settle_tcp_close(settle_tcp_of(conn), fd);
 }
 
 void settle_tcp_finish(struct settle_tcp_conn *conn)
@@ -92,17 +124,15 @@ void settle_tcp_finish(struct settle_tcp_conn *conn)
 	struct settle_tcp *tcp = settle_tcp_of(conn);
 	struct settle_conn *base = &conn->base;
 
-	if (!settle_linger_start(base))
-		settle_socket_prepare_close(base->socket);
-	settle_tcp_close(tcp, base->socket);
+	detach(conn);
+	if (settle_resume_suspend(base))
+		return;
 	if (tcp->stalled == conn)
 		tcp->stalled = NULL;
-	settle_list_remove(&conn->paused_link);
 	settle_frames_drop(conn, base->err);
 	settle_tcp_end_arrivals(conn);
-	settle_teardown_report(base);
-	settle_conn_destroy(base);
-	free(conn);
+	settle_teardown_report(base, conn->kept.first != conn->kept.written);
+	destroy(conn);
 }
 
 /* A peer knows us by this host address, and by the port in our request. */
@@ -123,6 +153,15 @@ static int start_connecting(const struct settle_tcp *tcp, int fd,
 	return 0;
 }
 
+static void fail_handshake(struct settle_conn *base, int err)
+{
+	if (err == ECONNREFUSED)
+		settle_conn_end(base, SETTLE_END_LOST, FI_ECONNRESET);
+	else
+		settle_conn_break(base, SETTLE_END_LOST,
+				  settle_loss_error(err));
+}
+
 static void greet(struct settle_tcp_conn *conn)
 {
 	struct settle_conn *base = &conn->base;
@@ -132,56 +171,96 @@ static void greet(struct settle_tcp_conn *conn)
 		.pid = settle_cm_own_pid(base->peer),
 		.rendezvous = true,
 		.behind_firewall = base->rdm->config->behind_firewall,
+		.session.hello =
+			settle_session_request(base, (uint32_t)conn->arrived),
 	};
-	int err = write_greeting(base->socket, &request);
+	int err;
 
+	settle_tcp_extend(conn, &request);
+	err = write_greeting(base->socket, &request);
 	conn->greeted = !err;
 	if (!err)
 		settle_tcp_rewatch(conn);
 	else if (err != EAGAIN)
-		settle_conn_break(base, SETTLE_END_LOST,
-				  settle_loss_error(err));
+		fail_handshake(base, err);
+}
+
+static int dial(struct settle_tcp_conn *conn)
+{
+	const struct settle_peer *peer = conn->base.peer;
+	int fd = socket(peer->name.family, SOCK_STREAM | SOCKET_FLAGS, 0);
+	int ret;
+
+	if (fd < 0)
+		return -errno;
+	ret = start_connecting(settle_tcp_of(conn), fd, &peer->address);
+	if (!ret)
+		ret = attach(conn, fd, EPOLLOUT);
+	/* Stock can crash if it closes between a connection and its request. */
+	if (ret)
+		close(fd);
+	else
+		greet(conn);
+	return ret;
 }
 
 int settle_tcp_connect(struct settle_rdm *rdm, struct settle_peer *peer,
 		       struct settle_conn **result)
 {
-	struct settle_tcp *tcp = settle_to_tcp(rdm);
 	struct settle_tcp_conn *conn;
-	int fd, ret;
+	int ret;
 
 	if (peer->behind_firewall)
 		return -SETTLE_EFIREWALLADDR;
-	fd = socket(peer->name.family, SOCK_STREAM | SOCKET_FLAGS, 0);
-	if (fd < 0)
-		return -errno;
-	ret = start_connecting(tcp, fd, &peer->address);
+	conn = create(settle_to_tcp(rdm), peer, false);
+	ret = conn ? dial(conn) : -FI_ENOMEM;
 	if (!ret)
-		ret = create(tcp, peer, fd, false, &conn);
-	if (ret) {
-		close(fd);
-		return ret;
-	}
-	*result = &conn->base;
-	/* Stock can crash if it closes between a connection and its request. */
-	greet(conn);
-	return 0;
+		*result = &conn->base;
+	else if (conn)
+		destroy(conn);
+	return ret;
+}
+
+int settle_tcp_reconnect(struct settle_conn *base)
+{
+	return dial(settle_to_tcp_conn(base));
 }
 
 static void come_up(struct settle_tcp_conn *conn,
 		    const struct settle_greeting *theirs)
 {
+	if (conn->base.session.agreed && !settle_tcp_take_up(conn, theirs))
+		return;
 	conn->base.remote_pid = theirs->pid;
 	conn->rendezvous = theirs->rendezvous;
 	conn->foreign_order = theirs->foreign_order;
-	conn->input.size = 0;
+	conn->carries = true;
 	settle_cm_come_up(&conn->base);
+	settle_tcp_write(conn);
+}
+
+static void on_answer(struct settle_tcp_conn *conn,
+		      const struct settle_greeting *answer)
+{
+	struct settle_conn *base = &conn->base;
+
+	if (answer->type == SETTLE_GREETING_ACCEPT) {
+		if (settle_session_on_accept(base, &answer->session.hello))
+			come_up(conn, answer);
+	} else if (answer->type == SETTLE_GREETING_REQUEST) {
+		/* Nobody listens there: the kernel has joined us to ourselves.
+		 */
+		fail_handshake(base, ECONNREFUSED);
+	} else if (base->session.interrupted) {
+		settle_session_on_reject(base, &answer->session.hello);
+	} else {
+		settle_conn_break(base, SETTLE_END_ALREADY, FI_ECONNRESET);
+	}
 }
 
 void settle_tcp_on_handshake(struct settle_tcp_conn *conn)
 {
 	struct settle_conn *base = &conn->base;
-	struct settle_input *input = &conn->input;
 	struct settle_greeting answer;
 	const char *flaw;
 	int err;
@@ -190,23 +269,17 @@ void settle_tcp_on_handshake(struct settle_tcp_conn *conn)
 		greet(conn);
 		return;
 	}
-	err = read_greeting(base->socket, input->bytes, &input->size);
+	err = read_greeting(base->socket, conn->answer, &conn->answer_size);
 	if (err) {
 		if (err != EAGAIN)
-			settle_conn_break(base, SETTLE_END_LOST,
-					  settle_loss_error(err));
+			fail_handshake(base, err);
 		return;
 	}
-	flaw = settle_greeting_decode(input->bytes, &answer);
+	flaw = settle_greeting_decode(conn->answer, &answer);
 	if (flaw)
 		settle_conn_protocol_error(base, flaw);
-	else if (answer.type == SETTLE_GREETING_ACCEPT)
-		come_up(conn, &answer);
-	else if (answer.type == SETTLE_GREETING_REJECT)
-		settle_conn_break(base, SETTLE_END_ALREADY, FI_ECONNRESET);
-	else /* Nobody listens there, and the kernel has joined us to ourselves.
-	      */
-		settle_conn_break(base, SETTLE_END_LOST, FI_ECONNRESET);
+	else
+		on_answer(conn, &answer);
 }
 
 static void free_caller(struct settle_tcp *tcp, struct caller *caller)
@@ -288,19 +361,29 @@ void settle_tcp_on_listener(struct settle_tcp *tcp)
 }
 
 static bool accept_request(struct settle_tcp *tcp, struct settle_peer *peer,
-			   struct caller *caller)
+			   struct caller *caller, struct settle_conn *resumed)
 {
+	struct settle_tcp_conn *conn =
+		resumed ? settle_to_tcp_conn(resumed) : create(tcp, peer, true);
 	struct settle_greeting answer = caller->request;
-	struct settle_tcp_conn *conn;
 
-	if (create(tcp, peer, caller->fd, true, &conn))
+	if (!conn || attach(conn, caller->fd, EPOLLIN | EPOLLRDHUP)) {
+		if (conn && !resumed)
+			destroy(conn);
 		return false;
+	}
 	caller->fd = -1;
-	if (!peer->conn)
+	if (resumed)
+		settle_resume_attempt(resumed, SETTLE_CONN_ACCEPTING);
+	else if (!peer->conn)
 		peer->conn = &conn->base;
 	peer->behind_firewall |= answer.behind_firewall;
 	answer.type = SETTLE_GREETING_ACCEPT;
 	answer.pid = settle_cm_own_pid(peer);
+	answer.session.hello = settle_session_accept(
+		&conn->base, &caller->request.session.hello,
+		(uint32_t)conn->arrived);
+	settle_tcp_extend(conn, &answer);
 	if (write_greeting(conn->base.socket, &answer))
 		settle_conn_break(&conn->base, SETTLE_END_LOST, FI_ECONNRESET);
 	else
@@ -313,15 +396,21 @@ static bool answer(struct settle_tcp *tcp, struct caller *caller)
 {
 	union settle_sockaddr address = caller->address;
 	enum settle_verdict verdict = SETTLE_KEEP_OURS;
+	struct settle_hello *hello = &caller->request.session.hello;
+	struct settle_conn *resumed = NULL;
 	struct settle_peer *peer;
 
 	settle_sockaddr_set_port(&address, caller->request.port);
 	peer = settle_peer_get(&tcp->rdm, &address);
 	if (peer)
-		verdict = settle_cm_weigh(&tcp->rdm, peer, caller->request.pid);
-	if (verdict == SETTLE_KEEP_OURS ||
-	    (verdict == SETTLE_ACCEPT && !accept_request(tcp, peer, caller))) {
+		verdict = settle_cm_weigh(&tcp->rdm, peer, caller->request.pid,
+					  hello, &resumed);
+	if (verdict == SETTLE_KEEP_OURS || verdict == SETTLE_UNKNOWN ||
+	    (verdict == SETTLE_ACCEPT &&
+	     !accept_request(tcp, peer, caller, resumed))) {
 		caller->request.type = SETTLE_GREETING_REJECT;
+		*hello = settle_session_reject(&tcp->rdm, hello,
+					       verdict == SETTLE_UNKNOWN);
 		write_greeting(caller->fd, &caller->request);
 	}
 	if (peer)

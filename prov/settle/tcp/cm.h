@@ -7,6 +7,7 @@
 
 int settle_tcp_connect(struct settle_rdm *rdm, struct settle_peer *peer,
 		       struct settle_conn **result);
+int settle_tcp_reconnect(struct settle_conn *base);
 /* The socket of a connection that we are making has an event. */
 void settle_tcp_on_handshake(struct settle_tcp_conn *conn);
 
@@ -17,7 +18,7 @@ void settle_tcp_on_caller(struct settle_tcp *tcp, enum settle_watched *mark);
 void settle_tcp_answer_requests(struct settle_tcp *tcp);
 void settle_tcp_drop_callers(struct settle_tcp *tcp);
 
-/* Closes a broken connection, ends all that depended on it, and frees it. */
+/* Closes a broken one. Suspends it, or ends all it had and frees it. */
 void settle_tcp_finish(struct settle_tcp_conn *conn);
 
 #endif

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "tcp/dispatch.h"
 
+#include "rdm/op.h"
 #include "rdm/receive.h"
+#include "rdm/session.h"
 #include "tcp/frame.h"
 #include "tcp/output.h"
 #include "tcp/regions.h"
@@ -31,20 +33,24 @@ static bool can_reply(struct settle_tcp_conn *conn)
 	       settle_frames_reserve(settle_tcp_of(conn));
 }
 
+static void reply_bare(struct settle_tcp_conn *conn,
+		       enum settle_frame_type type)
+{
+	struct settle_frame_header header = { .type = type };
+
+	reply(conn, settle_frame_take(conn, &header));
+}
+
 static void acknowledge(struct settle_tcp_conn *conn)
 {
-	static const struct settle_frame_header ack = {
-		.type = SETTLE_FRAME_ACK
-	};
-
 	if (conn->input.header.wants_ack)
-		reply(conn, settle_frame_take(conn, &ack));
+		reply_bare(conn, SETTLE_FRAME_ACK);
 }
 
 /* We have given up our frames, so what answers them is no fault. */
 static void on_stray(struct settle_tcp_conn *conn)
 {
-	if (conn->base.ending != SETTLE_END_CUT)
+	if (conn->base.ending != SETTLE_END_CUT || !conn->base.session.over)
 		settle_conn_protocol_error(
 			&conn->base, "a reply answers nothing that was sent");
 }
@@ -69,7 +75,7 @@ static void announce(struct settle_tcp_conn *conn,
 	const struct settle_frame_header *header = &conn->input.header;
 
 	settle_receive_begin(
-		&arrival->base, header->envelope.tagged,
+		&arrival->base,
 		settle_receive_find(&conn->base, &header->envelope),
 		header->payload);
 }
@@ -139,30 +145,107 @@ void settle_tcp_matched(struct settle_arrival *base)
 	settle_tcp_write(conn);
 }
 
+/* The rendezvous that the frame answers, or NULL. */
+static struct settle_frame *find_offered(struct settle_tcp_conn *conn)
+{
+	struct settle_frame *frame;
+
+	settle_list_for_each(&conn->offered, struct settle_frame, frame, link) {
+		if (frame->index == conn->input.header.index)
+			return frame;
+	}
+	on_stray(conn);
+	return NULL;
+}
+
 static void on_cts(struct settle_tcp_conn *conn)
 {
 	struct settle_frame_header data = { .type = SETTLE_FRAME_DATA,
 					    .index = conn->input.header.index };
-	struct settle_frame *frame;
+	struct settle_frame *frame = find_offered(conn);
 
-	settle_list_for_each(&conn->offered, struct settle_frame, frame, link) {
-		if (frame->index != data.index)
-			continue;
-		/* Only the end of the connection tells it that the data is
-		 * gone. */
-		if (frame->revoked) {
-			conn->owes_revoked = true;
-			settle_conn_watch(&conn->base);
-			return;
-		}
-		data.wants_ack = frame->wants_ack;
-		data.payload = frame->later;
-		settle_frame_free_index(conn, frame->index);
-		settle_frame_set_header(conn, frame, &data);
-		settle_list_move(&conn->transmits, &frame->link);
+	if (!frame)
+		return;
+	/* Only the end of the connection tells a stock peer that it is gone. */
+	if (frame->revoked && !conn->base.session.agreed) {
+		conn->owes_revoked = true;
+		settle_conn_watch(&conn->base);
 		return;
 	}
-	on_stray(conn);
+	data.wants_ack = frame->wants_ack;
+	data.payload = frame->later;
+	settle_frame_free_index(conn, frame->index);
+	if (frame->revoked)
+		settle_frame_replace(conn, frame, SETTLE_FRAME_REVOKED);
+	else
+		settle_frame_set_header(conn, frame, &data);
+	settle_list_move(&conn->transmits, &frame->link);
+}
+
+static void fail_frame(struct settle_tcp_conn *conn, struct settle_frame *frame,
+		       int err, int prov_errno)
+{
+	struct settle_rdm_op *op = frame->op;
+
+	settle_frame_release(conn, frame, err);
+	if (op)
+		settle_op_fail_with(op, err, prov_errno);
+}
+
+static void on_dropped(struct settle_tcp_conn *conn)
+{
+	struct settle_frame *frame = find_offered(conn);
+
+	if (frame && frame->op && !frame->op->tx.withdrawn)
+		settle_conn_protocol_error(&conn->base,
+					   "it dropped a message unasked");
+	else if (frame)
+		fail_frame(conn, frame, FI_ECANCELED, FI_SETTLE_NOT_DELIVERED);
+}
+
+/* It fails only a receive or a claim that has a right to it. */
+static void lose(struct settle_tcp_arrival *arrival)
+{
+	struct settle_conn *conn = arrival->base.conn;
+	bool failed_something = conn->failed_something;
+
+	settle_list_remove(&arrival->offer_link);
+	settle_receive_withdraw(&arrival->base);
+	settle_arrival_end(&arrival->base, FI_ECONNRESET, 0);
+	conn->failed_something = failed_something;
+}
+
+static void on_withdraw(struct settle_tcp_conn *conn)
+{
+	struct settle_tcp_arrival *arrival = find_offer(conn);
+
+	if (!arrival || settle_receive_is_taken(&arrival->base))
+		return;
+	settle_frame_replace(conn, arrival->clearance, SETTLE_FRAME_DROPPED);
+	reply(conn, arrival->clearance);
+	lose(arrival);
+}
+
+/* If its data had begun, that has been abandoned and it has ended already. */
+static void on_revoked(struct settle_tcp_conn *conn)
+{
+	struct settle_tcp_arrival *arrival = find_offer(conn);
+
+	if (arrival && !arrival->clearance)
+		lose(arrival);
+}
+
+void settle_dispatch_abandon(struct settle_tcp_conn *conn)
+{
+	struct settle_input *input = &conn->input;
+
+	if (!conn->peer_abandoned || conn->arrived != conn->peer_abandoned)
+		return;
+	if (input->arrival)
+		lose(input->arrival);
+	input->arrival = NULL;
+	input->size = 0;
+	input->in_payload = false;
 }
 
 static void on_data(struct settle_tcp_conn *conn)
@@ -181,6 +264,13 @@ static void on_data(struct settle_tcp_conn *conn)
 	input->header.wants_ack = arrival->wants_ack;
 }
 
+static void refuse(struct settle_tcp_conn *conn)
+{
+	conn->input.refused = true;
+	if (!conn->base.session.agreed)
+		settle_regions_refuse(conn);
+}
+
 static bool may_access(struct settle_tcp_conn *conn, uint64_t access)
 {
 	const struct settle_frame_header *header = &conn->input.header;
@@ -195,7 +285,7 @@ static bool may_access(struct settle_tcp_conn *conn, uint64_t access)
 		settle_regions_commit(&memory);
 	settle_unlock(&keys->lock);
 	if (!allowed)
-		settle_regions_refuse(conn);
+		refuse(conn);
 	return allowed;
 }
 
@@ -209,8 +299,10 @@ static void on_read(struct settle_tcp_conn *conn)
 	};
 	struct settle_frame *frame;
 
-	if (!may_access(conn, FI_REMOTE_READ))
+	if (!may_access(conn, FI_REMOTE_READ)) {
+		reply_bare(conn, SETTLE_FRAME_READ_REFUSED);
 		return;
+	}
 	frame = settle_frame_take(conn, &answer);
 	frame->region_count = header->region_count;
 	memcpy(frame->regions, header->regions,
@@ -229,14 +321,29 @@ static void on_read_reply(struct settle_tcp_conn *conn)
 			&conn->base, "the reply to a read has another length");
 }
 
+static void on_read_refused(struct settle_tcp_conn *conn)
+{
+	struct settle_frame *frame = first_of(&conn->reading);
+
+	if (frame)
+		fail_frame(conn, frame, FI_EACCES, -FI_EACCES);
+	else
+		on_stray(conn);
+}
+
+/* Frames that want none may have been waiting behind it. */
 static void on_ack(struct settle_tcp_conn *conn)
 {
 	struct settle_frame *frame = first_of(&conn->unacked);
 
-	if (frame)
+	if (!frame)
+		on_stray(conn);
+	else if (conn->input.header.type == SETTLE_FRAME_ACK)
 		settle_frame_finish(conn, frame);
 	else
-		on_stray(conn);
+		fail_frame(conn, frame, FI_EACCES, -FI_EACCES);
+	while ((frame = first_of(&conn->unacked)) && !frame->wants_ack)
+		settle_frame_finish(conn, frame);
 }
 
 bool settle_dispatch_begin(struct settle_tcp_conn *conn, const void *payload,
@@ -244,6 +351,13 @@ bool settle_dispatch_begin(struct settle_tcp_conn *conn, const void *payload,
 {
 	if (!can_reply(conn))
 		return false;
+	if (conn->input.header.type > SETTLE_FRAME_ACK &&
+	    !conn->base.session.agreed) {
+		settle_conn_protocol_error(
+			&conn->base,
+			"a frame is of an unknown version or type");
+		return true;
+	}
 	switch (conn->input.header.type) {
 	case SETTLE_FRAME_MSG:
 	case SETTLE_FRAME_TAGGED:
@@ -263,9 +377,29 @@ bool settle_dispatch_begin(struct settle_tcp_conn *conn, const void *payload,
 		on_read_reply(conn);
 		break;
 	case SETTLE_FRAME_ACK:
+	case SETTLE_FRAME_WRITE_REFUSED:
 		on_ack(conn);
 		break;
 	case SETTLE_FRAME_WRITE:
+		conn->input.refused = false;
+		break;
+	case SETTLE_FRAME_INTRODUCTION:
+		settle_session_meet(&conn->base, &conn->introduction);
+		break;
+	case SETTLE_FRAME_GOODBYE:
+		settle_session_on_goodbye(&conn->base);
+		break;
+	case SETTLE_FRAME_WITHDRAW:
+		on_withdraw(conn);
+		break;
+	case SETTLE_FRAME_DROPPED:
+		on_dropped(conn);
+		break;
+	case SETTLE_FRAME_REVOKED:
+		on_revoked(conn);
+		break;
+	case SETTLE_FRAME_READ_REFUSED:
+		on_read_refused(conn);
 		break;
 	}
 	return true;
@@ -304,14 +438,23 @@ bool settle_dispatch_aim(struct settle_tcp_conn *conn, struct settle_vector *to)
 		if (read)
 			settle_vector_slice(&read->data, NULL, input->done,
 					    left, to);
-	} else if (settle_regions_resolve_locked(
+	} else if (!input->refused &&
+		   settle_regions_resolve_locked(
 			   &conn->base.rdm->domain->keys, header->regions,
 			   header->region_count, FI_REMOTE_WRITE, &memory)) {
 		settle_vector_slice(&memory, NULL, input->done, left, to);
 	} else {
-		settle_regions_refuse(conn);
+		refuse(conn);
 	}
 	return true;
+}
+
+static void end_refused_write(struct settle_tcp_conn *conn)
+{
+	if (conn->input.header.wants_ack)
+		reply_bare(conn, SETTLE_FRAME_WRITE_REFUSED);
+	else
+		settle_target_refuse_write(conn->base.peer);
 }
 
 bool settle_dispatch_end(struct settle_tcp_conn *conn)
@@ -328,8 +471,11 @@ bool settle_dispatch_end(struct settle_tcp_conn *conn)
 	} else if (header->type == SETTLE_FRAME_READ_REPLY && read) {
 		settle_frame_finish(conn, read);
 	} else if (header->type == SETTLE_FRAME_WRITE) {
-		if (header->commits && !may_access(conn, FI_REMOTE_WRITE))
+		if (input->refused ||
+		    (header->commits && !may_access(conn, FI_REMOTE_WRITE))) {
+			end_refused_write(conn);
 			return true;
+		}
 		if (!settle_target_report_write(conn->base.rdm, conn->base.peer,
 						&header->envelope))
 			return false;

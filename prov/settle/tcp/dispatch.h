@@ -19,6 +19,9 @@ bool settle_dispatch_end(struct settle_tcp_conn *conn);
 bool settle_dispatch_aim(struct settle_tcp_conn *conn,
 			 struct settle_vector *to);
 
+/* Gives up the frame, if the stream has reached where its sender did. */
+void settle_dispatch_abandon(struct settle_tcp_conn *conn);
+
 /* Asks for the data of a rendezvous. */
 void settle_tcp_matched(struct settle_arrival *base);
 /* Its connection has closed. */

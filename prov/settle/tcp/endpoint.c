@@ -147,8 +147,10 @@ void settle_tcp_stop(struct settle_rdm *rdm)
 	struct settle_conn *conn;
 
 	settle_tcp_collect(rdm);
-	settle_list_for_each(&rdm->conns, struct settle_conn, conn, link)
+	settle_list_for_each(&rdm->conns, struct settle_conn, conn, link) {
+		settle_conn_say_goodbye(conn);
 		settle_conn_break(conn, SETTLE_END_CLOSE, FI_ECANCELED);
+	}
 	settle_tcp_progress(rdm);
 }
 

@@ -42,6 +42,16 @@ void settle_frame_set_header(struct settle_tcp_conn *conn,
 	frame->sent = 0;
 }
 
+void settle_frame_replace(struct settle_tcp_conn *conn,
+			  struct settle_frame *frame,
+			  enum settle_frame_type type)
+{
+	struct settle_frame_header header = { .type = type,
+					      .index = frame->index };
+
+	settle_frame_set_header(conn, frame, &header);
+}
+
 struct settle_frame *settle_frame_take(struct settle_tcp_conn *conn,
 				       const struct settle_frame_header *header)
 {
@@ -53,7 +63,7 @@ struct settle_frame *settle_frame_take(struct settle_tcp_conn *conn,
 	tcp->free_frame_count--;
 	frame->op = NULL;
 	frame->inject = SETTLE_KINDS;
-	frame->revoked = false;
+	frame->revoked = frame->induces_ack = false;
 	frame->data.count = frame->data.len = 0;
 	frame->skipped = 0;
 	frame->copy = NULL;
@@ -80,10 +90,9 @@ void settle_frame_release(struct settle_tcp_conn *conn,
 		conn->base.injects--;
 		settle_conn_end_inject(&conn->base, frame->inject, err);
 	}
-	if (settle_unlikely(frame->copy)) {
-		tcp->rdm.copied_bytes -= frame->data.len;
-		free(frame->copy);
-	}
+	if (settle_unlikely(frame->copy))
+		settle_rdm_free_copy(&tcp->rdm, frame->copy, frame->data.len);
+	conn->induced_acks -= frame->induces_ack;
 	if (conn->begun == frame)
 		conn->begun = NULL;
 	settle_list_remove(&frame->link);

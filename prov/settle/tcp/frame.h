@@ -22,6 +22,10 @@ settle_frame_take(struct settle_tcp_conn *conn,
 void settle_frame_set_header(struct settle_tcp_conn *conn,
 			     struct settle_frame *frame,
 			     const struct settle_frame_header *header);
+/* Makes it one with only a header, which says why its payload will not come. */
+void settle_frame_replace(struct settle_tcp_conn *conn,
+			  struct settle_frame *frame,
+			  enum settle_frame_type type);
 /* An inject ends with `err`. An operation is left as it is. */
 void settle_frame_release(struct settle_tcp_conn *conn,
 			  struct settle_frame *frame, int err);
@@ -35,7 +39,9 @@ static inline bool settle_frame_is_reply(const struct settle_frame *frame)
 {
 	return frame->type == SETTLE_FRAME_ACK ||
 	       frame->type == SETTLE_FRAME_CTS ||
-	       frame->type == SETTLE_FRAME_READ_REPLY;
+	       frame->type == SETTLE_FRAME_READ_REPLY ||
+	       frame->type == SETTLE_FRAME_DROPPED ||
+	       frame->type >= SETTLE_FRAME_WRITE_REFUSED;
 }
 
 /* A rendezvous holds a number until its CTS. Zero if all are in use. */

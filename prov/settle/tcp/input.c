@@ -133,6 +133,8 @@ static bool take_staged(struct settle_tcp_conn *conn)
 	settle_tcp_of(conn)->stalled = NULL;
 	if (step == NEEDS_MEMORY)
 		stall(conn);
+	else
+		settle_dispatch_abandon(conn);
 	return step == NEEDS_BYTES;
 }
 
@@ -197,6 +199,10 @@ static bool receive(struct settle_tcp_conn *conn)
 	int err;
 
 	to.count = to.len = 0;
+	if (conn->peer_abandoned > conn->arrived) {
+		room = settle_min(room, conn->peer_abandoned - conn->arrived);
+		left = 0;
+	}
 	if (left > LONGEST_STAGED) {
 		lock_if_writing(conn, true);
 		settle_dispatch_aim(conn, &to);
@@ -219,6 +225,7 @@ static bool receive(struct settle_tcp_conn *conn)
 		return false;
 	}
 	conn->base.received++;
+	conn->arrived += (size_t)ret;
 	if (to.len)
 		advance(input, settle_min((size_t)ret, to.len));
 	tcp->staged = (size_t)ret - settle_min((size_t)ret, to.len);

@@ -45,8 +45,11 @@ static bool add(struct settle_tcp_conn *conn, struct batch *batch,
 	struct settle_vector rest;
 
 	if (frame->type == SETTLE_FRAME_READ_REPLY &&
-	    !resolve(conn, batch, frame))
-		return false;
+	    !resolve(conn, batch, frame)) {
+		if (frame->sent || !conn->base.session.agreed)
+			return false;
+		settle_frame_replace(conn, frame, SETTLE_FRAME_READ_REFUSED);
+	}
 	if (!frame->sent)
 		frame->bytes[SETTLE_HEADER_NUMBER_AT] = batch->number++;
 	if (head_sent < frame->head)
@@ -99,9 +102,23 @@ static ssize_t write_batch(struct settle_tcp_conn *conn, struct batch *batch)
 		ret = sendmsg(conn->base.socket, &msg, flags);
 	if (ret == -1)
 		ret = -errno;
+	else if (ret > 0 && conn->base.session.agreed)
+		settle_stream_keep(&conn->kept, conn->base.socket, batch->iov,
+				   batch->iov_count, (size_t)ret);
 	if (batch->keys)
 		settle_unlock(&batch->keys->lock);
 	return ret;
+}
+
+/*
+ * An ack that reaches a process that has been killed destroys what its socket
+ * still holds. So nothing succeeds behind one that stock would not ask for.
+ */
+static bool must_follow_ack(const struct settle_tcp_conn *conn,
+			    const struct settle_frame *frame)
+{
+	return conn->induced_acks && frame->op &&
+	       !settle_list_empty(&conn->unacked);
 }
 
 static void end_writing(struct settle_tcp_conn *conn,
@@ -117,7 +134,7 @@ static void end_writing(struct settle_tcp_conn *conn,
 		settle_list_move(&conn->offered, &frame->link);
 	else if (frame->type == SETTLE_FRAME_READ)
 		settle_list_move(&conn->reading, &frame->link);
-	else if (frame->wants_ack)
+	else if (frame->wants_ack || must_follow_ack(conn, frame))
 		settle_list_move(&conn->unacked, &frame->link);
 	else
 		settle_frame_finish(conn, frame);
@@ -145,8 +162,12 @@ static void account(struct settle_tcp_conn *conn, const struct batch *batch,
 /* A socket that cannot be written may still hold the peer's last messages. */
 static void fail(struct settle_tcp_conn *conn, int err)
 {
-	if (err == FI_EKEYREJECTED) {
+	if (err == FI_EKEYREJECTED && !conn->base.session.agreed) {
 		settle_regions_refuse(conn);
+	} else if (err == FI_EKEYREJECTED) {
+		if (settle_tcp_abandon(conn))
+			settle_frame_replace(conn, conn->begun,
+					     SETTLE_FRAME_READ_REFUSED);
 	} else if (err == EFAULT || err == EINVAL) {
 		SETTLE_WARN(EP_DATA, "a send's buffer cannot be read\n");
 		settle_conn_cut(&conn->base);
@@ -161,11 +182,28 @@ static void fail(struct settle_tcp_conn *conn, int err)
 	}
 }
 
+/* False once the socket is full. */
+static bool resend(struct settle_tcp_conn *conn)
+{
+	while (settle_stream_is_behind(&conn->kept)) {
+		struct iovec next = settle_stream_next(&conn->kept);
+		ssize_t ret = send(conn->base.socket, next.iov_base,
+				   next.iov_len, MSG_NOSIGNAL | MSG_DONTWAIT);
+
+		if (ret < 0) {
+			fail(conn, errno);
+			return false;
+		}
+		conn->kept.resent += (size_t)ret;
+	}
+	return true;
+}
+
 void settle_tcp_write(struct settle_tcp_conn *conn)
 {
 	struct batch batch;
 
-	while (conn->base.state == SETTLE_CONN_UP &&
+	while (conn->base.state == SETTLE_CONN_UP && resend(conn) &&
 	       settle_tcp_has_output(conn)) {
 		ssize_t ret = write_batch(conn, &batch);
 
@@ -260,7 +298,7 @@ ssize_t settle_tcp_transmit(struct settle_conn *base,
 			    const struct settle_request *request)
 {
 	struct settle_tcp_conn *conn = settle_to_tcp_conn(base);
-	bool waits = settle_tcp_has_output(conn);
+	bool waits = settle_tcp_has_output(conn), induces_ack;
 	struct fi_rma_iov regions[SETTLE_IOV_LIMIT];
 	struct settle_frame_header header;
 	struct settle_frame *frame;
@@ -274,6 +312,7 @@ ssize_t settle_tcp_transmit(struct settle_conn *base,
 	}
 	if ((conn->transmit_count >= FEWEST_TRANSMITS &&
 	     conn->transmit_count >= base->rdm->tx_size) ||
+	    (request->inject && conn->induced_acks) ||
 	    !settle_frames_reserve(settle_tcp_of(conn)))
 		return -FI_EAGAIN;
 	if (needs_rendezvous(conn, request)) {
@@ -283,7 +322,12 @@ ssize_t settle_tcp_transmit(struct settle_conn *base,
 		if (!header.index)
 			return -FI_EAGAIN;
 	}
+	induces_ack = request->kind == SETTLE_WRITE && base->session.agreed &&
+		      !request->inject && !header.wants_ack;
+	header.wants_ack |= induces_ack;
 	frame = settle_frame_take(conn, &header);
+	frame->induces_ack = induces_ack;
+	conn->induced_acks += induces_ack;
 	attach(conn, frame, request);
 	settle_list_append(&conn->transmits, &frame->link);
 	if (!waits)

@@ -3,6 +3,9 @@
 
 #include <sys/epoll.h>
 
+#include "rdm/exit.h"
+#include "rdm/rehearsal.h"
+#include "rdm/resume.h"
 #include "tcp/cm.h"
 #include "tcp/input.h"
 #include "tcp/output.h"
@@ -27,18 +30,39 @@ static void on_conn(struct settle_tcp_conn *conn, uint32_t events)
 		settle_tcp_write(conn);
 }
 
-/* What the peer has sent is delivered, whoever ends the connection. */
+/*
+ * What the peer has sent is delivered, whoever ends the connection. After the
+ * shutdown the kernel acknowledges no more, so a session has all that it has.
+ * False if the rest must wait for memory.
+ */
+static bool read_to_end(struct settle_tcp_conn *conn)
+{
+	bool resumes = settle_conn_may_resume(&conn->base);
+	uint64_t before;
+
+	if (!conn->carries)
+		return true;
+	if (resumes) {
+		shutdown(conn->base.socket, SHUT_RDWR);
+		conn->hung_up = true;
+	}
+	for (int i = 0; resumes || i < MOST_ROUNDS; i++) {
+		before = conn->arrived;
+		if (!settle_tcp_read(conn) &&
+		    (!resumes || conn->arrived == before))
+			break;
+	}
+	return !settle_conn_may_resume(&conn->base) ||
+	       settle_list_empty(&conn->paused_link);
+}
+
 static void close_broken(struct settle_tcp *tcp)
 {
 	struct settle_tcp_conn *conn;
 
 	settle_list_for_each_safe(&tcp->rdm.broken, struct settle_tcp_conn,
 				  conn, base.broken_link) {
-		for (int i = 0; conn->base.was_up && i < MOST_ROUNDS &&
-				settle_tcp_read(conn);
-		     i++)
-			continue;
-		if (!tcp->stalled || tcp->rdm.closing)
+		if ((read_to_end(conn) && !tcp->stalled) || tcp->rdm.closing)
 			settle_tcp_finish(conn);
 	}
 }
@@ -51,6 +75,8 @@ static void update_connections(struct settle_tcp *tcp)
 	/* Again, for the requests that waited for a close. */
 	close_broken(tcp);
 	settle_tcp_answer_requests(tcp);
+	if (!settle_list_empty(&tcp->rdm.interrupted) && !tcp->rdm.closing)
+		settle_resume_run(&tcp->rdm, settle_now());
 	if (!settle_list_empty(&tcp->rdm.broken))
 		settle_rdm_retry_later(&tcp->rdm);
 }
@@ -68,7 +94,9 @@ static bool run_round(struct settle_tcp *tcp)
 		settle_tcp_resume(tcp);
 		if (tcp->deaf)
 			settle_tcp_on_listener(tcp);
+		settle_exit_undo(&tcp->rdm);
 	}
+	settle_rehearsal_check(&tcp->rdm);
 	count = epoll_wait(tcp->epoll_fd, events, EVENTS, 0);
 	for (int i = 0; i < count; i++) {
 		enum settle_watched *mark = events[i].data.ptr;

@@ -8,6 +8,7 @@
 #include "tcp/endpoint.h"
 #include "tcp/output.h"
 #include "tcp/progress.h"
+#include "tcp/session.h"
 
 #define DEFAULT_INJECT_SIZE 128
 #define DEFAULT_MOST_SAVED 64
@@ -74,7 +75,11 @@ const struct settle_protocol settle_tcp_protocol = {
 	.collect = settle_tcp_collect,
 	.trywait = settle_tcp_trywait,
 	.connect = settle_tcp_connect,
+	.reconnect = settle_tcp_reconnect,
 	.transmit = settle_tcp_transmit,
 	.matched = settle_tcp_matched,
 	.look = settle_tcp_end_aborting,
+	.withdraw = settle_tcp_withdraw,
+	.say_goodbye = settle_tcp_say_goodbye,
+	.tidy = settle_tcp_tidy,
 };

@@ -5,6 +5,8 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "base/socket.h"
+
 int settle_tcp_watch(struct settle_tcp *tcp, int operation, int fd,
 		     uint32_t events, enum settle_watched *mark)
 {
@@ -19,15 +21,45 @@ void settle_tcp_close(struct settle_tcp *tcp, int fd)
 	close(fd);
 }
 
+void settle_tcp_hang_up(struct settle_tcp_conn *conn)
+{
+	struct settle_conn *base = &conn->base;
+
+	shutdown(base->socket, SHUT_WR);
+	base->state = SETTLE_CONN_DRAINING;
+	base->ending = SETTLE_END_CUT;
+	base->err = FI_ECONNRESET;
+}
+
+bool settle_tcp_abandon(struct settle_tcp_conn *conn)
+{
+	struct settle_conn *base = &conn->base;
+	bool greets = base->state < SETTLE_CONN_UP;
+
+	if (base->state == SETTLE_CONN_UP)
+		settle_stream_trim(&conn->kept, base->socket);
+	if (conn->abandoned && conn->kept.first <= conn->abandoned)
+		return false;
+	conn->abandoned = conn->kept.written;
+	if (base->state == SETTLE_CONN_UP)
+		settle_tcp_hang_up(conn);
+	else if (greets)
+		settle_conn_break(base, SETTLE_END_SUPERSEDED, FI_ECONNRESET);
+	return true;
+}
+
 void settle_tcp_rewatch(struct settle_tcp_conn *conn)
 {
 	uint32_t events = EPOLLRDHUP;
 
 	if (settle_list_empty(&conn->paused_link))
 		events |= EPOLLIN;
-	if (conn->base.state == SETTLE_CONN_UP && settle_tcp_has_output(conn))
+	if (conn->base.state == SETTLE_CONN_UP ?
+		    settle_tcp_has_output(conn) :
+		    conn->base.state == SETTLE_CONN_CONNECTING &&
+			    !conn->greeted)
 		events |= EPOLLOUT;
-	if (events == conn->events)
+	if (events == conn->events || conn->base.socket < 0)
 		return;
 	conn->events = events;
 	if (settle_tcp_watch(settle_tcp_of(conn), EPOLL_CTL_MOD,

@@ -13,9 +13,21 @@ void settle_tcp_close(struct settle_tcp *tcp, int fd);
 /* Brings the events up to date with what the connection is waiting for. */
 void settle_tcp_rewatch(struct settle_tcp_conn *conn);
 
+/*
+ * Ends our half of the stream. The kernel still sends what has completed, and
+ * we still read what the peer has sent, until it closes.
+ */
+void settle_tcp_hang_up(struct settle_tcp_conn *conn);
+/*
+ * In a session, only a new connection can tell the peer that the frame that has
+ * begun will not be finished. False while it may not have heard of the last.
+ */
+bool settle_tcp_abandon(struct settle_tcp_conn *conn);
+
 static inline bool settle_tcp_has_output(const struct settle_tcp_conn *conn)
 {
-	return conn->begun || !settle_list_empty(&conn->transmits) ||
+	return settle_stream_is_behind(&conn->kept) || conn->begun ||
+	       !settle_list_empty(&conn->transmits) ||
 	       !settle_list_empty(&conn->replies);
 }
 

@@ -8,6 +8,7 @@
 #define SETTLE_TCP_TCP_H
 
 #include "rdm/arrival.h"
+#include "tcp/kept.h"
 #include "tcp/wire.h"
 
 #define SETTLE_STAGING_SIZE 32768
@@ -58,6 +59,8 @@ struct settle_frame {
 	uint8_t inject;
 	uint8_t index;
 	bool wants_ack;
+	/* It is a write that has an ack only so that it can be refused. */
+	bool induces_ack;
 	/* A rendezvous whose data is gone. */
 	bool revoked;
 	/* Of `bytes`; of those and the payload behind them; and so far. */
@@ -88,15 +91,17 @@ struct settle_tcp_arrival {
 	bool wants_ack;
 };
 
-/* The greeting or the frame that is being read. */
+/* The frame that is being read. */
 struct settle_input {
-	uint8_t bytes[SETTLE_LONGEST_GREETING];
+	uint8_t bytes[SETTLE_LONGEST_HEADER];
 	size_t size;
 	/* Once the header has been acted on, its payload is coming. */
 	bool in_payload;
 	struct settle_frame_header header;
 	struct fi_rma_iov regions[SETTLE_IOV_LIMIT];
 	uint64_t done;
+	/* It is a write to memory that is not open to it. */
+	bool refused;
 	struct settle_tcp_arrival *arrival;
 };
 
@@ -105,8 +110,12 @@ struct settle_tcp_conn {
 	enum settle_watched mark;
 	/* What epoll is told to report. */
 	uint32_t events;
-	/* Our request has gone out. */
+	/* Our request has gone out, and so much of the answer has come. */
 	bool greeted;
+	size_t answer_size;
+	uint8_t answer[SETTLE_LONGEST_GREETING];
+	/* The socket is past its greetings. */
+	bool carries;
 	bool rendezvous;
 	bool foreign_order;
 	/* Nothing more will be added to what the socket holds. */
@@ -132,6 +141,15 @@ struct settle_tcp_conn {
 	struct settle_input input;
 	/* The peer's rendezvous whose data has not begun. */
 	struct settle_list offers;
+
+	/* The rest is for a session. */
+	struct settle_kept_stream kept;
+	uint64_t arrived;
+	/* See struct settle_greeting_extension: ours, and the peer's. */
+	uint64_t abandoned;
+	uint64_t peer_abandoned;
+	size_t induced_acks;
+	struct settle_process introduction;
 };
 
 static inline struct settle_tcp *settle_to_tcp(void *rdm)

@@ -78,6 +78,7 @@ const char *settle_greeting_decode(const uint8_t *bytes,
 		return "it does not speak the protocol of libfabric's tcp";
 	if (data_size(bytes) < sizeof(raw) - GREETING_HEAD ||
 	    (data_size(bytes) > sizeof(raw) - GREETING_HEAD &&
+	     data_size(bytes) < sizeof(greeting->session) &&
 	     !memcmp(bytes + offsetof(struct raw_greeting, port), rxm_versions,
 		     sizeof(rxm_versions))))
 		return "it is not an RDM endpoint of plain tcp: choose tcp, or "
@@ -94,6 +95,10 @@ const char *settle_greeting_decode(const uint8_t *bytes,
 		.behind_firewall = raw.features & FEATURE_FIREWALL,
 		.foreign_order = raw.one != 1,
 	};
+	if (GREETING_HEAD + data_size(bytes) >=
+	    sizeof(raw) + sizeof(greeting->session))
+		memcpy(&greeting->session, bytes + sizeof(raw),
+		       sizeof(greeting->session));
 	if (raw.type == SETTLE_GREETING_REQUEST)
 		return raw.port ? NULL : "it names no listening port";
 	return raw.type == SETTLE_GREETING_ACCEPT ||
@@ -102,13 +107,15 @@ const char *settle_greeting_decode(const uint8_t *bytes,
 		       "its greeting is of an unknown type";
 }
 
-void settle_greeting_encode(const struct settle_greeting *greeting,
-			    uint8_t bytes[SETTLE_GREETING_SIZE])
+size_t settle_greeting_encode(const struct settle_greeting *greeting,
+			      uint8_t bytes[SETTLE_LONGEST_GREETING])
 {
+	size_t more =
+		greeting->session.hello.magic ? sizeof(greeting->session) : 0;
 	struct raw_greeting raw = {
 		.version = WIRE_VERSION,
 		.type = (uint8_t)greeting->type,
-		.size = htobe16(sizeof(raw) - GREETING_HEAD),
+		.size = htobe16((uint16_t)(sizeof(raw) - GREETING_HEAD + more)),
 		.one = 1,
 		.rdm_version = greeting->rendezvous ? RDM_VERSION : 0,
 		.features = greeting->behind_firewall ? FEATURE_FIREWALL : 0,
@@ -119,6 +126,8 @@ void settle_greeting_encode(const struct settle_greeting *greeting,
 	if (greeting->rendezvous && greeting->type == SETTLE_GREETING_ACCEPT)
 		raw.rdm_version |= VERSION_AGREED;
 	memcpy(bytes, &raw, sizeof(raw));
+	memcpy(bytes + sizeof(raw), &greeting->session, more);
+	return sizeof(raw) + more;
 }
 
 static uint8_t *put_word(uint8_t *at, uint64_t word, bool foreign_order)
@@ -205,13 +214,13 @@ static const char *check_sizes(const struct settle_frame_header *header)
 		return header->payload > room ?
 			       "a write is longer than its regions" :
 			       NULL;
-	case SETTLE_FRAME_READ:
-	case SETTLE_FRAME_RTS:
-	case SETTLE_FRAME_CTS:
-	case SETTLE_FRAME_ACK:
-		return header->payload ? "a control frame has a payload" : NULL;
-	default:
+	case SETTLE_FRAME_MSG:
+	case SETTLE_FRAME_TAGGED:
+	case SETTLE_FRAME_READ_REPLY:
+	case SETTLE_FRAME_DATA:
 		return NULL;
+	default:
+		return header->payload ? "a control frame has a payload" : NULL;
 	}
 }
 
@@ -232,7 +241,8 @@ const char *settle_header_decode(const uint8_t *bytes, bool foreign_order,
 		raw.flags = be16toh(raw.flags);
 		raw.size = be64toh(raw.size);
 	}
-	if (raw.version != WIRE_VERSION || raw.type > SETTLE_FRAME_DATA)
+	if (raw.version != WIRE_VERSION || raw.type == SETTLE_FRAME_ACK ||
+	    raw.type > SETTLE_FRAME_READ_REFUSED)
 		return "a frame is of an unknown version or type";
 	if (raw.size < raw.header_size)
 		return "a frame is shorter than its header";

@@ -7,6 +7,7 @@
 #ifndef SETTLE_TCP_WIRE_H
 #define SETTLE_TCP_WIRE_H
 
+#include "rdm/hello.h"
 #include "rdm/target.h"
 
 enum {
@@ -28,6 +29,15 @@ enum settle_greeting_type {
 	SETTLE_GREETING_REJECT = 6,
 };
 
+/* Ours go on where stock's end, but only a request does so unasked. */
+struct settle_greeting_extension {
+	struct settle_hello hello;
+	/* Unless zero: the frame at that place in its stream is never finished.
+	 */
+	uint64_t abandoned;
+	struct settle_process process;
+};
+
 struct settle_greeting {
 	enum settle_greeting_type type;
 	/* Where the requester listens, and the sender's process. */
@@ -38,6 +48,8 @@ struct settle_greeting {
 	/* The requester cannot be connected to. */
 	bool behind_firewall;
 	bool foreign_order;
+	/* All zeros if it has none. */
+	struct settle_greeting_extension session;
 };
 
 /* How long the greeting is, as far as its first `size` bytes tell. */
@@ -45,8 +57,9 @@ size_t settle_greeting_size(const uint8_t *bytes, size_t size);
 /* Of a whole one. Returns what is wrong, or NULL. */
 const char *settle_greeting_decode(const uint8_t *bytes,
 				   struct settle_greeting *greeting);
-void settle_greeting_encode(const struct settle_greeting *greeting,
-			    uint8_t bytes[SETTLE_GREETING_SIZE]);
+/* Returns its length. */
+size_t settle_greeting_encode(const struct settle_greeting *greeting,
+			      uint8_t bytes[SETTLE_LONGEST_GREETING]);
 
 enum settle_frame_type {
 	SETTLE_FRAME_MSG,
@@ -60,6 +73,17 @@ enum settle_frame_type {
 	SETTLE_FRAME_DATA,
 	/* On the wire, a plain message with a mark. Acks keep their order. */
 	SETTLE_FRAME_ACK,
+
+	/* The rest are for sessions. This says that the accept has arrived. */
+	SETTLE_FRAME_INTRODUCTION,
+	SETTLE_FRAME_GOODBYE,
+	/* Of a rendezvous: drop it unless it has matched, and the answer. */
+	SETTLE_FRAME_WITHDRAW,
+	SETTLE_FRAME_DROPPED,
+	/* In place of its data, the ack of a write, and the reply to a read. */
+	SETTLE_FRAME_REVOKED,
+	SETTLE_FRAME_WRITE_REFUSED,
+	SETTLE_FRAME_READ_REFUSED,
 };
 
 struct settle_frame_header {

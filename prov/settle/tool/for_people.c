@@ -138,7 +138,11 @@ static void print_endpoint(const struct endpoint *endpoint, bool everything)
 	printf("\n  posted %" PRIu64 ", completed %" PRIu64 ", failed %" PRIu64
 	       ", canceled %" PRIu64 ", pending %zu, peers lost %" PRIu64 "\n",
 	       counts->posted, counts->completed, counts->failed,
-	       counts->canceled, endpoint->count, endpoint->peers_lost);
+	       counts->canceled, endpoint->count,
+	       endpoint->incidents.peers_lost);
+	if (endpoint->incidents.breaks)
+		printf("  breaks %" PRIu64 ", resumed %" PRIu64 "\n",
+		       endpoint->incidents.breaks, endpoint->incidents.resumes);
 	print_peers(endpoint, everything);
 }
 

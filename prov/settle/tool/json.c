@@ -56,14 +56,16 @@ static void print_operation(const struct operation *operation)
 }
 
 static void print_counts(const struct settle_counts *counts, uint64_t pending,
-			 uint64_t peers_lost)
+			 const struct incidents *incidents)
 {
 	print_number("posted", counts->posted, true);
 	print_number("completed", counts->completed, true);
 	print_number("failed", counts->failed, true);
 	print_number("canceled", counts->canceled, true);
 	print_number("pending", pending, true);
-	print_number("peers_lost", peers_lost, true);
+	print_number("peers_lost", incidents->peers_lost, true);
+	print_number("breaks", incidents->breaks, true);
+	print_number("resumes", incidents->resumes, true);
 }
 
 static void print_endpoint(const struct endpoint *endpoint)
@@ -72,7 +74,7 @@ static void print_endpoint(const struct endpoint *endpoint)
 	print_string("type", settle_type_name(endpoint->type));
 	print_string("provider", endpoint->provider);
 	print_name("address", &endpoint->name);
-	print_counts(&endpoint->counts, endpoint->count, endpoint->peers_lost);
+	print_counts(&endpoint->counts, endpoint->count, &endpoint->incidents);
 	fputs(", \"operations\": [", stdout);
 	for (size_t i = 0; i < endpoint->count; i++) {
 		fputs(i ? ", " : "", stdout);
@@ -90,7 +92,7 @@ static void print_summary(const struct process *process)
 	print_number("rank", (uint64_t)process->rank, process->rank >= 0);
 	print_string("state", process->state);
 	print_counts(&snapshot->counts, snapshot->pending,
-		     snapshot->peers_lost);
+		     &snapshot->incidents);
 	print_number("oldest_age_ms", snapshot->oldest_age_ms, true);
 	printf(", \"torn\": %s", snapshot->torn ? "true" : "false");
 }

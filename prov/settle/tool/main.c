@@ -12,6 +12,7 @@ static const char help[] =
 	"       fi_settle doctor\n"
 	"       fi_settle pending [--all] [--json] [--watch[=SECONDS]] [PID]\n"
 	"       fi_settle metrics [PID...]\n"
+	"       fi_settle break PID [PEER]\n"
 	"\n"
 	"  run      run COMMAND with the ofi_settle layer on\n"
 	"  env      print the same settings for a shell, or for a service "
@@ -21,6 +22,9 @@ static const char help[] =
 	"  pending  show what a process is waiting for; without PID, list the\n"
 	"           protected processes\n"
 	"  metrics  print operation counts in Prometheus text format\n"
+	"  break    break a process's connections, or those to one rank or "
+	"address,\n"
+	"           to rehearse a fault\n"
 	"\n"
 	"  --all      do not summarise long lists\n"
 	"  --json     every operation, as JSON\n"
@@ -44,7 +48,7 @@ static const struct {
 } commands[] = {
 	{ "run", command_run },		{ "env", command_env },
 	{ "doctor", command_doctor },	{ "pending", command_pending },
-	{ "metrics", command_metrics },
+	{ "metrics", command_metrics }, { "break", command_break },
 };
 
 static bool is_help(const char *argument)

@@ -9,10 +9,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/process.h"
 #include "status/layout.h"
 #include "tool/tool.h"
 
-static long parse_number(const char *text)
+long parse_number(const char *text)
 {
 	char *end;
 	long number =
@@ -78,13 +79,7 @@ static bool read_status(int directory, struct process *process)
 
 static long read_rank(int directory)
 {
-	/*
-	 * The launcher's own comes first: a batch step has a rank of its own.
-	 */
-	static const char *const names[] = {
-		"OMPI_COMM_WORLD_RANK=", "PMIX_RANK=",	 "PMI_RANK=",
-		"MV2_COMM_WORLD_RANK=",	 "PALS_RANKID=", "SLURM_PROCID="
-	};
+	static const char *const names[] = SETTLE_RANK_VARIABLES;
 	size_t best = settle_count_of(names), room = 0;
 	FILE *file = open_in(directory, "environ");
 	char *variable = NULL;
@@ -92,9 +87,11 @@ static long read_rank(int directory)
 
 	while (file && getdelim(&variable, &room, '\0', file) > 0) {
 		for (size_t i = 0; i < best; i++) {
-			if (!strncmp(variable, names[i], strlen(names[i]))) {
-				rank = parse_number(variable +
-						    strlen(names[i]));
+			size_t len = strlen(names[i]);
+
+			if (!strncmp(variable, names[i], len) &&
+			    variable[len] == '=') {
+				rank = parse_number(variable + len + 1);
 				best = i;
 			}
 		}
@@ -106,7 +103,7 @@ static long read_rank(int directory)
 }
 
 /* The link can change under us, so look before opening what it leads to. */
-static int open_if_regular(int fds, const char *name)
+static int open_if_regular(int fds, const char *name, int mode)
 {
 	int handle = openat(fds, name, O_PATH | O_CLOEXEC), fd = -ENOENT;
 	struct stat status;
@@ -116,7 +113,7 @@ static int open_if_regular(int fds, const char *name)
 		return -errno;
 	if (!fstat(handle, &status) && S_ISREG(status.st_mode)) {
 		snprintf(path, sizeof(path), "/proc/self/fd/%d", handle);
-		fd = open(path, O_RDONLY | O_CLOEXEC);
+		fd = open(path, mode | O_CLOEXEC);
 		fd = fd < 0 ? -errno : fd;
 	}
 	close(handle);
@@ -124,7 +121,7 @@ static int open_if_regular(int fds, const char *name)
 }
 
 /* Returns a descriptor, or a negative errno: -ENOENT if it has no such file. */
-static int open_status(int directory)
+static int open_status(int directory, int mode)
 {
 	static const char wanted[] = "/memfd:" SETTLE_STATUS_FILE " (deleted)";
 	int fds = openat(directory, "fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -143,7 +140,7 @@ static int open_status(int directory)
 			fd = -EACCES;
 		else if (length == sizeof(wanted) - 1 &&
 			 !memcmp(target, wanted, (size_t)length))
-			fd = open_if_regular(fds, entry->d_name);
+			fd = open_if_regular(fds, entry->d_name, mode);
 	}
 	closedir(listing);
 	return fd;
@@ -158,7 +155,7 @@ static const char no_layer[] =
 
 static const char *read_in(int directory, struct process *process)
 {
-	int fd = open_status(directory);
+	int fd = open_status(directory, O_RDONLY);
 	const char *error = NULL;
 
 	if (fd == -EACCES || fd == -EPERM)
@@ -174,15 +171,42 @@ static const char *read_in(int directory, struct process *process)
 }
 
 /* The open directory stays with this process, even if its id is used again. */
+static int open_directory(int pid)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d", pid);
+	return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+int process_open_own(int pid)
+{
+	int directory = open_directory(pid), fd = -EACCES;
+	struct stat status;
+
+	if (directory < 0) {
+		complain("process %d: %s", pid, no_process);
+		return -1;
+	}
+	if (!fstat(directory, &status) && status.st_uid == geteuid())
+		fd = open_status(directory, O_RDWR);
+	close(directory);
+	if (fd == -EACCES || fd == -EPERM)
+		complain("process %d: only its own user may break its "
+			 "connections, and only with the same release",
+			 pid);
+	else if (fd < 0)
+		complain("process %d: %s", pid,
+			 fd == -ENOENT ? no_layer : strerror(-fd));
+	return fd;
+}
+
 static bool add(struct processes *processes, int pid, bool asked_for)
 {
 	struct process process = { .pid = pid };
 	const char *error = no_process;
-	char path[32];
-	int directory;
+	int directory = open_directory(pid);
 
-	snprintf(path, sizeof(path), "/proc/%d", pid);
-	directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (directory >= 0) {
 		error = read_in(directory, &process);
 		close(directory);

@@ -25,6 +25,11 @@ bool processes_add(struct processes *processes, int pid);
 void processes_add_all(struct processes *processes);
 void processes_free(struct processes *processes);
 
+/* The status file of one of this user's, for writing. Else complains. */
+int process_open_own(int pid);
+
+/* Negative for anything but digits that fit an int. */
+long parse_number(const char *text);
 /* False, with a complaint, for anything but a positive number. */
 bool parse_pid(const char *text, int *pid);
 

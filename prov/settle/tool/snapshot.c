@@ -174,7 +174,9 @@ static void read_endpoint(struct reader *reader,
 		.serial = status->serial,
 		.type = status->type,
 		.name = status->own_name,
-		.peers_lost = settle_peek(&status->peers_lost),
+		.incidents = { settle_peek(&status->peers_lost),
+			       settle_peek(&status->breaks),
+			       settle_peek(&status->resumes) },
 	};
 	memcpy(endpoint->provider, status->provider, sizeof(status->provider));
 	reader->torn |= !read_queue(reader, status, endpoint, status->sends);
@@ -194,7 +196,9 @@ static int by_serial(const void *a, const void *b)
 static void add_up(struct snapshot *snapshot, const struct endpoint *endpoint)
 {
 	add_counts(&snapshot->counts, &endpoint->counts);
-	snapshot->peers_lost += endpoint->peers_lost;
+	snapshot->incidents.peers_lost += endpoint->incidents.peers_lost;
+	snapshot->incidents.breaks += endpoint->incidents.breaks;
+	snapshot->incidents.resumes += endpoint->incidents.resumes;
 	snapshot->pending += endpoint->count;
 	if (endpoint->count &&
 	    endpoint->operations->age_ms > snapshot->oldest_age_ms)
@@ -211,7 +215,9 @@ static void read_endpoints(struct reader *reader, struct snapshot *snapshot)
 						   header->closed_completed,
 						   header->closed_failed,
 						   header->closed_canceled };
-	snapshot->peers_lost = header->closed_peers_lost;
+	snapshot->incidents = (struct incidents){ header->closed_peers_lost,
+						  header->closed_breaks,
+						  header->closed_resumes };
 	for (const struct settle_ep_status *at = header->endpoints; at;
 	     at = status.next) {
 		size_t count = snapshot->count;

@@ -19,13 +19,20 @@ struct operation {
 	size_t position;
 };
 
+/* What has happened to connections. */
+struct incidents {
+	uint64_t peers_lost;
+	uint64_t breaks;
+	uint64_t resumes;
+};
+
 struct endpoint {
 	uint32_t serial;
 	uint32_t type;
 	char provider[sizeof(((struct settle_ep_status *)0)->provider) + 1];
 	struct settle_name name;
 	struct settle_counts counts;
-	uint64_t peers_lost;
+	struct incidents incidents;
 	/* Oldest first. */
 	struct operation *operations;
 	size_t count;
@@ -36,7 +43,7 @@ struct snapshot {
 	size_t count;
 	/* Of the process, closed endpoints included. */
 	struct settle_counts counts;
-	uint64_t peers_lost;
+	struct incidents incidents;
 	uint64_t pending;
 	uint64_t oldest_age_ms;
 	/* A list changed or broke off during each try, so it may be partial. */

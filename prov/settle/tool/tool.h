@@ -22,6 +22,7 @@ int command_env(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 int command_pending(int argc, char **argv);
 int command_metrics(int argc, char **argv);
+int command_break(int argc, char **argv);
 
 /* Returns TOOL_USAGE. */
 int usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));

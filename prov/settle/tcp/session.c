@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "tcp/session.h"
+
+#include "rdm/session.h"
+#include "tcp/dispatch.h"
+#include "tcp/frame.h"
+#include "tcp/output.h"
+#include "tcp/socket.h"
+
+void settle_tcp_extend(const struct settle_tcp_conn *conn,
+		       struct settle_greeting *greeting)
+{
+	greeting->session.abandoned = conn->abandoned;
+	settle_process_self(&greeting->session.process);
+}
+
+static bool send_bare(struct settle_tcp_conn *conn, enum settle_frame_type type)
+{
+	struct settle_frame_header header = { .type = type };
+
+	if (!settle_frames_reserve(settle_tcp_of(conn)))
+		return false;
+	settle_list_append(&conn->transmits,
+			   &settle_frame_take(conn, &header)->link);
+	return true;
+}
+
+bool settle_tcp_take_up(struct settle_tcp_conn *conn,
+			const struct settle_greeting *theirs)
+{
+	struct settle_conn *base = &conn->base;
+
+	if (!settle_stream_rewind(&conn->kept,
+				  theirs->session.hello.received)) {
+		base->session.given_up = true;
+		settle_conn_protocol_error(
+			base, "it resumes from a place that is not kept");
+		return false;
+	}
+	conn->peer_abandoned = theirs->session.abandoned;
+	settle_dispatch_abandon(conn);
+	conn->introduction = theirs->session.process;
+	if (base->accepted || base->session.met)
+		return true;
+	if (!send_bare(conn, SETTLE_FRAME_INTRODUCTION)) {
+		settle_conn_end(base, SETTLE_END_ALREADY, FI_ECONNRESET);
+		return false;
+	}
+	settle_session_meet(base, &conn->introduction);
+	return true;
+}
+
+/* Only behind all the rest, so that it also says that nothing is missing. */
+void settle_tcp_say_goodbye(struct settle_conn *base)
+{
+	struct settle_tcp_conn *conn = settle_to_tcp_conn(base);
+
+	if (!settle_tcp_has_output(conn) &&
+	    send_bare(conn, SETTLE_FRAME_GOODBYE))
+		settle_tcp_write(conn);
+}
+
+void settle_tcp_tidy(struct settle_conn *base)
+{
+	struct settle_tcp_conn *conn = settle_to_tcp_conn(base);
+
+	if (conn->kept.first != conn->kept.written)
+		settle_stream_trim(&conn->kept, base->socket);
+	settle_stream_shrink(&conn->kept);
+}
