@@ -11,6 +11,7 @@
 #include <rdma/fi_tagged.h>
 
 #include "agent.h"
+#include "breaks.h"
 #include "capture.h"
 #include "check.h"
 #include "closing.h"

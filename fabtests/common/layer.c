@@ -107,3 +107,9 @@ void ft_disconnect(const struct ft_ep *ep)
 {
 	FT_OK(ft_settle_ops(ep)->disconnect(ep->ep, ep->dest));
 }
+
+bool ft_resumes(void)
+{
+	return ft_opts.type == FI_EP_RDM && !getenv("FI_OFI_SETTLE_RESUME") &&
+	       !getenv("LOSS_STOCK_PEER") && !getenv("FT_OVER_RXM");
+}

@@ -32,6 +32,8 @@ const char *ft_core_with(const char *suffix);
 bool ft_stock_offers(const struct ft_config *config);
 
 bool ft_is_layered(const struct ft_ep *ep);
+/* Whether the test and its peers will have sessions. */
+bool ft_resumes(void);
 struct fi_settle_ops *ft_settle_ops(const struct ft_ep *ep);
 struct fi_settle_status ft_get_status(const struct ft_ep *ep);
 /* This also brings the layer's timers up to date. */

@@ -24,7 +24,8 @@ static void status(void)
 	FT_CHECK(FI_CHECK_OP(ops, struct fi_settle_ops, read_lost_peer));
 	FT_EQ(ft_get_status(ep).promises & always, always);
 	if (ft_opts.type == FI_EP_RDM)
-		FT_EQ(ft_get_status(ep).promises, always | FI_SETTLE_KEEPALIVE);
+		FT_EQ(ft_get_status(ep).promises,
+		      always | FI_SETTLE_KEEPALIVE | FI_SETTLE_RESUME);
 	FT_EQ(ft_get_status(ep).deadline_ms, 0);
 	FT_OK(ops->set_deadline(ep->ep, 1500));
 	FT_EQ(ft_get_status(ep).deadline_ms, 1500);

@@ -10,7 +10,7 @@
 
 #define ALL_PROMISES                                                \
 	(FI_SETTLE_CLOSE | FI_SETTLE_PEER_LOSS | FI_SETTLE_CANCEL | \
-	 FI_SETTLE_KEEPALIVE)
+	 FI_SETTLE_KEEPALIVE | FI_SETTLE_RESUME)
 #define SEED 0x30de
 
 static void ask_for_thread(struct fi_info *hints)

@@ -70,8 +70,12 @@ static void play_receiver(struct ft_peer *parent, bool layered)
 		ft_ping_recv(ep);
 	recv = receive_late(ep, &mr);
 	node->paused = false;
-	if (ft_provider_has("tcp")) {
-		/* The key now leads to the layer's copy. */
+	if (layered && ft_resumes() && order != POSTED_WHILE_STALLED) {
+		ft_progress_for(FT_GRACE_MS);
+		FT_CHECK(!recv->done);
+	} else if (ft_provider_has("tcp") || (layered && ft_resumes())) {
+		/* The key now leads to the layer's copy, or another key does.
+		 */
 		ft_await(recv, 0);
 		FT_CHECK(landing[0] == FT_OLD_BYTE &&
 			 landing[SIZE - 1] == FT_OLD_BYTE);

@@ -55,6 +55,7 @@ static void rendezvous(void)
 	cancel_and_await(pair, ft_stuck_send(pair.a));
 	ft_carry_on(pair);
 	pair = (struct ft_pair){ pair.b, pair.a };
+	pair.b->node->paused = true;
 	cancel_and_await(pair, ft_stuck_send(pair.a));
 	ft_carry_on(pair);
 }
@@ -115,10 +116,11 @@ static struct ft_pair pair_that_stalls_reads(void)
 {
 	if (ft_provider_has("verbs"))
 		ft_skip("an adapter answers a read for a stalled process");
+	ft_setting("RESUME", "no");
 	return ft_cancel_pair();
 }
 
-/* Nothing but the end of its connection takes a read back from tcp. */
+/* Without a session, only the end of its connection takes a read from tcp. */
 static void only_that_connection(void)
 {
 	struct ft_pair pair = pair_that_stalls_reads();
@@ -263,7 +265,7 @@ static const struct ft_case cases[] = {
 	{ "atomics", atomics, .types = FT_RDM },
 	{ "rma", rma, .types = FT_RDM },
 	{ "only_that_operation", only_that_operation, .types = FT_RDM },
-	{ "only_that_connection", only_that_connection, .types = FT_RDM },
+	{ "only_that_connection", only_that_connection, FT_RDM, .fresh = true },
 	{ "success_wins", success_wins, .types = FT_RDM },
 	{ "repeated_context", repeated_context, .types = FT_RDM },
 	{ "failure_queued_before", failure_queued_before, .types = FT_RDM },

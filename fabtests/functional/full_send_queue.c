@@ -41,5 +41,7 @@ static const struct ft_case cases[] = {
 
 int main(int argc, char **argv)
 {
+	/* A session refuses a small send before it can get stuck. */
+	ft_setting("RESUME", "no");
 	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

@@ -16,15 +16,17 @@ enum {
 /* Twice what an adapter needs to give up, as loss_silent.sh sets it. */
 #define OUTAGE_MS 15000
 /* With the default settings, a silent host is reported within this. */
-#define PROMISED_MS 30000
+#define PROMISED_MS (ft_resumes() && getenv("LOSS_DEFAULTS") ? 65000 : 30000)
 
 static int64_t cut_time;
 
 static struct ft_agent with_keepalive(const char *interval,
 				      const struct ft_config *config)
 {
-	if (!getenv("LOSS_DEFAULTS"))
+	if (!getenv("LOSS_DEFAULTS")) {
 		ft_setting("KEEPALIVE", interval);
+		ft_setting("OUTAGE", "4");
+	}
 	return ft_agent_connected(ft_loss_ep(config));
 }
 

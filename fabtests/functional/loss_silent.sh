@@ -4,13 +4,14 @@
 # namespace of its own, where nftables drops the packets of the peer's address.
 # On verbs it is the link of contrib/two-hosts.
 #
+#   LOSS_PROGRAM=PATH    another test in its place
 #   LOSS_FIREWALL=1      tcp: a firewall drops the layer's own probes
 #   LOSS_FINITE_RETRY=1  the transport gives up within seconds, as an adapter or
 #                        a tuned kernel does; Soft-RoCE retries for ever
 set -euo pipefail
 
 programs=${SETTLE_BUILD:?run this through runfabtests}/fabtests
-test=("$programs/functional/loss_silent" -T 45 "$@" -s 198.51.100.1)
+test=("$programs/${LOSS_PROGRAM:-functional/loss_silent}" -T 75 "$@" -s 198.51.100.1)
 export LOSS_PEER_ADDRESS=198.51.100.2
 
 case $1 in

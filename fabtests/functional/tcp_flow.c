@@ -121,11 +121,17 @@ static void cancels_spare_the_rest(void)
 	FT_CHECK(ft_is_zero(sink->data, sink->size));
 }
 
+static struct ft_pair stalled_without_session(void)
+{
+	ft_setting("RESUME", "no");
+	return stalled();
+}
+
 /* The connection has to end, but what has completed in either direction
  * arrives. */
 static void cancel_of_huge_send(void)
 {
-	struct ft_pair pair = stalled();
+	struct ft_pair pair = stalled_without_session();
 	struct ft_buf *in_a = ft_buf_open(pair.a->node, FT_EAGER);
 	struct ft_buf *in_b = ft_buf_open(pair.b->node, FT_EAGER);
 	const struct ft_op *huge, *behind, *late;
@@ -156,6 +162,7 @@ static void cancel_of_huge_offer(void)
 	struct ft_pair pair;
 
 	FT_OK(setenv("FI_TCP_MAX_SAVED_SIZE", "16384", 1));
+	ft_setting("RESUME", "no");
 	pair = ft_rdm_pair();
 	huge = ft_post_unmatched(pair.a, FT_TSEND, UNCOPIED);
 	ft_cancel(pair.a, huge);
@@ -309,7 +316,7 @@ static const struct ft_case cases[] = {
 	{ .name = "tagged_overtakes", .run = tagged_overtakes },
 	{ .name = "loss_behind_flood", .run = loss_behind_flood },
 	{ .name = "cancels_spare_the_rest", .run = cancels_spare_the_rest },
-	{ .name = "cancel_of_huge_send", .run = cancel_of_huge_send },
+	{ "cancel_of_huge_send", cancel_of_huge_send, .fresh = true },
 	{ "cancel_of_huge_offer", cancel_of_huge_offer, .fresh = true },
 	{ .name = "remote_counters", .run = remote_counters },
 	{ .name = "read_counts_when_sent", .run = read_counts_when_sent },

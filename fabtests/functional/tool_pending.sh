@@ -42,9 +42,10 @@ check_json() {
 check_metrics() {
 	local said
 	said=$(output "$tool" metrics "$pid" "$pid")
-	expect 'metrics: types' 7 "$(grep -Ec '^# TYPE ofi_settle_\w+ (counter|gauge)$' <<<"$said")"
+	expect 'metrics: types' 9 "$(grep -Ec '^# TYPE ofi_settle_\w+ (counter|gauge)$' <<<"$said")"
 	expect_like 'metrics: values' 'posted_total 18 completed_total 4 failed_total 0 '\
-'canceled_total 0 peers_lost_total 0 pending 14 oldest_age_seconds [0-9]*.[0-9][0-9][0-9]' \
+'canceled_total 0 peers_lost_total 0 breaks_total 0 resumes_total 0 '\
+'pending 14 oldest_age_seconds [0-9]*.[0-9][0-9][0-9]' \
 		"$(sed "/^#/d; s/^ofi_settle_//; s/{pid=\"$pid\",command=\"waiter\",rank=\"7\"}//" \
 			<<<"$said" | xargs)"
 }

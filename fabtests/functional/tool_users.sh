@@ -38,5 +38,10 @@ else
 	expect_like 'root without CAP_SYS_PTRACE' '*only its own user*status 1' \
 		"$(outcome "$tool" pending "$pid")"
 fi
+expect_like 'only its own user breaks it' "process $pid: broke 2 connections*status 0" \
+	"$(outcome "${owner[@]}" "$tool" break "$pid")"
+expect_like 'not another' "fi_settle: process $pid: @(only its own user may break*|there is no such process)
+status 1" "$(outcome "${other[@]}" "$tool" break "$pid")"
+expect_like 'nor root' '*only its own user may break*status 1' "$(outcome "$tool" break "$pid")"
 stop
 finish

@@ -17,7 +17,8 @@ static void cancel_loses_race(void)
 	FT_CHECK(!model.actors[0]->core->stopped);
 	expect_at_end(0, 1);
 
-	given("rdm,verbs,open,open.1,send.1.3.1,cancel,time.4,progress");
+	given("rdm,no_sessions,verbs,open,open.1,send.1.3.1,cancel,time.4,"
+	      "progress");
 	FT_EQ(count_results(NO_RESULT), 1);
 	then("recv.1.0.1,settle");
 	expect_at_end(0, 2);
@@ -123,7 +124,7 @@ static void send_fails_at_peer(void)
 	const int remote_operation_error = 11;
 	struct sp_ep *ep;
 
-	given("rdm,verbs,open,open.1,send.1,settle,send.1");
+	given("rdm,no_sessions,verbs,open,open.1,send.1,settle,send.1");
 	settle_list_for_each(&sp_endpoints, struct sp_ep, ep, link) {
 		if (!sp_nth(&ep->sends, 0))
 			continue;

@@ -194,7 +194,8 @@ inline cm_weigh() {
 	verdict = WAIT;
 	if
 	:: HELLO.resumes && (HELLO.session != ME.session || HELLO.acceptor == ME.accepted) ->
-		verdict = UNKNOWN
+		verdict = (!ME.session && ME.state == CONNECTING && ME.link == HELLO.session ->
+			ALREADY : UNKNOWN)
 	:: else ->
 		if
 		:: !ME.state -> verdict = ACCEPT
@@ -302,20 +303,10 @@ inline dispatch_in_session() {
 #define MAY_POST (WANTS && ME.state == UP && !ME.gap && !ME.asking && \
 		  (ME.met || FAULT == NO_HOLD))
 #define IS_FULL (ME.sent - ME.acknowledged >= most_kept)
-/*
- * The code assumes that an accept is read before its sender's next request. If
- * not, that finds no session, and the accept begins one that the peer has ended.
- */
-#ifdef REQUEST_OVERTAKES_ACCEPT
-#define MAY_ANSWER true
-#else
-#define MAY_ANSWER (ME.session || !inbox[me] ? [ACCEPT, _, _, _])
-#endif
-
 /* One for each of the peer's requests. */
 proctype listener(bit me, slot) {
 end:	do
-	:: d_step { HELLO.serial && MAY_ANSWER -> answer() }
+	:: d_step { HELLO.serial -> answer() }
 	:: d_step { HELLO.serial && PEER.link != LINK(HELLO.serial, 1 - me) -> forget_request() }
 	od
 }

@@ -42,9 +42,9 @@ static void connection_will_not_close(void)
 static void canceled_send_arrives(void)
 {
 	static const char *const starts[] = {
-		"rdm,open,open.1,send.1.3",
-		"rdm,by_write,open,open.1,send.1.3",
-		"rdm,verbs,by_write,open,open.1,send.1.3",
+		"rdm,no_sessions,open,open.1,send.1.3",
+		"rdm,no_sessions,by_write,open,open.1,send.1.3",
+		"rdm,no_sessions,verbs,by_write,open,open.1,send.1.3",
 	};
 
 	for (size_t i = 0; i < FT_COUNT(starts); i++) {
@@ -59,7 +59,8 @@ static void canceled_send_arrives(void)
 /* verbs cannot move a key, so a late read costs the connection. */
 static void canceled_send_is_revoked(void)
 {
-	given("rdm,verbs,open,open.1,send.1.3,cancel,settle,send.1,recv.1.0.1,"
+	given("rdm,no_sessions,verbs,open,open.1,send.1.3,cancel,settle,send.1,"
+	      "recv.1.0.1,"
 	      "send.1.0.1,settle");
 	FT_EQ(count_results(FI_ECANCELED), 1);
 	FT_EQ(count_results(0), 3);

@@ -5,6 +5,7 @@
 /* In rxm's data. Changing it makes an endpoint seem to be another process. */
 #define PID_IN_REQUEST 20
 #define PID_IN_ACCEPT 4
+#define STOCK_REQUEST_SIZE 24
 
 /* The handle of a connection request. It lasts until its answer. */
 struct sp_request {
@@ -39,9 +40,13 @@ static void forget_request(struct sp_request *request)
 
 static void refuse(struct sp_request *request, const void *data, size_t size)
 {
-	if (request->client)
-		sp_send_event(request->client, 0, data, size)->err =
-			FI_ECONNREFUSED;
+	if (request->client) {
+		struct sp_event *event =
+			sp_send_event(request->client, 0, data, size);
+
+		event->err = FI_ECONNREFUSED;
+		event->prov_errno = size ? SP_REJECTED : SP_NO_LISTENER;
+	}
 	forget_request(request);
 }
 
@@ -162,6 +167,8 @@ static int cm_connect(struct fid_ep *fid, const void *addr, const void *data,
 		refuse(ep->request, NULL, 0);
 		return 0;
 	}
+	if (sp_script.hides_hellos)
+		size = settle_min(size, (size_t)STOCK_REQUEST_SIZE);
 	event = sp_send_event(listener, FI_CONNREQ, data, size);
 	event->size += sp_script.more_cm_data;
 	event->info = request_info(listener, ep->request);

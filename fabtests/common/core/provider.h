@@ -19,13 +19,19 @@
 #include "check.h"
 
 #define SP_IOV_LIMIT 4
-#define SP_CM_DATA 64
+#define SP_CM_DATA 192
 
 /* The codes of verbs' work completions. */
 enum {
 	SP_FLUSHED = 5,
 	SP_ACCESS_ERROR = 10,
 	SP_RETRY_EXCEEDED = 12
+};
+
+/* And of its connection events. */
+enum {
+	SP_NO_LISTENER = 8,
+	SP_REJECTED = 28
 };
 
 enum sp_call {
@@ -100,6 +106,8 @@ struct sp_script {
 	bool shutdown_at_close;
 	/* Zeros that follow the data of each connect and accept. */
 	size_t more_cm_data;
+	/* A request ends where stock's does, so no session is agreed. */
+	bool hides_hellos;
 	/* The err_data of each error completion, or NULL. */
 	const char *error_text;
 	/* Hears of each entry written for an operation. */
@@ -142,6 +150,7 @@ struct sp_event {
 	struct settle_list link;
 	uint32_t type;
 	int err;
+	int prov_errno;
 	struct fid *fid;
 	struct fi_info *info;
 	size_t size;
@@ -262,5 +271,18 @@ enum sp_move {
 /* These return false if nothing could move. */
 bool sp_move(struct sp_ep *ep, enum sp_move move);
 bool sp_move_all(void);
+
+enum sp_break {
+	/* Both ends hear of it. */
+	SP_BREAK_RESET,
+	/* The other end finds out when it transmits, or is asked to resume. */
+	SP_BREAK_ONE_SIDED,
+	/* The same, and tcp first completes the sends that its socket holds. */
+	SP_BREAK_IN_SOCKET,
+	SP_BREAKS
+};
+
+/* False if it has no connection. */
+bool sp_break(struct sp_ep *ep, enum sp_break how);
 
 #endif

@@ -267,6 +267,7 @@ static ssize_t eq_readerr(struct fid_eq *fid, struct fi_eq_err_entry *error,
 		.fid = event->fid,
 		.context = event->fid->context,
 		.err = event->err,
+		.prov_errno = event->prov_errno,
 		.err_data = event->size ? eq->error_data : NULL,
 		.err_data_size = event->size,
 	};

@@ -139,3 +139,21 @@ bool sp_move_all(void)
 	}
 	return moved;
 }
+
+bool sp_break(struct sp_ep *ep, enum sp_break how)
+{
+	struct sp_ep *peer = ep->peer;
+	struct sp_work *work;
+
+	if (!peer)
+		return false;
+	while (how == SP_BREAK_IN_SOCKET && !ep->verbs &&
+	       (work = sp_nth(&ep->sends, 0)) && !(work->flags & FI_RMA))
+		sp_complete(ep, work, 0, 0, 0);
+	ep->peer = peer->peer = NULL;
+	sp_stop(ep);
+	sp_hear_shutdown(ep);
+	if (how == SP_BREAK_RESET)
+		sp_hear_shutdown(peer);
+	return true;
+}

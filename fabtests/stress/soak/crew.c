@@ -177,6 +177,13 @@ void crew_stop(int index, int ms)
 	board->counts[COUNT_STOPS]++;
 }
 
+void crew_break(int index)
+{
+	if (crew_is_alive(index) && board->seats[index].open && !options.stock)
+		board->counts[COUNT_BREAKS] +=
+			ft_break_process(processes[index].pid);
+}
+
 void crew_tend(void)
 {
 	ft_sleep_ms(NAP_MS);

@@ -15,6 +15,7 @@ void crew_dismiss(int index);
 void crew_disband(void);
 /* Continues it after this long, in crew_tend(). */
 void crew_stop(int index, int ms);
+void crew_break(int index);
 /* Naps, ends the stops that are due, and counts and replaces the crashed. */
 void crew_tend(void);
 

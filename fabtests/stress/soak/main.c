@@ -20,9 +20,10 @@ struct soak_options options = {
 };
 
 static const char *const count_names[COUNTS] = {
-	"kills",   "exits",	   "reopens", "stops",	       "cancels",
-	"posted",  "failed",	   "lost",    "lost_at_close", "doubled",
-	"corrupt", "wrong_errors", "hangs",   "crashes",       "leaks",
+	"kills",	"exits",	 "reopens", "stops",
+	"breaks",	"cancels",	 "posted",  "failed",
+	"lost",		"lost_at_close", "doubled", "corrupt",
+	"wrong_errors", "hangs",	 "crashes", "leaks",
 };
 
 void fault(enum count kind, unsigned int count, const char *format, ...)

@@ -22,6 +22,20 @@
 #define WINDOW_SEED 0x77696e646f77ULL
 #define WRITE_DATA 0x64617461
 
+#define POISON 0xdeadbeefdeadbeefULL
+
+/* A message's first word, which also seeds the rest. */
+union label {
+	struct {
+		uint64_t number : 32;
+		uint64_t size : 24;
+		uint64_t from : 3;
+		uint64_t to : 3;
+		uint64_t tag : 2; /* 0: untagged */
+	};
+	uint64_t word;
+};
+
 enum kind {
 	SEND,
 	WRITE,

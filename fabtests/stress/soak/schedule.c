@@ -207,6 +207,8 @@ static void do_mischief(void)
 	if (ft_one_in(2))
 		crew_stop(stopped, 1 + (int)ft_random_below(STOP_MS));
 	linger(ft_random_below(STOP_MS / 3));
+	if (ft_one_in(3))
+		crew_break((int)ft_random_below(MEMBERS));
 	for (int i = 0; i < MEMBERS; i++)
 		if (ft_one_in(3))
 			board->seats[i].cancels_wanted +=

@@ -124,6 +124,8 @@ struct op {
 	bool peeked, peeking, claimed;
 	bool fetched;
 	bool received;
+	/* Of a receive: the send that it got. */
+	const struct op *message;
 
 	size_t len;
 	_Alignas(uint64_t) char buf[];
@@ -156,6 +158,7 @@ struct model {
 	unsigned int op_count;
 	/* Entries that name no operation, written and not yet read. */
 	unsigned int strays;
+	unsigned int breaks;
 };
 
 extern struct model model;

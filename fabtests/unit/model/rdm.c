@@ -41,6 +41,7 @@ static void begin(void)
 	set_switch("FI_OFI_RXM_USE_SRX", OPTION_SRX);
 	set_switch("FI_OFI_RXM_USE_RNDV_WRITE", OPTION_BY_WRITE);
 	sp_script.fetched = fetched;
+	sp_script.hides_hellos = has_option(OPTION_NO_SESSIONS);
 }
 
 struct sockaddr_in rdm_name_of(unsigned int slot)
@@ -166,6 +167,25 @@ static void disconnect(unsigned int pair, unsigned int b settle_unused,
 	TRY(actor->extension->disconnect(actor->ep, pair % ACTORS));
 }
 
+/* Counts the ends of connections round and round. Only a session survives it.
+ */
+static void break_link(unsigned int which, unsigned int how,
+		       unsigned int c settle_unused)
+{
+	unsigned int count = 0;
+	struct sp_ep *ep;
+
+	settle_list_for_each(&sp_endpoints, struct sp_ep, ep, link)
+		count += !!ep->peer;
+	if (!count || has_option(OPTION_NO_SESSIONS))
+		return;
+	which %= count;
+	settle_list_for_each(&sp_endpoints, struct sp_ep, ep, link) {
+		if (ep->peer && !which--)
+			model.breaks += sp_break(ep, how % SP_BREAKS);
+	}
+}
+
 /* An endpoint's listener and connections share one event queue. */
 static void cut_off(unsigned int slot, enum death death)
 {
@@ -227,6 +247,7 @@ static const struct verb verbs[] = {
 	{ "progress", progress, 2, { 0 } },
 	{ "disconnect", disconnect, 2, { ACTORS * ACTORS } },
 	{ "close", close_one, 3, { ACTORS, DEATHS } },
+	{ "break", break_link, 6, { 12, SP_BREAKS } },
 };
 
 const struct world rdm_world = {

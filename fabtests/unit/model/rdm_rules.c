@@ -18,7 +18,7 @@ void rdm_trouble(struct actor *actor, unsigned int peer)
 
 void rdm_overdue(struct op *op)
 {
-	if (!op_receives(op))
+	if (!op_receives(op) && has_option(OPTION_NO_SESSIONS))
 		rdm_trouble(op->owner, op->peer);
 }
 
@@ -35,6 +35,24 @@ static bool matches(const struct op *send, const struct op *receive)
 	       (receive->peer == ANYONE || receive->peer == send->owner->slot);
 }
 
+static void check_order(const struct op *op)
+{
+	const struct op *send = op->message;
+	struct op *other;
+
+	for_each_op(other)
+	{
+		if (other->message && other->owner == op->owner &&
+		    other->message->owner == send->owner &&
+		    other->message->tag == send->tag)
+			OP_CHECK(
+				op,
+				(other->serial < op->serial) ==
+					(other->message->serial < send->serial),
+				"a message has overtaken another");
+	}
+}
+
 static void judge_message(struct op *op, const char *data, size_t len)
 {
 	unsigned int id;
@@ -48,6 +66,10 @@ static void judge_message(struct op *op, const char *data, size_t len)
 		 "it received a message that is not for it");
 	OP_CHECK(op, !send->received, "a message arrived twice");
 	send->received = true;
+	if (op->kind != OP_MULTI_RECV && !op->peeked) {
+		op->message = send;
+		check_order(op);
+	}
 	for (size_t i = 0; i < len; i++)
 		OP_CHECK(op, data[i] == op_pattern(id, i), "corrupt data");
 }
@@ -150,6 +172,28 @@ static void check_may_wait(const struct op *op)
 	check_rendezvous_may_wait(op);
 }
 
+/* A receive that failed, or whose success is hidden, may have had it. */
+static void check_not_lost(const struct op *send)
+{
+	const struct actor *receiver = model.actors[send->peer];
+	bool awaited = false;
+	struct op *op;
+
+	if (!receiver || receiver->troubled[send->owner->slot] ||
+	    send->owner->troubled[send->peer] || model_faulted())
+		return;
+	for_each_op(op)
+	{
+		if (!matches(send, op))
+			continue;
+		if (op->silent || op->peeked || op->err > 0 ||
+		    op->owner != receiver)
+			return;
+		awaited |= op_pending(op);
+	}
+	OP_CHECK(send, !awaited, "it succeeded, and has not arrived");
+}
+
 void rdm_settled(void)
 {
 	struct op *op;
@@ -158,6 +202,8 @@ void rdm_settled(void)
 	{
 		if (op_pending(op) && !op->silent)
 			check_may_wait(op);
+		else if (op_flags(op) & FI_SEND && !op->err && !op->received)
+			check_not_lost(op);
 	}
 	for (int i = 0; i < ACTORS; i++) {
 		for (int j = 0; j < ACTORS && model.actors[i]; j++)

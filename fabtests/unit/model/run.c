@@ -36,6 +36,14 @@ static int no_socket(void)
 	return -1;
 }
 
+/* A close yields while the adapter sends its goodbyes. */
+static int let_adapter_work(void)
+{
+	sp_move_all();
+	model_advance(25);
+	return 0;
+}
+
 void model_prepare(void)
 {
 	static const char *const settings[][2] = {
@@ -66,6 +74,8 @@ void model_prepare(void)
 	host_take_memory();
 	host_take_timers();
 	host_redirect(&(struct host_import){ "getsockname", no_socket }, 1);
+	host_redirect(&(struct host_import){ "sched_yield", let_adapter_work },
+		      1);
 }
 
 void model_mark_overdue(void)

@@ -12,6 +12,7 @@ static const char *const option_names[OPTION_COUNT] = {
 	"counter",	  "srx",	   "sleeps",	  "generation_wrap",
 	"clock_wrap",	  "never_flushes", "short_queue", "small_cq",
 	"context_format", "one_domain",	   "registers",	  "by_write",
+	"no_sessions",
 };
 
 static size_t verb_count(const struct world *world)
@@ -105,7 +106,7 @@ static void add_step(struct sequence *sequence, const struct verb *verb,
 			verb->ranges[i] ? bytes[i] % verb->ranges[i] : 0;
 }
 
-/* Two bytes of options, one for the world, then four for each step. */
+/* Three bytes for the options and the world, then four for each step. */
 void sequence_decode(struct sequence *sequence, const uint8_t *bytes,
 		     size_t size)
 {
@@ -113,7 +114,8 @@ void sequence_decode(struct sequence *sequence, const uint8_t *bytes,
 		size > 2 && bytes[2] & 1 ? &rdm_world : &msg_world;
 
 	sequence->world = world;
-	sequence->options = size < 2 ? 0 : bytes[0] | bytes[1] << 8;
+	sequence->options =
+		size < 3 ? 0 : bytes[0] | bytes[1] << 8 | (bytes[2] & 2) << 15;
 	sequence->count = 0;
 	for (size_t at = 3; at + 4 <= size && sequence->count < SEQUENCE_STEPS;
 	     at += 4)

@@ -37,7 +37,9 @@ enum sequence_option {
 	OPTION_ONE_DOMAIN = 1 << 13,
 	OPTION_REGISTERS = 1 << 14,
 	OPTION_BY_WRITE = 1 << 15,
-	OPTION_COUNT = 16
+	/* The endpoints take each other for stock. */
+	OPTION_NO_SESSIONS = 1 << 16,
+	OPTION_COUNT = 17
 };
 
 struct verb {

@@ -170,26 +170,31 @@ void settle_socket_set(int fd, int level, int name, int value)
 }
 
 /* A sanitizer would take recv() for a write to the null buffer. */
+static long discard(int fd)
+{
+	return syscall(SYS_recvfrom, fd, NULL, DISCARD_SIZE,
+		       MSG_TRUNC | MSG_DONTWAIT, NULL, NULL);
+}
+
 bool settle_socket_discard(int fd)
 {
-	long ret = syscall(SYS_recvfrom, fd, NULL, DISCARD_SIZE,
-			   MSG_TRUNC | MSG_DONTWAIT, NULL, NULL);
+	long ret = discard(fd);
 
 	return ret > 0 || (ret < 0 && errno == EAGAIN);
 }
 
-void settle_socket_prepare_close(int fd)
+bool settle_socket_prepare_close(int fd)
 {
 	/* The kernel trims a segment no further than to its header. */
 	struct sock_filter keep_header = BPF_STMT(BPF_RET | BPF_K, 1);
 	struct sock_fprog filter = { 1, &keep_header };
 
 	if (fd < 0)
-		return;
+		return false;
 	if (settle_socket_unacknowledged(fd))
 		setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter,
 			   sizeof(filter));
-	settle_socket_discard(fd);
+	return discard(fd) > 0;
 }
 
 void settle_socket_prepare_reset(int fd)

@@ -46,9 +46,10 @@ bool settle_socket_discard(int fd);
 /*
  * Just before its last close. A closed socket answers the peer's next byte with
  * a reset, and discards the completed sends that it still holds. After this it
- * sees no more of the peer's bytes, and so delivers them.
+ * sees no more of the peer's bytes, and so delivers them. True if it had to
+ * drop unread input.
  */
-void settle_socket_prepare_close(int fd);
+bool settle_socket_prepare_close(int fd);
 
 /* Its close is to discard what it holds, and reset the connection. */
 void settle_socket_prepare_reset(int fd);

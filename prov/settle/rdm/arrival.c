@@ -66,8 +66,12 @@ void settle_arrival_end(struct settle_arrival *arrival, int err, int own_err)
 {
 	struct settle_message *message = &arrival->message;
 	struct settle_rdm *rdm = arrival->conn->rdm;
+	const struct settle_rdm_op *op = arrival->target.op;
 
-	arrival->conn->failed_something |= err && arrival->target.op;
+	if (err && op && op->op.kind == SETTLE_MULTI_RECV)
+		arrival->conn->lost_something = true;
+	else if (err && op)
+		arrival->conn->failed_something = true;
 	settle_list_remove(&arrival->link);
 	message->arriving = false;
 	message->err = err;

@@ -201,6 +201,10 @@ enum settle_verdict settle_cm_weigh(struct settle_rdm *rdm,
 	    hello->flags & SETTLE_HELLO_RESUMES) {
 		if (settle_session_is_wanted(rdm, hello))
 			*resumed = settle_session_find(rdm, peer, hello);
+		/* It has overtaken the accept that begins that session. */
+		if (!*resumed && old && old->state == SETTLE_CONN_CONNECTING &&
+		    !old->session.agreed && old->session.id == hello->session)
+			return SETTLE_KEEP_OURS;
 		return weigh_resumption(*resumed, hello);
 	}
 	if (!old)

@@ -89,7 +89,10 @@ struct settle_conn {
 	bool has_aborts;
 	/* The rest of what the peer sent is dropped. */
 	bool broke_protocol;
+	/* With an error entry, and without: an inject, or a multi-receive's
+	 * part. */
 	bool failed_something;
+	bool lost_something;
 	enum settle_ending ending;
 	int err;
 
@@ -144,7 +147,7 @@ static inline void settle_conn_end_inject(struct settle_conn *conn,
 {
 	if (kind != SETTLE_KINDS)
 		settle_tracker_count(&conn->rdm->ep.track, kind, err);
-	conn->failed_something |= err;
+	conn->lost_something |= err;
 }
 
 #endif

@@ -74,6 +74,8 @@ void settle_rdm_forget(struct settle_rdm *rdm, fi_addr_t addr)
 	peer->refused = peer->was_connected = peer->behind_firewall = false;
 	peer->refusing_since = 0;
 	peer->gap = 0;
+	if (peer->conn)
+		settle_conn_update_hold(peer->conn);
 	rdm->by_addr[addr] = NULL;
 	settle_peer_put(rdm, peer);
 }

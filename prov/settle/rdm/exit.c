@@ -47,6 +47,15 @@ void settle_exit_remove(struct settle_rdm *rdm)
 	settle_unlock(&lock);
 }
 
+/* Once input has been dropped, another thread must make nothing of the rest. */
+static void prepare_socket(struct settle_conn *conn)
+{
+	if (!settle_socket_prepare_close(settle_conn_socket(conn)))
+		return;
+	conn->broke_protocol = true;
+	settle_conn_end(conn, SETTLE_END_CUT, FI_ECONNRESET);
+}
+
 /* There is no progress here: the buffers of pending receives may be gone. */
 static void leave_locked(struct settle_rdm *rdm)
 {
@@ -55,7 +64,7 @@ static void leave_locked(struct settle_rdm *rdm)
 	settle_list_for_each(&rdm->conns, struct settle_conn, conn, link) {
 		settle_conn_say_goodbye(conn);
 		if (conn->was_up)
-			settle_socket_prepare_close(settle_conn_socket(conn));
+			prepare_socket(conn);
 	}
 	rdm->exiting = rdm->needs_retry = true;
 }
@@ -102,7 +111,9 @@ void settle_exit_undo(struct settle_rdm *rdm)
 	if (!rdm->exiting)
 		return;
 	rdm->exiting = false;
-	settle_list_for_each(&rdm->conns, struct settle_conn, conn, link)
-		settle_socket_set(conn->socket, SOL_SOCKET, SO_DETACH_FILTER,
-				  0);
+	settle_list_for_each(&rdm->conns, struct settle_conn, conn, link) {
+		if (!conn->broke_protocol)
+			settle_socket_set(conn->socket, SOL_SOCKET,
+					  SO_DETACH_FILTER, 0);
+	}
 }

@@ -5,6 +5,8 @@
 #include "rdm/arrival.h"
 #include "rdm/cm.h"
 
+#define REFUSAL_TIME 200
+
 static bool is_silent(struct settle_conn *conn, uint64_t now)
 {
 	struct settle_liveness *liveness = &conn->liveness;
@@ -37,7 +39,11 @@ static bool look_at(struct settle_conn *conn, uint64_t now)
 	}
 	/* A post that still waits will say so again. */
 	conn->wanted &= !conn->was_up;
-	if (!is_silent(conn, now))
+	/* Finding a socket is slow, and a dead peer's host is about to refuse.
+	 */
+	if ((conn->session.interrupted &&
+	     now < conn->session.since + REFUSAL_TIME) ||
+	    !is_silent(conn, now))
 		return true;
 	if (!conn->was_up && !conn->accepted && !peer->refusing_since)
 		peer->refusing_since = conn->liveness.heard;

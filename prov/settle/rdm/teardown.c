@@ -67,9 +67,9 @@ static void report_gap(struct settle_conn *conn, bool kept)
 				"gave up waiting for" :
 				"the connection was given up by",
 			settle_peer_text(conn->peer, text));
-	if (kept && !conn->failed_something)
+	if ((kept || conn->lost_something) && !conn->failed_something)
 		conn->peer->gap = conn->err;
-	conn->failed_something = true;
+	conn->lost_something = true;
 }
 
 static void report_unsent(const struct settle_conn *conn)
@@ -82,7 +82,7 @@ static void report_unsent(const struct settle_conn *conn)
 		settle_peer_text(conn->peer, text));
 }
 
-void settle_teardown_report(struct settle_conn *conn, bool kept)
+void settle_teardown_report(struct settle_conn *conn, bool kept, bool behind)
 {
 	struct settle_rdm *rdm = conn->rdm;
 	struct settle_peer *peer = conn->peer;
@@ -91,7 +91,7 @@ void settle_teardown_report(struct settle_conn *conn, bool kept)
 		conn->session.agreed ? conn->session.met : conn->was_up;
 
 	settle_linger_end_own(conn);
-	if (rdm->closing && kept && conn->session.interrupted &&
+	if (rdm->closing && kept && (conn->session.interrupted || behind) &&
 	    conn->ending == SETTLE_END_CLOSE)
 		report_unsent(conn);
 	if (is_primary)
@@ -106,6 +106,7 @@ void settle_teardown_report(struct settle_conn *conn, bool kept)
 		end_handshake(conn);
 	if (conn->session.given_up && established)
 		report_gap(conn, kept);
-	if (conn->failed_something && conn->ending == SETTLE_END_LOST)
+	if ((conn->failed_something || conn->lost_something) &&
+	    conn->ending == SETTLE_END_LOST)
 		settle_peer_report_loss(rdm, peer, conn->err);
 }

@@ -8,8 +8,9 @@
 void settle_teardown_fail_transmits(struct settle_conn *conn, int err);
 /*
  * Its arrivals have ended. This ends the rest of what depended on it. `kept`
- * says that the peer may lack some of what was sent in a session.
+ * says that the peer may lack some of what was sent in a session, and `behind`
+ * that not all of it has been sent again.
  */
-void settle_teardown_report(struct settle_conn *conn, bool kept);
+void settle_teardown_report(struct settle_conn *conn, bool kept, bool behind);
 
 #endif

@@ -174,22 +174,25 @@ static size_t count_injects(struct settle_rxm *rxm)
 	size_t count = 0;
 
 	settle_list_for_each(&rxm->rdm.conns, struct settle_rxm_conn, conn,
-			     base.link)
-		count += conn->base.state == SETTLE_CONN_UP ?
-				 conn->base.injects :
-				 0;
+			     base.link) {
+		if (conn->base.state != SETTLE_CONN_UP)
+			continue;
+		count += conn->kept.sent - conn->kept.resent;
+		count += rxm->rdm.quirks->verbs ? conn->base.injects : 0;
+	}
 	return count;
 }
 
-/* The application counts an inject as sent, and only the adapter is needed. */
+/*
+ * The application counts an inject as sent, and what a session has yet to send
+ * again. Only the adapter is needed, or room in the socket.
+ */
 void settle_rxm_let_injects_leave(struct settle_rdm *rdm)
 {
 	struct settle_rxm *rxm = settle_to_rxm(rdm);
 	size_t fewest = SIZE_MAX, left;
 	uint64_t limit = 0;
 
-	if (!rdm->quirks->verbs)
-		return;
 	for (int polls = 0; polls < INJECT_POLLS && (left = count_injects(rxm));
 	     polls++) {
 		if (left < fewest)
@@ -208,6 +211,8 @@ void settle_rxm_stop(struct settle_rdm *rdm)
 	struct settle_rxm_conn *conn;
 
 	settle_rxm_collect(&rxm->rdm);
+	if (!rdm->quirks->verbs)
+		settle_rxm_let_injects_leave(rdm);
 	settle_list_for_each(&rxm->rdm.conns, struct settle_rxm_conn, conn,
 			     base.link)
 		settle_conn_say_goodbye(&conn->base);

@@ -67,6 +67,8 @@ static void update_connections(struct settle_rxm *rxm)
 			close_broken(rxm);
 		settle_rxm_answer_requests(rxm);
 	}
+	/* A drain may have brought others what they were waiting for. */
+	flush_blocked(rxm);
 	if (!settle_list_empty(&rxm->rdm.interrupted) && !rxm->rdm.closing)
 		settle_resume_run(&rxm->rdm, settle_now());
 	if (!settle_list_empty(&rxm->rdm.broken))

@@ -59,7 +59,7 @@ static void end_transfers(struct settle_rxm_conn *conn)
 		if (send->inject) {
 			settle_tracker_count(&conn->rxm->rdm.ep.track,
 					     SETTLE_ATOMIC, conn->base.err);
-			conn->base.failed_something = true;
+			conn->base.lost_something = true;
 		}
 		settle_send_destroy(send, true);
 	}
@@ -76,6 +76,7 @@ void settle_rxm_finish_conn(struct settle_rxm_conn *conn)
 	}
 	end_transfers(conn);
 	settle_teardown_report(&conn->base,
-			       conn->kept.sent != conn->kept.acknowledged);
+			       conn->kept.sent != conn->kept.acknowledged,
+			       conn->kept.sent != conn->kept.resent);
 	settle_rxm_free_conn(conn);
 }

@@ -9,14 +9,15 @@
 #define CUT_INTERVAL 50
 #define ANSWER_INTERVAL 5
 
-static bool copy_rest(struct settle_rdm *rdm, struct settle_frame *frame)
+static bool copy_rest(struct settle_rdm *rdm, struct settle_frame *frame,
+		      bool needed)
 {
 	struct settle_vector *data = &frame->data;
 	size_t done = frame->sent - settle_min(frame->sent, frame->head);
 	struct iovec rest = { .iov_len = data->len - done };
 
 	rest.iov_base = frame->copy =
-		settle_rdm_alloc_copy(rdm, rest.iov_len, false);
+		settle_rdm_alloc_copy(rdm, rest.iov_len, needed);
 	if (!frame->copy)
 		return false;
 	settle_gather(frame->copy, data->iov, data->count, done, rest.iov_len);
@@ -28,9 +29,13 @@ static bool copy_rest(struct settle_rdm *rdm, struct settle_frame *frame)
 /* In a session, a frame that cannot go on from a copy need not go on. */
 static bool give_up(struct settle_tcp_conn *conn, struct settle_frame *frame)
 {
-	if (!conn->base.session.agreed ||
-	    (frame->sent && !settle_tcp_abandon(conn)))
+	if (!conn->base.session.agreed)
 		return false;
+	if (frame->sent && !settle_tcp_abandon(conn)) {
+		if (copy_rest(conn->base.rdm, frame, true))
+			frame->op = NULL;
+		return !frame->op;
+	}
 	frame->op = NULL;
 	if (frame->type == SETTLE_FRAME_DATA)
 		settle_frame_replace(conn, frame, SETTLE_FRAME_REVOKED);
@@ -51,7 +56,7 @@ static bool detach(struct settle_tcp_conn *conn, struct settle_frame *frame)
 	if (frame->type == SETTLE_FRAME_READ || !frame->data.len ||
 	    (frame->sent == frame->size && !is_offer)) {
 		frame->data.count = frame->data.len = 0;
-	} else if (!copy_rest(conn->base.rdm, frame)) {
+	} else if (!copy_rest(conn->base.rdm, frame, false)) {
 		if (!is_offer)
 			return give_up(conn, frame);
 		frame->revoked = true;

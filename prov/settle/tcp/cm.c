@@ -131,7 +131,8 @@ void settle_tcp_finish(struct settle_tcp_conn *conn)
 		tcp->stalled = NULL;
 	settle_frames_drop(conn, base->err);
 	settle_tcp_end_arrivals(conn);
-	settle_teardown_report(base, conn->kept.first != conn->kept.written);
+	settle_teardown_report(base, conn->kept.first != conn->kept.written,
+			       settle_stream_is_behind(&conn->kept));
 	destroy(conn);
 }
 
@@ -280,6 +281,20 @@ void settle_tcp_on_handshake(struct settle_tcp_conn *conn)
 		settle_conn_protocol_error(base, flaw);
 	else
 		on_answer(conn, &answer);
+}
+
+void settle_tcp_hear_late_accept(struct settle_tcp_conn *conn)
+{
+	struct settle_conn *base = &conn->base;
+	struct settle_greeting answer;
+
+	conn->carries = conn->greeted &&
+			!read_greeting(base->socket, conn->answer,
+				       &conn->answer_size) &&
+			!settle_greeting_decode(conn->answer, &answer) &&
+			answer.type == SETTLE_GREETING_ACCEPT &&
+			settle_session_on_accept(base, &answer.session.hello) &&
+			settle_tcp_take_up(conn, &answer);
 }
 
 static void free_caller(struct settle_tcp *tcp, struct caller *caller)

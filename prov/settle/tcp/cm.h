@@ -11,6 +11,12 @@ int settle_tcp_reconnect(struct settle_conn *base);
 /* The socket of a connection that we are making has an event. */
 void settle_tcp_on_handshake(struct settle_tcp_conn *conn);
 
+/*
+ * An attempt to resume is being given up. If the peer has accepted it, what it
+ * has sent since must be read all the same, and the socket now `carries`.
+ */
+void settle_tcp_hear_late_accept(struct settle_tcp_conn *conn);
+
 /* The listener has an event, and then a socket that it gave. */
 void settle_tcp_on_listener(struct settle_tcp *tcp);
 void settle_tcp_on_caller(struct settle_tcp *tcp, enum settle_watched *mark);

@@ -207,12 +207,13 @@ static void on_dropped(struct settle_tcp_conn *conn)
 static void lose(struct settle_tcp_arrival *arrival)
 {
 	struct settle_conn *conn = arrival->base.conn;
-	bool failed_something = conn->failed_something;
+	bool failed = conn->failed_something, lost = conn->lost_something;
 
 	settle_list_remove(&arrival->offer_link);
 	settle_receive_withdraw(&arrival->base);
 	settle_arrival_end(&arrival->base, FI_ECONNRESET, 0);
-	conn->failed_something = failed_something;
+	conn->failed_something = failed;
+	conn->lost_something = lost;
 }
 
 static void on_withdraw(struct settle_tcp_conn *conn)

@@ -40,12 +40,14 @@ static bool read_to_end(struct settle_tcp_conn *conn)
 	bool resumes = settle_conn_may_resume(&conn->base);
 	uint64_t before;
 
-	if (!conn->carries)
-		return true;
-	if (resumes) {
+	if (resumes && conn->base.socket >= 0) {
 		shutdown(conn->base.socket, SHUT_RDWR);
 		conn->hung_up = true;
+		if (!conn->carries)
+			settle_tcp_hear_late_accept(conn);
 	}
+	if (!conn->carries)
+		return true;
 	for (int i = 0; resumes || i < MOST_ROUNDS; i++) {
 		before = conn->arrived;
 		if (!settle_tcp_read(conn) &&

@@ -37,6 +37,7 @@ bool settle_tcp_take_up(struct settle_tcp_conn *conn,
 			base, "it resumes from a place that is not kept");
 		return false;
 	}
+	settle_stream_shrink(&conn->kept);
 	conn->peer_abandoned = theirs->session.abandoned;
 	settle_dispatch_abandon(conn);
 	conn->introduction = theirs->session.process;
