@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # shellcheck shell=bash
-summary='contrib/soak on tcp; with --full 1,000 kills, and 200 on verbs, on 2.6 too, and a window full for ten minutes'
+summary='contrib/soak on tcp; with --full 1,000 kills and 10,000 breaks, fewer on verbs, on 2.6 too, and a window full for ten minutes'
 ! $full || mapfile -t packages < <(verbs_packages && printf '%s\n' "${tcp_suite_packages[@]}")
 
 announce() {
@@ -12,11 +12,11 @@ logged_soak() {
 		tee "$work/soak.log"
 }
 
-# soak CORE KILLS WAY SRX [OPTION...]
+# soak CORE COUNT WAY SRX [OPTION...]: the count is of $harm.
 soak() {
 	: >"$work/soak.log"
-	long_step "$2 kills on $1: $3, shared receives $4${6:+, ${6##*/}}" \
-		logged_soak --core "$1" --kills "$2" --way "$3" --srx "$4" "${@:5}" &&
+	long_step "$2 $harm on $1: $3, shared receives $4${6:+, ${6##*/}}" \
+		logged_soak --core "$1" "--$harm" "$2" --way "$3" --srx "$4" "${@:5}" &&
 		sed -n '/^Way /,+1p' "$work/soak.log"
 }
 
@@ -26,10 +26,14 @@ soak_fully() {
 	soak tcp 1000 plain off "$@"
 	soak verbs 200 name off "$@"
 	soak verbs 200 hook on "$@"
+	local harm=breaks
+	soak tcp 10000 name off "$@"
+	soak tcp 10000 plain off "$@"
+	soak verbs 300 hook off "$@"
 }
 
 run_stage() {
-	local newest=$cache_dir/libfabric-2.6.0
+	local newest=$cache_dir/libfabric-2.6.0 harm=kills
 	need_release_build || return
 	if ! $full; then
 		soak tcp 50 name off

@@ -3,7 +3,7 @@
 summary='Open MPI on verbs; with --full, tcp, four ranks, MPICH, hpcc and mpi4py'
 mapfile -t packages < <(verbs_packages)
 packages+=(openmpi-bin libopenmpi-dev jq)
-! $full || packages+=(hpcc python3-mpi4py)
+! $full || packages+=(hpcc python3-mpi4py nftables iproute2)
 mpich_prefix=${MPICH_PREFIX:-$cache_dir/mpich-5.0.2}
 mpi_script=$source_dir/.ci/consumers/mpi
 
@@ -25,6 +25,12 @@ mpi_suite() {
 	! $full || suite "${command[@]}" --core tcp
 }
 
+through_breaks() {
+	local command=(env "MPICH_PREFIX=$mpich_prefix" "$source_dir/.ci/consumers/broken-link" "$work/release")
+	suite "${command[@]}" tcp "$1"
+	suite beside_device 900 "${command[@]}" verbs "$1"
+}
+
 mpich_suites() {
 	if will_install_mpich; then
 		prepare 'installing MPICH' micromamba create -y -p "$mpich_prefix" \
@@ -35,6 +41,7 @@ mpich_suites() {
 	fi
 	mpi_suite --mpi mpich --quick
 	mpi_suite --mpi mpich --ranks 4 --quick
+	through_breaks mpich
 }
 
 program_suites() {
@@ -56,6 +63,7 @@ run_stage() {
 		mpi_suite --mpi openmpi --ranks 4 --quick
 		mpich_suites
 		program_suites
+		through_breaks hpcc
 	else
 		mpi_suite --mpi openmpi --quick
 	fi

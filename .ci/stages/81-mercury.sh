@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # shellcheck shell=bash
 summary='with --full: an installed Mercury (pkg-config, or MERCURY_PREFIX), as DAOS uses it'
-! $full || mapfile -t packages < <(verbs_packages && echo clang-tidy)
+! $full || mapfile -t packages < <(verbs_packages && printf '%s\n' clang-tidy nftables iproute2)
 example=.ci/consumers/mercury_failover
 
 mercury_config() {
@@ -14,6 +14,19 @@ compile_example() {
 	read -ra flags < <(mercury_config --cflags --libs)
 	"${CC:-cc}" -std=c11 -D_GNU_SOURCE -O2 -Wall -Wextra -Werror "$example"/*.c \
 		-o "$work/failover" "${flags[@]}" -Wl,-rpath,"$(mercury_config --variable=libdir)"
+}
+
+# through_breaks env [VARIABLE=VALUE]
+through_breaks() {
+	local prefix
+	prefix=$(mercury_config --variable=prefix)
+	if [[ ! -x $prefix/bin/hg_bw_write ]]; then
+		skip "Mercury through breaks: hg_bw_write is not in $prefix/bin"
+		return
+	fi
+	set -- "$@" "MERCURY_PREFIX=$prefix" .ci/consumers/broken-link "$work/release"
+	suite "$@" tcp mercury
+	suite beside_device 900 "$@" verbs mercury
 }
 
 run_stage() {
@@ -37,6 +50,7 @@ run_stage() {
 	else
 		skip 'libfabric 1.22: the versions stage has not installed it'
 	fi
+	through_breaks "${mercury[@]}"
 	mercury+=(.ci/consumers/mercury "$(mercury_config --variable=prefix)/bin"
 		"$work/failover" "$work/release")
 	suite "${mercury[@]}" tcp

@@ -5,6 +5,7 @@
 #   ways   TITLE BASELINE,WAY...
 #   turn   TITLE WINDOW SIZE WAY ROUND TURN ITERATIONS NANOSECONDS
 #   know   WAY COMPLETED NANOSECONDS NANOSECONDS_OF_DYING
+#   resume PROVIDER NANOSECONDS
 #   figure NAME VALUE UNIT
 
 BEGIN { FS = "\t"; sends = 16 }
@@ -30,6 +31,12 @@ $1 == "know" {
 	dying[$2, trials[$2]] = $5 / 1e6
 	if (trials[$2] == 1 || $3 < fewest[$2])
 		fewest[$2] = $3
+}
+
+$1 == "resume" {
+	if (!($2 in resets))
+		resumers[++resumer_count] = $2
+	resumed[$2, ++resets[$2]] = $3 / 1e6
 }
 
 function quote(text) {
@@ -129,6 +136,17 @@ function report_knower(way,    count, values, after, middle, i) {
 		quote(way), sends, fewest[way], count, median(after, count), middle, values[1], values[count]))
 }
 
+function report_resumer(provider,    count, values, middle, i) {
+	count = resets[provider]
+	for (i = 1; i <= count; i++)
+		values[i] = resumed[provider, i]
+	middle = median(values, count)
+	printf "%-14s %.2f ms (%.2f-%.2f, n=%d)\n", provider, middle, values[1], values[count], count
+	add("time_to_resume", sprintf("{\"provider\": %s, \"trials\": %d, " \
+		"\"waited_ms\": {\"median\": %.3f, \"low\": %.3f, \"high\": %.3f}}",
+		quote(provider), count, middle, values[1], values[count]))
+}
+
 function report_figure(line,    part) {
 	split(line, part, FS)
 	printf "%-44s %10s %s\n", part[2], part[3], part[4]
@@ -147,12 +165,17 @@ END {
 		print "\nTime to know: from killing a peer until the sends pending to it have completed"
 	for (n = 1; n <= knower_count; n++)
 		report_knower(knowers[n])
+	if (resumer_count)
+		print "\nTime to resume: from a reset until the next round trip has completed"
+	for (n = 1; n <= resumer_count; n++)
+		report_resumer(resumers[n])
 	if (figure_count)
 		print "\nThe layer alone"
 	for (n = 1; n <= figure_count; n++)
 		report_figure(figures[n])
 	if (ENVIRON["BENCH_JSON"] != "")
 		printf "{\n  \"about\": {%s\n  },\n  \"comparisons\": [%s\n  ],\n" \
-			"  \"time_to_know\": [%s\n  ],\n  \"figures\": [%s\n  ]\n}\n", json["about"],
-			json["comparisons"], json["time_to_know"], json["figures"] >ENVIRON["BENCH_JSON"]
+			"  \"time_to_know\": [%s\n  ],\n  \"time_to_resume\": [%s\n  ],\n" \
+			"  \"figures\": [%s\n  ]\n}\n", json["about"], json["comparisons"],
+			json["time_to_know"], json["time_to_resume"], json["figures"] >ENVIRON["BENCH_JSON"]
 }

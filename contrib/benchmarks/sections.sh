@@ -102,6 +102,22 @@ section_know() {
 	time_loss ucx "$rounds" env "${ucx_settings[@]}" "$scratch/ucx" know "$patience_ms"
 }
 
+start_with_resume() {
+	start_worker "$1" env FI_HOOK=settle "FI_OFI_SETTLE_RESUME=$1" "$programs/transfer" "${@:2}"
+}
+
+section_resume() {
+	local provider times time providers=("$core;ofi_rxm")
+	[[ $core == verbs ]] || providers+=(tcp)
+	for provider in "${providers[@]}"; do
+		compare "What resuming costs on $provider, CPU time of both sides" off,on \
+			start_with_resume -p "$provider" -s "$address"
+		times=$(FI_HOOK=settle "$programs/time_to_resume" -p "$provider" -s "$address" \
+			-I $((rounds * turns))) || die "time to resume: $times"
+		for time in $times; do record resume "$provider" "$time"; done
+	done
+}
+
 # record_figures COMMAND...: one that prints "name value unit" lines.
 record_figures() {
 	local figure

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The scenarios of contrib/demo. Each posts operations, closes, kills or
- * cancels something and prints how many came back. It judges nothing, so stock
- * libfabric can run it.
+ * The scenarios of contrib/demo. Each posts operations, closes, kills, breaks
+ * or cancels something and prints how many came back. It judges nothing, so
+ * stock libfabric can run it.
  */
 #include <stdio.h>
 #include <string.h>
@@ -12,6 +12,8 @@
 
 #define PATIENCE_MS 2000
 #define DEFAULT_GRACE_MS 2000
+/* For a batch of large messages on an emulated device. */
+#define TRANSFER_MS 8000
 
 struct scenario {
 	const char *name;
@@ -25,6 +27,7 @@ struct scenario {
 		CLOSE_SHARED_RX,
 		CLOSE_UNDER_SLEEPER,
 		KILL_PEER,
+		BREAK_LINK,
 		CANCEL
 	} ending;
 };
@@ -62,6 +65,8 @@ static const struct scenario scenarios[] = {
 	{ "rdm-loss-directed", FI_EP_RDM,
 	  "peer killed, directed receives posted", FT_DIRECTED_RECV, FT_EAGER,
 	  KILL_PEER },
+	{ "rdm-break", FI_EP_RDM, "link breaks: 1 MiB sends that succeed",
+	  FT_TSEND, FT_RENDEZVOUS, BREAK_LINK },
 	{ "rdm-cancel", FI_EP_RDM, "fi_cancel of 1 MiB sends", FT_TSEND,
 	  FT_RENDEZVOUS, CANCEL },
 };
@@ -76,6 +81,8 @@ static struct ft_config configuration(void)
 	if (playing->type == FI_EP_RDM)
 		config.caps =
 			FI_MSG | FI_TAGGED | FI_DIRECTED_RECV | FI_MULTI_RECV;
+	if (playing->ending == BREAK_LINK)
+		config.caps |= FI_RMA;
 	if (playing->ending == CLOSE_UNDER_SLEEPER)
 		config.wait = FI_WAIT_UNSPEC;
 	return config;
@@ -90,13 +97,19 @@ static void await_death(struct ft_peer *parent)
 	ft_peer_idle(parent);
 }
 
+static struct ft_ep *receiver;
+
 static struct ft_ep *set_up(struct ft_peer *victim)
 {
 	struct ft_config config = configuration();
 	struct ft_ep *ep;
 
-	if (!victim)
-		return ft_stalled_pair(&config).a;
+	if (!victim) {
+		struct ft_pair pair = ft_stalled_pair(&config);
+
+		receiver = pair.b;
+		return pair.a;
+	}
 	ep = ft_ep_open(ft_node_open(&config));
 	ft_join(ep, victim);
 	ft_ping_send(ep);
@@ -104,11 +117,30 @@ static struct ft_ep *set_up(struct ft_peer *victim)
 	return ep;
 }
 
+/* In a way that stock meets too: a bad key puts both queue pairs in error. */
+static void break_link(struct ft_ep *ep, const struct ft_op *batch)
+{
+	receiver->node->ledger.lenient = true;
+	receiver->node->paused = false;
+	ft_progress_for(100);
+	if (ft_provider_has("verbs"))
+		ft_post_unmatched(ep, FT_READ, FT_SMALL);
+	else
+		ft_shut_sockets();
+	ft_progress_for(500);
+	for (size_t i = 0; i < FT_BATCH; i++)
+		ft_post_tagged(receiver, FT_TRECV,
+			       ft_buf_open(receiver->node, playing->size),
+			       batch[i].tag);
+}
+
 static void bring_to_end(struct ft_ep *ep, struct ft_op *batch,
 			 struct ft_peer *victim)
 {
 	if (victim) {
 		ft_peer_kill(victim);
+	} else if (playing->ending == BREAK_LINK) {
+		break_link(ep, batch);
 	} else if (playing->ending == CANCEL) {
 		for (size_t i = 0; i < FT_BATCH; i++)
 			fi_cancel(&ep->ep->fid, batch[i].context);
@@ -127,6 +159,8 @@ static void await_returns(struct ft_node *node)
 
 	if (playing->ending == CANCEL)
 		patience += DEFAULT_GRACE_MS;
+	if (playing->ending == BREAK_LINK && ft_provider_has("verbs"))
+		patience += TRANSFER_MS;
 	while (node->ledger.returned < node->ledger.posted &&
 	       ft_wait_more(&wait, patience)) {
 		ft_progress();
@@ -158,7 +192,9 @@ static void play(void)
 	}
 	bring_to_end(ep, batch, victim);
 	await_returns(node);
-	returned = ledger->returned - before;
+	returned = playing->ending == BREAK_LINK ?
+			   ft_ledger_count(ledger, 0) - before :
+			   ledger->returned - before;
 	printf("posted=%zu returned=%zu lost=%zu\n", posted, returned,
 	       posted - returned);
 	_exit(0);

@@ -37,6 +37,9 @@ enum {
 	FT_WIRE_RTS,
 	FT_WIRE_CTS,
 	FT_WIRE_DATA,
+	/* The rest are for sessions. */
+	FT_WIRE_INTRODUCTION = 9,
+	FT_WIRE_TYPES = 16
 };
 
 /* Flags, and the index that makes a message an ack. */

@@ -270,6 +270,7 @@ static void irrevocable_key_stays_pending(void)
 	struct ft_ep *a, *b;
 
 	ft_setting("PRIVATE_KEYS", "0");
+	ft_setting("RESUME", "no");
 	a = ft_ep_open(ft_source_node(FT_OWN_REGISTRATION));
 	b = ft_link(a, ft_source_node(FT_OWN_REGISTRATION));
 	send = ft_post_tagged(a, FT_TSEND,

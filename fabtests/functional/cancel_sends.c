@@ -39,6 +39,9 @@ static void cancel_behind_full_queue(size_t size)
 
 static void eager(void)
 {
+	/* A session of rxm's refuses such sends before the socket is full. */
+	if (!ft_is_plain_tcp())
+		ft_setting("RESUME", "no");
 	cancel_behind_full_queue(8UL * FT_EAGER);
 }
 
@@ -259,7 +262,7 @@ static void msg_receive(void)
 }
 
 static const struct ft_case cases[] = {
-	{ "eager", eager, .types = FT_RDM },
+	{ "eager", eager, FT_RDM, .fresh = true },
 	{ "segmented", segmented, .types = FT_RDM },
 	{ "rendezvous", rendezvous, .types = FT_RDM },
 	{ "atomics", atomics, .types = FT_RDM },

@@ -149,7 +149,7 @@ static void cut_under_injects(void)
 				agent.addr);
 	} while (!ret ||
 		 (ret == -FI_EAGAIN && ft_wait_more(&wait, 2 * PROMISED_MS)));
-	FT_EQ(ret, -FI_ECONNREFUSED);
+	FT_EQ(ret, ft_resumes() ? -FI_EHOSTUNREACH : -FI_ECONNREFUSED);
 }
 
 /* Stops the agent, and sends until it takes no more. Returns the last send. */

@@ -6,9 +6,9 @@
 #include "forge.h"
 
 union cm_data {
-	struct settle_connect_data connect;
-	struct settle_accept_data accept;
-	struct settle_reject_data reject;
+	struct settle_connect_request connect;
+	struct settle_connect_accept accept;
+	struct settle_connect_reject reject;
 	char bytes[SP_CM_DATA];
 };
 
@@ -26,12 +26,15 @@ static void request(struct fuzz_input *input, struct link *link)
 	uint8_t pid = fuzz_byte(input);
 	size_t size;
 
-	data.connect = stranger_connect_data();
-	data.connect.id = (uint64_t)pid << 32;
+	data.connect.rxm = stranger_connect_data();
+	data.connect.rxm.id = (uint64_t)pid << 32;
+	if (pid & 0x80)
+		data.connect.hello = stranger_hello(
+			pid & (SETTLE_HELLO_RESUMES | SETTLE_HELLO_ACCEPTOR));
 	size = spoil(input, &data, sizeof(data.connect));
 	/* Nothing tells that from a restart of the healthy peer. */
-	if (data.connect.port == FIRST_PORT + 1)
-		data.connect.port = 0;
+	if (data.connect.rxm.port == FIRST_PORT + 1)
+		data.connect.rxm.port = 0;
 	stranger_connect(link, &data, size);
 }
 
@@ -40,14 +43,20 @@ static void answer(struct fuzz_input *input, struct link *link, bool accepts)
 	union cm_data data = { .bytes = { 0 } };
 	uint8_t choice = fuzz_byte(input);
 
+	if (choice & 0x80)
+		*(accepts ? &data.accept.hello : &data.reject.hello) =
+			stranger_hello(SETTLE_HELLO_ANSWER |
+				       (choice & (SETTLE_HELLO_RESUMES |
+						  SETTLE_HELLO_UNKNOWN)));
 	if (accepts) {
-		data.accept.id = (uint64_t)choice << 32;
-		data.accept.flow_control = SETTLE_FLOW_OFF;
+		data.accept.rxm.id = (uint64_t)choice << 32;
+		data.accept.rxm.flow_control = SETTLE_FLOW_OFF;
 		stranger_accept(link, &data,
 				spoil(input, &data, sizeof(data.accept)));
 	} else {
-		data.reject = (struct settle_reject_data){ SETTLE_CM_VERSION,
-							   choice % 4 };
+		data.reject.rxm =
+			(struct settle_reject_data){ SETTLE_CM_VERSION,
+						     choice % 4 };
 		stranger_reject(&data,
 				spoil(input, &data, sizeof(data.reject)));
 	}
@@ -58,8 +67,8 @@ static void invent_event(struct fuzz_input *input, struct link *link)
 	static const int errors[] = { 0, 0, FI_ECONNREFUSED, FI_ETIMEDOUT,
 				      FI_EIO };
 	struct sp_ep *end = link->ep ? ((struct sp_ep *)link->ep)->peer : NULL;
-	union cm_data data = { .reject = { SETTLE_CM_VERSION,
-					   SETTLE_REJECT_ALREADY } };
+	union cm_data data = { .reject.rxm = { SETTLE_CM_VERSION,
+					       SETTLE_REJECT_ALREADY } };
 	uint8_t choice = fuzz_byte(input);
 	size_t size = spoil(input, &data, sizeof(data.accept));
 

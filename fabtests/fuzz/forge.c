@@ -10,6 +10,7 @@ enum {
 	SHAPE_TAG = 3,
 	SHAPE_ANY_SIZE = 4,
 	SHAPE_HEADERLESS = 8,
+	SHAPE_ACKNOWLEDGES = 16,
 };
 
 void forge_flaws(struct fuzz_input *input, void *data, size_t size)
@@ -82,9 +83,24 @@ static size_t fill(struct packet *packet, struct fuzz_input *input)
 		packet->reply.status = htonl(-(uint32_t)(b & 15));
 		packet->reply.result_size = htonl(a);
 		return sizeof(packet->reply) + a;
+	case SETTLE_PACKET_OFFER_AGAIN:
+	case SETTLE_PACKET_CHECK:
+		header->data = b & 8;
+		return fill_regions(packet, 12 * (size_t)a, b & 7);
+	case SETTLE_PACKET_WRITE:
+		header->msg_id = victim_region(b & 1).addr + (b & ~1U) * 2;
+		header->tag = victim_region(b & 1).key;
+		return header->size = a;
+	case SETTLE_PACKET_DROPPED:
+	case SETTLE_PACKET_ASK_AGAIN:
+		header->msg_id = last_id(SETTLE_PACKET_RENDEZVOUS) - (b >> 6);
+		return 0;
 	default:
 		header->ctrl_data = a;
-		return 0;
+		header->data = b & 1;
+		return header->type == SETTLE_PACKET_INTRODUCTION ?
+			       sizeof(struct settle_process) :
+			       0;
 	}
 }
 
@@ -96,9 +112,30 @@ static void send_headerless(struct link *link, const struct packet *packet,
 		fi_tinject(link->ep, packet, size, 0, packet->header.tag);
 }
 
+static uint8_t choose_type(uint8_t byte)
+{
+	const int extensions =
+		SETTLE_PACKET_GOODBYE - SETTLE_PACKET_INTRODUCTION + 1;
+
+	return byte & 0x80 ?
+		       SETTLE_PACKET_INTRODUCTION + (byte & 0x7f) % extensions :
+		       byte % (SETTLE_PACKET_WRITE_DONE + 1);
+}
+
+/* Any CQ data may be reported, with no context. */
+static void number(struct settle_header *header, struct link *link,
+		   bool acknowledges)
+{
+	link->sent += settle_packet_is_numbered(header);
+	header->number = link->sent;
+	if (acknowledges)
+		header->ctrl_data |= (uint64_t)stranger.last_number << 32;
+	model.strays++;
+}
+
 void forge_packet(struct fuzz_input *input, struct link *link)
 {
-	uint8_t type = fuzz_byte(input) % FT_COUNT(stranger.heard);
+	uint8_t type = choose_type(fuzz_byte(input));
 	uint8_t shape = fuzz_byte(input);
 	struct packet packet;
 	size_t size;
@@ -110,6 +147,8 @@ void forge_packet(struct fuzz_input *input, struct link *link)
 	packet.header.op =
 		packet.header.tag ? SETTLE_WIRE_TAGGED : SETTLE_WIRE_MSG;
 	size = sizeof(packet.header) + fill(&packet, input);
+	if (stranger.hello.magic)
+		number(&packet.header, link, shape & SHAPE_ACKNOWLEDGES);
 	forge_flaws(input, &packet, sizeof(packet));
 	if (shape & SHAPE_ANY_SIZE)
 		size = 2 * (size_t)fuzz_byte(input) % sizeof(packet);

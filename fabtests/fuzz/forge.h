@@ -12,4 +12,7 @@ void forge_packet(struct fuzz_input *input, struct link *link);
 /* Reads or writes with the last key that the victim has given out. */
 void forge_access(struct fuzz_input *input, struct link *link);
 
+/* The whole input for a sound one. */
+#define FORGE_INTRODUCTION 0x80
+
 #endif

@@ -6,9 +6,11 @@
  */
 #include <libgen.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "fuzz.h"
 #include "raw_socket.h"
+#include "tcp/wire.h"
 
 #define REGION_SIZE 512
 #define MOST_OPS 64
@@ -19,6 +21,7 @@ static struct ft_node *node;
 static struct ft_ep *ep;
 static struct ft_raw_socket peer;
 static struct ft_buf *region;
+static size_t bytes_read;
 
 int LLVMFuzzerInitialize(int *argc __attribute__((unused)), char ***argv)
 {
@@ -68,11 +71,11 @@ static void send_bytes(const void *data, size_t size)
 static void send_frame(struct fuzz_input *input)
 {
 	static const char payload[LARGE];
-	uint8_t type = fuzz_byte(input) % 8, how = fuzz_byte(input);
+	uint8_t type = fuzz_byte(input) % FT_WIRE_TYPES, how = fuzz_byte(input);
 	size_t size = take_size(input), words = how & FT_WIRE_CQ_DATA;
 	bool is_rma = type == FT_WIRE_READ || type == FT_WIRE_WRITE;
 	bool is_control = type == FT_WIRE_READ || type == FT_WIRE_RTS ||
-			  type == FT_WIRE_CTS;
+			  type == FT_WIRE_CTS || type > FT_WIRE_DATA;
 	const uint64_t tagged[] = { how >> 7, size };
 	const uint64_t remote[] = { region->remote.addr, size,
 				    region->remote.key };
@@ -96,6 +99,37 @@ static void send_frame(struct fuzz_input *input)
 	send_bytes(&frame, header_size);
 	if (!is_control)
 		send_bytes(payload, how & 64 ? size / 2 : size);
+}
+
+/* Begins a session, or resumes it from any place. */
+static void greet_with_hello(struct fuzz_input *input, uint8_t flags)
+{
+	static uint32_t serial;
+	const struct ft_frame introduction =
+		ft_frame(FT_WIRE_INTRODUCTION, 0, 0);
+	struct {
+		struct ft_greeting stock;
+		struct settle_greeting_extension session;
+	} greeting = { peer.request,
+		       { .hello = { SETTLE_HELLO_MAGIC, SETTLE_SESSION_VERSION,
+				    flags, ++serial, 1 } } };
+
+	greeting.stock.size =
+		htons(ntohs(peer.request.size) + sizeof(greeting.session));
+	if (flags) {
+		greeting.session.hello.received =
+			(uint32_t)(bytes_read -
+				   fuzz_byte(input) / 128 * fuzz_byte(input));
+		greeting.session.abandoned = fuzz_byte(input);
+		close(peer.fd);
+	}
+	ft_raw_socket_dial(&peer, ep);
+	send_bytes(&greeting, sizeof(greeting));
+	drain();
+	drain();
+	recv(peer.fd, &greeting, sizeof(greeting), MSG_DONTWAIT);
+	send_bytes(&introduction, introduction.header_size);
+	drain();
 }
 
 static void post(struct fuzz_input *input)
@@ -129,9 +163,14 @@ static void act(struct fuzz_input *input, unsigned int action)
 		fuzz_take(input, bytes, sizeof(bytes));
 		send_bytes(bytes, 1 + fuzz_byte(input) % sizeof(bytes));
 	} else if (action == 13) {
-		recv(peer.fd, NULL, LARGE, MSG_DONTWAIT | MSG_TRUNC);
+		ssize_t ret =
+			recv(peer.fd, NULL, LARGE, MSG_DONTWAIT | MSG_TRUNC);
+
+		bytes_read += ret > 0 ? (size_t)ret : 0;
 	} else if (action == 14) {
 		FT_CLOSE(region->mr);
+	} else if (fuzz_byte(input) & 1) {
+		greet_with_hello(input, SETTLE_HELLO_RESUMES);
 	} else {
 		ft_disconnect(ep);
 	}
@@ -147,7 +186,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	ep = ft_ep_open(node);
 	region = ft_buf_open(node, REGION_SIZE);
 	peer = ft_raw_socket_open(ep);
-	FUZZ_CHECK(ft_raw_socket_connect(&peer, ep) == FT_WIRE_ACCEPT);
+	bytes_read = 0;
+	if (fuzz_byte(&input) & 1)
+		greet_with_hello(&input, 0);
+	else
+		FUZZ_CHECK(ft_raw_socket_connect(&peer, ep) == FT_WIRE_ACCEPT);
 	while (input.left) {
 		uint8_t step = fuzz_byte(&input);
 

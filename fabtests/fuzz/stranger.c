@@ -83,6 +83,24 @@ struct settle_connect_data stranger_connect_data(void)
 	};
 }
 
+struct settle_hello stranger_hello(uint8_t flags)
+{
+	struct settle_hello *hello = &stranger.hello;
+
+	hello->magic = SETTLE_HELLO_MAGIC;
+	hello->version = SETTLE_SESSION_VERSION;
+	hello->flags = flags;
+	hello->identity = STRANGER;
+	hello->serial++;
+	if (flags & SETTLE_HELLO_ANSWER)
+		hello->session = stranger.victims_hello.session;
+	else if (!(flags & SETTLE_HELLO_RESUMES))
+		hello->session++;
+	hello->received =
+		flags & SETTLE_HELLO_RESUMES ? stranger.last_number : 0;
+	return *hello;
+}
+
 static void post_receive(struct link *link, struct packet *packet)
 {
 	FT_OK(fi_recv(link->ep, packet, sizeof(*packet), NULL, 0, packet));
@@ -149,6 +167,7 @@ static void hear(struct packet *packet, size_t size)
 		   size <= sizeof(packet->header) + EAGER_LIMIT);
 	FUZZ_CHECK(packet->header.type < FT_COUNT(stranger.heard));
 	stranger.heard[packet->header.type] = *packet;
+	stranger.last_number = packet->header.number;
 	post_receive(link, packet);
 }
 
@@ -186,6 +205,8 @@ static bool poll_event(void)
 		stranger_reject(NULL, 0);
 		stranger.request = event.entry.info;
 		stranger.request_id = (uint32_t)request.id;
+		memcpy(&stranger.victims_hello, data + sizeof(request),
+		       sizeof(stranger.victims_hello));
 	} else if (type == FI_CONNECTED && answer.id) {
 		((struct link *)event.entry.fid->context)->conn_id =
 			(uint32_t)answer.id;

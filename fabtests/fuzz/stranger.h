@@ -30,6 +30,8 @@ struct link {
 	struct fid_ep *ep;
 	/* The victim's number for it. */
 	uint32_t conn_id;
+	/* In a session, the number of our last packet. */
+	uint32_t sent;
 	struct packet receives[STRANGER_RECEIVES];
 };
 
@@ -46,7 +48,11 @@ struct stranger {
 	struct fi_info *request;
 	uint32_t request_id;
 	/* The victim's last packet of each type. */
-	struct packet heard[SETTLE_PACKET_WRITE_DONE + 1];
+	struct packet heard[SETTLE_PACKET_GOODBYE + 1];
+	/* Of the victim's last packet, and the last hello of each. */
+	uint32_t last_number;
+	struct settle_hello hello;
+	struct settle_hello victims_hello;
 	char memory[STRANGER_MEMORY];
 };
 
@@ -60,6 +66,8 @@ bool stranger_poll(void);
 
 /* What a well-behaved peer would say. */
 struct settle_connect_data stranger_connect_data(void);
+/* The next of its hellos, for a new session or with those flags the last. */
+struct settle_hello stranger_hello(uint8_t flags);
 /* These two close what the link was before. */
 void stranger_connect(struct link *link, const void *data, size_t size);
 void stranger_accept(struct link *link, const void *data, size_t size);

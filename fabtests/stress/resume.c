@@ -186,6 +186,8 @@ static void breaks(void)
 	int64_t began = ft_now_ms();
 	struct ft_usage first, last;
 
+	printf("libfabric %u.%u\n", FI_MAJOR(fi_version()),
+	       FI_MINOR(fi_version()));
 	start();
 	break_until(count / 5);
 	first = drain_and_measure();

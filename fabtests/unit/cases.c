@@ -61,7 +61,8 @@ static void device_never_flushes(void)
 	given("msg,verbs,never_flushes,srx,open,post.0.4.7,close.0.1,close.3");
 	expect_at_end(FI_ECANCELED, BURST);
 
-	given("rdm,verbs,never_flushes,open,open.1,send.1.3,send.1.2,"
+	given("rdm,no_sessions,verbs,never_flushes,open,open.1,send.1.3,send.1."
+	      "2,"
 	      "access.1,recv");
 	sp_script.closing = SP_CLOSE_FORGETS;
 	then("close.0.1");

@@ -26,7 +26,8 @@ static struct sp_ep *core_endpoint(unsigned int index)
 /* The provider may still use the buffers, so nothing can be reported yet. */
 static void connection_will_not_close(void)
 {
-	given("rdm,verbs,open,open.1,send.1,recv.1,settle,access.1");
+	given("rdm,no_sessions,verbs,open,open.1,send.1,recv.1,settle,access."
+	      "1");
 	sp_script.failing_calls = 1U << SP_CLOSE;
 	sp_script.failure = -FI_EBUSY;
 	sp_script.fault.count = UINT32_MAX;

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 enum {
 	CLIENT_COUNT = 2,
@@ -78,5 +79,6 @@ void transport_close(const struct transport *transport);
 
 void run_server(struct job *job, int index);
 void run_client(struct job *job, int index);
+void cancel_one_of_many(const struct job *job, pid_t server_pid);
 
 #endif

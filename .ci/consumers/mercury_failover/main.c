@@ -27,7 +27,8 @@ static struct job *job;
 static _Noreturn void usage(void)
 {
 	fprintf(stderr,
-		"usage: mercury_failover ADDRESS small|large|bulk [SECONDS]\n"
+		"usage: mercury_failover ADDRESS small|large|bulk|cancel "
+		"[SECONDS]\n"
 		"  ADDRESS  local, with no port, such as "
 		"ofi+verbs://192.0.2.1\n"
 		"  SECONDS  how long to wait for what must happen (%d)\n",
@@ -48,7 +49,7 @@ static void parse_arguments(int argc, char **argv)
 	job->bulk = !strcmp(argv[2], "bulk");
 	if (job->bulk)
 		job->size = BULK_SIZE;
-	else if (!strcmp(argv[2], "large"))
+	else if (!strcmp(argv[2], "large") || !strcmp(argv[2], "cancel"))
 		job->size = LARGE_SIZE;
 	else if (!strcmp(argv[2], "small"))
 		job->size = SMALL_SIZE;
@@ -229,9 +230,23 @@ static pid_t disturb(pid_t server)
 	return server;
 }
 
+static pid_t serve_clients(pid_t server)
+{
+	pid_t clients[CLIENT_COUNT];
+
+	for (int i = 0; i < CLIENT_COUNT; i++)
+		clients[i] = start_client(i);
+	await_service(VICTIM);
+	server = disturb(server);
+	job->stop_clients = true;
+	for (int i = 0; i < CLIENT_COUNT; i++)
+		await_exit(clients[i], "a client to finalize");
+	return server;
+}
+
 int main(int argc, char **argv)
 {
-	pid_t server, bystander, clients[CLIENT_COUNT];
+	pid_t server, bystander;
 
 	setvbuf(stdout, NULL, _IONBF, 0);
 	job = mmap(NULL, sizeof(*job), PROT_READ | PROT_WRITE,
@@ -242,14 +257,10 @@ int main(int argc, char **argv)
 
 	bystander = start_server(BYSTANDER);
 	server = start_server(VICTIM);
-	for (int i = 0; i < CLIENT_COUNT; i++)
-		clients[i] = start_client(i);
-	await_service(VICTIM);
-	server = disturb(server);
-
-	job->stop_clients = true;
-	for (int i = 0; i < CLIENT_COUNT; i++)
-		await_exit(clients[i], "a client to finalize");
+	if (!strcmp(argv[2], "cancel"))
+		cancel_one_of_many(job, server);
+	else
+		server = serve_clients(server);
 	job->stop_server = true;
 	await_exit(server, "the server to finalize");
 	await_exit(bystander, "the other server to finalize");

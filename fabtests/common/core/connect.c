@@ -6,6 +6,7 @@
 #define PID_IN_REQUEST 20
 #define PID_IN_ACCEPT 4
 #define STOCK_REQUEST_SIZE 24
+#define VERBS_CM_DATA 55
 
 /* The handle of a connection request. It lasts until its answer. */
 struct sp_request {
@@ -182,6 +183,7 @@ static int cm_accept(struct fid_ep *fid, const void *data, size_t size)
 	int ret = sp_verdict(SP_CONNECT);
 	struct sp_event *event;
 
+	FT_CHECK(!ep->verbs || size <= VERBS_CM_DATA);
 	if (ret)
 		return ret;
 	forget_request(ep->request);

@@ -5,6 +5,7 @@
 
 #include "rdm/conn.h"
 #include "track/complete.h"
+#include "base/settings.h"
 
 /* The entry that the post will have if it is accepted. The queue has room. */
 static inline struct settle_rdm_op *settle_op_next(struct settle_queue *queue)
@@ -78,7 +79,10 @@ static inline void settle_op_fail_with(struct settle_rdm_op *op, int err,
 static inline bool settle_op_awaits_answer(const struct settle_rdm_op *op)
 {
 	return op->tx.withdrawn &&
-	       settle_now() < op->tx.withdrawn + SETTLE_ANSWER_TIME;
+	       settle_now() <
+		       op->tx.withdrawn +
+			       settle_min(SETTLE_ANSWER_TIME,
+					  settle_settings()->cancel_grace);
 }
 
 static inline void *settle_request_desc(const struct settle_request *request,

@@ -209,6 +209,14 @@ static bool rewind_to(struct settle_rxm_conn *conn,
 	return false;
 }
 
+/* In a session. */
+static size_t accept_size(const struct settle_rxm *rxm)
+{
+	return rxm->rdm.quirks->verbs ?
+		       offsetof(struct settle_connect_accept, process) :
+		       sizeof(struct settle_connect_accept);
+}
+
 static void on_accept(struct settle_rxm_conn *conn, const void *data,
 		      size_t size)
 {
@@ -220,8 +228,9 @@ static void on_accept(struct settle_rxm_conn *conn, const void *data,
 					   "its accept data is too short");
 		return;
 	}
-	memcpy(&answer, data,
-	       size < sizeof(answer) ? sizeof(answer.rxm) : sizeof(answer));
+	if (size < accept_size(conn->rxm))
+		size = sizeof(answer.rxm);
+	memcpy(&answer, data, settle_min(size, accept_size(conn->rxm)));
 	if (!settle_session_on_accept(base, &answer.hello))
 		return;
 	learn_of_peer(conn, answer.rxm.id, answer.rxm.flow_control);
@@ -398,7 +407,7 @@ static int accept_request(struct settle_rxm *rxm, struct settle_peer *peer,
 	ret = open_core(conn, request->info);
 	if (!ret)
 		ret = fi_accept(conn->ep, &data,
-				data.hello.magic ? sizeof(data) :
+				data.hello.magic ? accept_size(rxm) :
 						   sizeof(data.rxm));
 	if (ret)
 		undo(conn);

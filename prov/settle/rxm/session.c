@@ -68,6 +68,9 @@ void settle_session_on_packet(struct settle_rxm_conn *conn,
 {
 	switch (header->type) {
 	case SETTLE_PACKET_INTRODUCTION:
+		/* Without memory, the peer merely does not learn who we are. */
+		if (!conn->base.session.met && conn->rxm->rdm.quirks->verbs)
+			settle_session_introduce(conn);
 		settle_session_meet(&conn->base, settle_payload(header));
 		break;
 	case SETTLE_PACKET_QUESTION:

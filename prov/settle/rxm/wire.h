@@ -58,6 +58,7 @@ struct settle_accept_data {
 struct settle_connect_accept {
 	struct settle_accept_data rxm;
 	struct settle_hello hello;
+	/* verbs has no room for it, so there it follows in a packet. */
 	struct settle_process process;
 };
 
