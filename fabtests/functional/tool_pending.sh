@@ -116,7 +116,7 @@ stop
 start_waiter rdm fork
 read -r _ _ _ parent _ <"/proc/$pid/stat"
 expect "a child's posts leave its parent's state alone" "$(waiter_peers)" "$(peers_shown "$parent")"
-expect_like "the child does not show its parent's" '*does not use the layer*status 1' \
+expect_like "the child does not show its parent's" '*has the hook, but no queue*status 1' \
 	"$(outcome "$tool" pending "$pid")"
 stop
 

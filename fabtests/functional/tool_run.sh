@@ -53,6 +53,13 @@ expect_like "the site's plugins, by the library path" "$plugins:$site/lib/libfab
 expect_like "the site's plugins, beside the command" "$plugins:*$site/lib/libfabric*" \
 	"$(setting FI_PROVIDER_PATH "PATH=$site/bin:$PATH")"
 
+expect '--mpi chooses libfabric' $'verbs,tcp\ncm\n1' \
+	"$(output "$tool" run --mpi printenv FI_PROVIDER OMPI_MCA_pml MPIR_CVAR_NOLOCAL)"
+expect "--mpi keeps the user's choices" $'tcp\nob1\nstatus 1' \
+	"$(FI_PROVIDER=tcp OMPI_MCA_pml=ob1 MPICH_NO_LOCAL=0 output "$tool" run --mpi \
+		printenv FI_PROVIDER OMPI_MCA_pml OMPI_MCA_mtl MPIR_CVAR_NOLOCAL)"
+expect 'nothing is preloaded without MPI' "${LD_PRELOAD:-status 1}" "$(setting LD_PRELOAD)"
+
 awkward=$'/it\'s "a" $dir `id` \\ *\nnext'
 for form in '' --service; do
 	expect "env $form survives awkward characters" "settle $awkward:$plugins" "$(

@@ -3,8 +3,14 @@
 #include <netinet/in.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+#include <rdma/fi_cm.h>
 
 #include "limits_support.h"
+#include "capture.h"
+#include "peer.h"
 
 #define MANY 100000
 #define MOST (1 << 20)
@@ -159,6 +165,50 @@ static void thousand_lost_at_once(void)
 	ft_site_close(&far_site);
 }
 
+static _Noreturn void connect_and_stay(int channel)
+{
+	static struct ft_lane peers[CONNECTED];
+	struct sockaddr_in name;
+	fi_addr_t addr;
+
+	set_up("1024");
+	FT_EQ(read(channel, &name, sizeof(name)), sizeof(name));
+	FT_EQ(fi_av_insert(site.av, &name, 1, &addr, 0, NULL), 1);
+	for (size_t i = 0; i < CONNECTED; i++) {
+		peers[i] = ft_lane_open(&site, NULL);
+		FT_REPEAT(ft_lane_idle(&peers[i], 1),
+			  !fi_tinject(peers[i].ep, NULL, 0, addr, 1));
+	}
+	raise(SIGKILL);
+	abort();
+}
+
+static void thousand_crash_in_few_lines(void)
+{
+	struct sockaddr_in name;
+	size_t size = sizeof(name);
+	const char *said;
+	int channel[2];
+	pid_t child;
+
+	allow_descriptors((size_t)12 * CONNECTED);
+	FT_OK(pipe(channel));
+	child = ft_fork();
+	if (!child)
+		connect_and_stay(channel[0]);
+	set_up("1024");
+	FT_OK(fi_getname(&lane.ep->fid, &name, &size));
+	FT_EQ(write(channel[1], &name, size), size);
+	ft_capture_start();
+	FT_REPEAT(ft_lane_idle(&lane, 1), waitpid(child, NULL, WNOHANG));
+	for (int i = 0; i < CONNECTED; i++)
+		progress();
+	said = ft_capture_stop();
+	FT_EQ(ft_occurrences(said, "1000 peers are lost"), 1);
+	FT_EQ(ft_occurrences(said, "ofi_settle: "), 8);
+	tear_down();
+}
+
 /* A job's worth of peers found absent since must not push a loss out of mind.
  */
 static void loss_is_remembered(void)
@@ -199,6 +249,8 @@ static const struct ft_case cases[] = {
 	{ "hundred_thousand", hundred_thousand, .fresh = true },
 	{ "out_of_memory", out_of_memory, .fresh = true },
 	{ "thousand_lost_at_once", thousand_lost_at_once, .fresh = true },
+	{ "thousand_crash_in_few_lines", thousand_crash_in_few_lines,
+	  .fresh = true },
 	{ "loss_is_remembered", loss_is_remembered, .fresh = true },
 	{ "most", most, .fresh = true },
 };

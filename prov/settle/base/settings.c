@@ -49,6 +49,9 @@ static const struct setting settings[] = {
 	  "stderr, with its peer" },
 	{ "KEEP_RECEIVES", &values.keep_receives, NULL, "no",
 	  "Leave directed receives posted when their peer is lost" },
+	{ "EXIT_ON_CRASH", &values.exit_on_crash, NULL, "no",
+	  "End this process, with a message and status 69, when a peer with "
+	  "the layer crashes or its host goes silent" },
 	{ "PRIVATE_KEYS", &values.private_keys, NULL, "yes",
 	  "Register a large send from the application's own region a second "
 	  "time, so that the peer's access can be revoked" },

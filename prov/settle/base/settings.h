@@ -11,6 +11,7 @@ struct settle_settings {
 	bool keep_receives;
 	bool private_keys;
 	bool resume;
+	bool exit_on_crash;
 	/* In milliseconds, or SETTLE_NEVER. */
 	uint64_t cancel_grace;
 	uint64_t deadline;

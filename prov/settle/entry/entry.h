@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What the engine library offers the two plugins, and nothing else. */
+/* What the engine library offers the plugins and preload/, and nothing else. */
 #ifndef SETTLE_ENTRY_ENTRY_H
 #define SETTLE_ENTRY_ENTRY_H
 
@@ -7,5 +7,7 @@
 
 struct fi_provider *settle_named_provider(void);
 struct fi_provider *settle_hook_provider(void);
+/* How many RDM endpoints of the layer's own are open. */
+size_t settle_protected_endpoints(void);
 
 #endif

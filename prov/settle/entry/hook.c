@@ -11,6 +11,7 @@
 
 #include "entry/bypass.h"
 #include "entry/fabric.h"
+#include "rdm/exit.h"
 
 /* NULL if the last core provider is not on the allow-list. */
 static _Thread_local struct settle_fabric *last_core;
@@ -129,4 +130,9 @@ struct fi_provider *settle_hook_provider(void)
 	hook.version = settle_named_provider()->version;
 	hook.fi_version = fi_version();
 	return &hook;
+}
+
+size_t settle_protected_endpoints(void)
+{
+	return settle_exit_count();
 }

@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "base/log.h"
+#include "base/settings.h"
 #include "rdm/control.h"
 
 /* One call that inserts several addresses. */
@@ -76,8 +77,26 @@ static int insert_one(struct insertion *call, const void *name)
 	return ret;
 }
 
+static void tell_endpoints_locked(struct settle_av *av, fi_addr_t addr,
+				  void (*tell)(struct settle_rdm *rdm,
+					       fi_addr_t addr))
+{
+	struct settle_ep *ep;
+
+	settle_list_for_each(&av->endpoints, struct settle_ep, ep, av_link) {
+		settle_progress_lock(&ep->member);
+		tell(settle_to_rdm(ep), addr);
+		settle_progress_unlock(&ep->member);
+	}
+}
+
 static int conclude(const struct insertion *call, bool out_of_memory)
 {
+	if (settle_settings()->exit_on_crash) {
+		settle_lock(&call->av->lock);
+		tell_endpoints_locked(call->av, 0, settle_rdm_meet_neighbors);
+		settle_unlock(&call->av->lock);
+	}
 	if (call->av->eq) {
 		report(call, (uint64_t)call->inserted, 0);
 		return 0;
@@ -196,19 +215,6 @@ static int table_insertsvc(struct fid_av *fid, const char *node,
 			   void *context)
 {
 	return table_insertsym(fid, node, 1, service, 1, addr, flags, context);
-}
-
-static void tell_endpoints_locked(struct settle_av *av, fi_addr_t addr,
-				  void (*tell)(struct settle_rdm *rdm,
-					       fi_addr_t addr))
-{
-	struct settle_ep *ep;
-
-	settle_list_for_each(&av->endpoints, struct settle_ep, ep, av_link) {
-		settle_progress_lock(&ep->member);
-		tell(settle_to_rdm(ep), addr);
-		settle_progress_unlock(&ep->member);
-	}
 }
 
 /* They forget it last, so that another thread cannot look it up again. */

@@ -124,6 +124,7 @@ void settle_cm_come_up(struct settle_conn *conn)
 	peer->said_goodbye &= conn->session.over;
 	peer->refused = peer->was_silent = peer->loss_counted = false;
 	peer->lost = 0;
+	peer->crashed = 0;
 	peer->refusing_since = peer->already_since = peer->next_attempt = 0;
 	settle_peer_clear_suspicion(conn->rdm, peer);
 	settle_list_for_each(&peer->receives, struct settle_rdm_op, op, link)

@@ -2,6 +2,7 @@
 #include "rdm/control.h"
 
 #include "rdm/conn.h"
+#include "rdm/crash.h"
 #include "rdm/target.h"
 
 int settle_rdm_cancel_receive(struct settle_ep *ep, struct settle_op *op)
@@ -53,6 +54,15 @@ int settle_rdm_disconnect(struct settle_ep *ep, fi_addr_t addr)
 	if (!ret)
 		cut(rdm, peer);
 	return ret == -FI_EAGAIN ? -FI_ENOMEM : ret;
+}
+
+void settle_rdm_meet_neighbors(struct settle_rdm *rdm,
+			       fi_addr_t addr settle_unused)
+{
+	if (!settle_crash_watch_neighbors(rdm))
+		return;
+	rdm->keeping_alive = true;
+	settle_ep_alert(&rdm->ep);
 }
 
 void settle_rdm_leave(struct settle_rdm *rdm, fi_addr_t addr)

@@ -12,6 +12,8 @@ void settle_rdm_withdraw(struct settle_ep *ep, struct settle_op *op);
 void settle_rdm_abort(struct settle_ep *ep, struct settle_op *op);
 int settle_rdm_disconnect(struct settle_ep *ep, fi_addr_t addr);
 
+/* The address vector has grown. */
+void settle_rdm_meet_neighbors(struct settle_rdm *rdm, fi_addr_t addr);
 /* That index is about to leave the address vector, and then has left. */
 void settle_rdm_leave(struct settle_rdm *rdm, fi_addr_t addr);
 void settle_rdm_forget(struct settle_rdm *rdm, fi_addr_t addr);

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "rdm/linger.h"
+#include "rdm/mpi.h"
 #include "rdm/receive.h"
 #include "status/shared.h"
 
@@ -52,6 +53,7 @@ int settle_rdm_open(struct settle_rdm *rdm, const struct fi_info *info)
 			       DEFAULT_TX_SIZE;
 	rdm->min_multi_recv = domain->config.min_multi_recv;
 	init_lists(rdm);
+	settle_mpi_detect(rdm);
 	rdm->rehearsal = &settle_status_lock()->rehearsal;
 	settle_status_unlock();
 	rdm->rehearsed = settle_peek(&rdm->rehearsal->asked);
@@ -71,6 +73,9 @@ int settle_rdm_enable(struct settle_rdm *rdm, bool waits)
 	if (ret)
 		SETTLE_WARN(EP_CTRL, "cannot enable an endpoint: %s\n",
 			    fi_strerror(-ret));
+	else if (!rdm->ep.enabled)
+		SETTLE_INFO(EP_CTRL, "an RDM endpoint listens on %s\n",
+			    rdm->quirks->core);
 	rdm->ep.enabled = !ret;
 	return ret;
 }

@@ -72,9 +72,11 @@ static int enable_locked(struct settle_rdm *rdm)
 		ret = settle_rdm_enable(rdm, settle_waits_wanted(rdm));
 	if (!ret)
 		ret = settle_waits_join_locked(rdm);
-	if (!ret)
-		settle_ep_learn_name(ep, &ep->fid.fid);
-	return ret;
+	if (ret)
+		return ret;
+	settle_ep_learn_name(ep, &ep->fid.fid);
+	settle_rdm_meet_neighbors(rdm, 0);
+	return 0;
 }
 
 static int enable(struct settle_rdm *rdm)

@@ -47,6 +47,18 @@ void settle_exit_remove(struct settle_rdm *rdm)
 	settle_unlock(&lock);
 }
 
+size_t settle_exit_count(void)
+{
+	size_t count = 0;
+
+	settle_lock(&lock);
+	for (const struct settle_list *at = endpoints.next; at != &endpoints;
+	     at = at->next)
+		count++;
+	settle_unlock(&lock);
+	return count;
+}
+
 /* Once input has been dropped, another thread must make nothing of the rest. */
 static void prepare_socket(struct settle_conn *conn)
 {

@@ -9,6 +9,8 @@
 void settle_exit_add(struct settle_rdm *rdm);
 void settle_exit_remove(struct settle_rdm *rdm);
 
+/* How many there are. */
+size_t settle_exit_count(void);
 /* If a later destructor is using the endpoint, its sockets must hear again. */
 void settle_exit_undo(struct settle_rdm *rdm);
 

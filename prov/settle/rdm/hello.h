@@ -7,6 +7,7 @@
 #ifndef SETTLE_RDM_HELLO_H
 #define SETTLE_RDM_HELLO_H
 
+#include "base/name.h"
 #include "base/process.h"
 
 #define SETTLE_HELLO_MAGIC 0x5e77
@@ -21,6 +22,8 @@ enum {
 	SETTLE_HELLO_ACCEPTOR = 1 << 2,
 	/* In a reject: there is no such session. */
 	SETTLE_HELLO_UNKNOWN = 1 << 3,
+	/* In a reject: the endpoint is closing. */
+	SETTLE_HELLO_GOODBYE = 1 << 4,
 };
 
 struct settle_hello {
@@ -37,7 +40,16 @@ struct settle_hello {
 	uint32_t received;
 };
 
+/* With a goodbye: the peer whose crash its sender has just seen. */
+struct settle_crash {
+	struct settle_process process;
+	struct settle_name name;
+	/* Nonzero if its host fell silent. */
+	uint32_t silent;
+};
+
 _Static_assert(sizeof(struct settle_hello) == 24 &&
+		       sizeof(struct settle_crash) == 96 &&
 		       sizeof(struct settle_process) == 72,
 	       "layouts on the wire");
 

@@ -4,6 +4,8 @@
 #include "base/settings.h"
 #include "rdm/arrival.h"
 #include "rdm/cm.h"
+#include "rdm/crash.h"
+#include "rdm/mpi.h"
 
 #define REFUSAL_TIME 200
 
@@ -55,19 +57,20 @@ static bool look_at(struct settle_conn *conn, uint64_t now)
 static void seek_unmet(struct settle_rdm *rdm, uint64_t now)
 {
 	const struct settle_settings *settings = settle_settings();
+	uint64_t patience =
+		settle_earlier(settings->keepalive, settings->connect_timeout);
 	struct settle_peer *peer;
 
 	settle_list_for_each_safe(&rdm->unmet, struct settle_peer, peer,
 				  unmet_link) {
 		if (settle_list_empty(&peer->receives) || peer->lost ||
-		    peer->behind_firewall || settings->keep_receives ||
+		    peer->behind_firewall || rdm->keeps_receives ||
 		    (peer->conn && peer->conn->was_up)) {
 			settle_list_remove(&peer->unmet_link);
 			if (!peer->lost && !peer->last_post)
 				peer->refusing_since = 0;
 		} else if (!peer->conn &&
-			   now >= settle_after(peer->awaited_since,
-					       settings->keepalive)) {
+			   now >= settle_after(peer->awaited_since, patience)) {
 			settle_cm_connect(rdm, peer, false);
 		}
 	}
@@ -86,7 +89,8 @@ uint64_t settle_keepalive_run(struct settle_rdm *rdm, uint64_t now)
 			rdm->protocol->collect(rdm);
 		seek_unmet(rdm, now);
 		rdm->next_keepalive = settle_after(now, interval);
-		rdm->keeping_alive = false;
+		settle_mpi_watch_sources(rdm);
+		rdm->keeping_alive = settle_crash_watch_neighbors(rdm);
 		settle_list_for_each(&rdm->conns, struct settle_conn, conn,
 				     link) {
 			if (conn->state != SETTLE_CONN_BROKEN)

@@ -3,9 +3,9 @@
 #ifndef SETTLE_RDM_OP_H
 #define SETTLE_RDM_OP_H
 
+#include "base/settings.h"
 #include "rdm/conn.h"
 #include "track/complete.h"
-#include "base/settings.h"
 
 /* The entry that the post will have if it is accepted. The queue has room. */
 static inline struct settle_rdm_op *settle_op_next(struct settle_queue *queue)

@@ -168,8 +168,7 @@ void settle_peer_await(struct settle_rdm *rdm, struct settle_peer *peer)
 void settle_peer_suspect(struct settle_rdm *rdm, struct settle_peer *peer)
 {
 	if (!settle_list_empty(&peer->suspect_link) ||
-	    settle_list_empty(&peer->receives) ||
-	    settle_settings()->keep_receives)
+	    settle_list_empty(&peer->receives) || rdm->keeps_receives)
 		return;
 	peer->reconnect_time = settle_now() + SETTLE_RECONNECT_DELAY;
 	peer->reconnect_order = rdm->receives_posted;

@@ -31,6 +31,9 @@ struct settle_peer {
 	/* One post is owed -FI_ECONNREFUSED. */
 	bool refused;
 	bool said_goodbye;
+	/* Unless zero: when it was known to have gone without one. */
+	uint64_t crashed;
+
 	/* One post is owed this error: sends that succeeded may be lost. */
 	int gap;
 	/*

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "fabric/polling.h"
 #include "rdm/cm.h"
+#include "rdm/mpi.h"
 #include "rdm/receive.h"
 #include "rdm/rehearsal.h"
 
@@ -93,7 +94,9 @@ static ssize_t transmit(struct settle_rdm *rdm,
 	conn = peer->conn;
 	if (settle_unlikely(!conn || conn->state != SETTLE_CONN_UP ||
 			    conn->held))
-		return reach(rdm, peer);
+		return settle_mpi_buffer_send(rdm, peer, request) ?
+			       0 :
+			       reach(rdm, peer);
 	ret = rdm->protocol->transmit(conn, request);
 	if (settle_unlikely(ret == -FI_EAGAIN))
 		settle_conn_want(conn);

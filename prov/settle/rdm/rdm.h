@@ -8,6 +8,7 @@
 
 #include "fabric/ep.h"
 #include "rdm/domain.h"
+#include "rdm/hello.h"
 #include "rdm/match.h"
 #include "rdm/vector.h"
 #include "track/request.h"
@@ -78,6 +79,18 @@ struct settle_rdm {
 	pid_t owner;
 	bool exiting;
 	struct settle_list exit_link;
+
+	/* The latest crash of a peer, and when it was learned of, or zero. */
+	struct settle_crash crash;
+	uint64_t crash_time;
+	/* How many operations had succeeded at the last look, and since when.
+	 */
+	uint64_t successes;
+	uint64_t last_success_time;
+	/* See rdm/mpi.h. */
+	bool has_rank;
+	bool under_ulfm;
+	bool keeps_receives;
 
 	/* Plain and tagged. */
 	struct settle_matcher matchers[2];

@@ -2,6 +2,7 @@
 #include "rdm/receive.h"
 
 #include "base/log.h"
+#include "rdm/mpi.h"
 #include "rdm/op.h"
 
 static struct settle_message *message_of(struct settle_unexpected *unexpected)
@@ -234,6 +235,8 @@ static ssize_t receive(struct settle_rdm *rdm,
 	settle_op_accept(queue, request, request->kind);
 	if (posts && selector->peer)
 		await_peer(rdm, op, selector->peer);
+	else if (settle_unlikely(rdm->crash_time) && !message)
+		settle_mpi_check_receive(rdm, op);
 	while (message) {
 		settle_match_take(matcher, &message->match);
 		if (!deliver(rdm, message, op))
@@ -265,6 +268,12 @@ ssize_t settle_receive_post(struct settle_rdm *rdm,
 		settle_matcher_of(rdm, request->kind), &selector));
 	if (!(flags & FI_PEEK))
 		return receive(rdm, request, &selector, message);
+	if (settle_unlikely(rdm->crash_time) && !message) {
+		int ret = settle_mpi_check_probe(rdm, request);
+
+		if (ret)
+			return ret;
+	}
 	peek(rdm, request, message);
 	return 0;
 }

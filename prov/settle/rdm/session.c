@@ -58,8 +58,11 @@ struct settle_hello settle_session_reject(struct settle_rdm *rdm,
 					  const struct settle_hello *request,
 					  bool unknown)
 {
-	if (!settle_session_is_wanted(rdm, request) || rdm->closing)
+	if (!settle_session_is_wanted(rdm, request))
 		return (struct settle_hello){ 0 };
+	if (rdm->closing)
+		return hello_of(rdm,
+				SETTLE_HELLO_ANSWER | SETTLE_HELLO_GOODBYE);
 	return hello_of(rdm, SETTLE_HELLO_ANSWER |
 				     (unknown ? SETTLE_HELLO_UNKNOWN : 0));
 }
@@ -91,12 +94,24 @@ void settle_session_on_reject(struct settle_conn *conn,
 {
 	bool lives = is_answer(answer) && settle_session_knows(conn, answer);
 
+	if (lives && answer->flags & SETTLE_HELLO_GOODBYE) {
+		conn->peer->said_goodbye = true;
+		lives = false;
+	}
+
 	if (lives && !(answer->flags & SETTLE_HELLO_UNKNOWN)) {
 		settle_conn_break(conn, SETTLE_END_ALREADY, FI_ECONNRESET);
 		return;
 	}
 	conn->session.given_up = lives;
 	settle_conn_end(conn, SETTLE_END_LOST, FI_ECONNRESET);
+}
+
+void settle_session_on_first_reject(struct settle_conn *conn,
+				    const struct settle_hello *answer)
+{
+	conn->peer->said_goodbye |=
+		is_answer(answer) && answer->flags & SETTLE_HELLO_GOODBYE;
 }
 
 void settle_session_meet(struct settle_conn *conn, const void *process)

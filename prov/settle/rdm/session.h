@@ -25,6 +25,9 @@ bool settle_session_on_accept(struct settle_conn *conn,
 /* Of an attempt to resume. A host's refusal has no hello. */
 void settle_session_on_reject(struct settle_conn *conn,
 			      const struct settle_hello *answer);
+/* Of any other request. */
+void settle_session_on_first_reject(struct settle_conn *conn,
+				    const struct settle_hello *answer);
 /* The peer's introduction, which also shows that it has the session. */
 void settle_session_meet(struct settle_conn *conn, const void *process);
 void settle_session_on_goodbye(struct settle_conn *conn);

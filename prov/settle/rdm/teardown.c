@@ -2,8 +2,8 @@
 #include "rdm/teardown.h"
 
 #include "base/log.h"
-#include "base/settings.h"
 #include "rdm/cm.h"
+#include "rdm/crash.h"
 #include "rdm/linger.h"
 #include "rdm/op.h"
 #include "rdm/target.h"
@@ -29,7 +29,7 @@ static void lose_peer(struct settle_conn *conn)
 	peer->lost = conn->err;
 	peer->was_silent = conn->err == FI_EHOSTUNREACH;
 	peer->loss_counted = conn->ending != SETTLE_END_LOST;
-	if (!settle_settings()->keep_receives)
+	if (!conn->rdm->keeps_receives)
 		conn->failed_something |= settle_receives_fail(
 			conn->rdm, peer, UINT64_MAX, conn->err);
 }
@@ -62,11 +62,10 @@ static void report_gap(struct settle_conn *conn, bool kept)
 {
 	char text[SETTLE_PEER_TEXT];
 
-	settle_complain("%s %s; messages between the two may be lost",
-			conn->err == FI_EHOSTUNREACH ?
-				"gave up waiting for" :
-				"the connection was given up by",
-			settle_peer_text(conn->peer, text));
+	if (conn->err != FI_EHOSTUNREACH)
+		settle_complain("the connection was given up by %s; messages "
+				"between the two may be lost",
+				settle_peer_text(conn->peer, text));
 	if ((kept || conn->lost_something) && !conn->failed_something)
 		conn->peer->gap = conn->err;
 	conn->lost_something = true;
@@ -82,7 +81,18 @@ static void report_unsent(const struct settle_conn *conn)
 		settle_peer_text(conn->peer, text));
 }
 
-void settle_teardown_report(struct settle_conn *conn, bool kept, bool behind)
+/* Without a session, only silence tells a crash from an orderly exit. */
+static bool is_crash(const struct settle_conn *conn)
+{
+	if (conn->ending != SETTLE_END_LOST || conn->broke_protocol)
+		return false;
+	return conn->err == FI_EHOSTUNREACH ||
+	       (conn->session.agreed && !conn->session.given_up &&
+		!conn->peer->said_goodbye);
+}
+
+void settle_teardown_report(struct settle_conn *conn, bool kept, bool behind,
+			    uint64_t failed_before)
 {
 	struct settle_rdm *rdm = conn->rdm;
 	struct settle_peer *peer = conn->peer;
@@ -109,4 +119,10 @@ void settle_teardown_report(struct settle_conn *conn, bool kept, bool behind)
 	if ((conn->failed_something || conn->lost_something) &&
 	    conn->ending == SETTLE_END_LOST)
 		settle_peer_report_loss(rdm, peer, conn->err);
+	if (is_primary && established && is_crash(conn))
+		settle_crash_report(
+			rdm, peer,
+			settle_tracker_counts(&rdm->ep.track).failed -
+				failed_before,
+			conn->session.given_up);
 }

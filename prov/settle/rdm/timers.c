@@ -2,6 +2,7 @@
 #include "rdm/timers.h"
 
 #include "rdm/cm.h"
+#include "rdm/crash.h"
 #include "rdm/keepalive.h"
 #include "rdm/linger.h"
 #include "rdm/resume.h"
@@ -70,6 +71,7 @@ uint64_t settle_rdm_run_timers(struct settle_ep *ep, uint64_t now)
 	next = settle_earlier(next, reconnect_suspects(rdm, now));
 	next = settle_earlier(next, settle_keepalive_run(rdm, now));
 	next = settle_earlier(next, settle_resume_run(rdm, now));
+	settle_crash_exit_if_due(rdm);
 	if (settle_linger_run(rdm))
 		next = settle_earlier(next, now + LINGER_INTERVAL);
 	if (rdm->needs_retry || !settle_list_empty(&rdm->broken))

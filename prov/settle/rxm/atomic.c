@@ -3,8 +3,8 @@
 
 #include <arpa/inet.h>
 
-#include "base/log.h"
 #include "base/datatype.h"
+#include "base/log.h"
 #include "rxm/send.h"
 
 /* Far beyond any transmit queue: such a peer is not reading its replies. */

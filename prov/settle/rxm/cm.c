@@ -334,6 +334,8 @@ static bool read_error(struct settle_rxm *rxm)
 		       settle_min(error.err_data_size, sizeof(answer)));
 	already = answer.rxm.version == SETTLE_CM_VERSION &&
 		  answer.rxm.reason == SETTLE_REJECT_ALREADY;
+	if (!conn->base.was_up)
+		settle_session_on_first_reject(&conn->base, &answer.hello);
 	if (conn->unproven && is_refusal(rxm, &error, &answer))
 		settle_session_on_reject(&conn->base, &answer.hello);
 	else

@@ -2,8 +2,8 @@
 #include "rxm/completion.h"
 
 #include "base/log.h"
-#include "rxm/atomic.h"
 #include "rdm/receive.h"
+#include "rxm/atomic.h"
 #include "rxm/cm.h"
 #include "rxm/finish.h"
 #include "rxm/rma.h"

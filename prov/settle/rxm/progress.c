@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "rxm/progress.h"
 
+#include "rdm/crash.h"
 #include "rdm/exit.h"
 #include "rdm/rehearsal.h"
 #include "rdm/resume.h"
@@ -67,6 +68,7 @@ static void update_connections(struct settle_rxm *rxm)
 			close_broken(rxm);
 		settle_rxm_answer_requests(rxm);
 	}
+	settle_crash_exit_if_due(&rxm->rdm);
 	/* A drain may have brought others what they were waiting for. */
 	flush_blocked(rxm);
 	if (!settle_list_empty(&rxm->rdm.interrupted) && !rxm->rdm.closing)

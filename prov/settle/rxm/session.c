@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "rxm/session.h"
 
+#include "rdm/crash.h"
 #include "rdm/session.h"
 
 /* For one peer, and for all before each is held to the fewest. */
@@ -82,6 +83,8 @@ void settle_session_on_packet(struct settle_rxm_conn *conn,
 	case SETTLE_PACKET_GOODBYE:
 		settle_session_on_goodbye(&conn->base);
 		conn->base.session.given_up = header->number != conn->arrived;
+		if (header->size)
+			settle_crash_hear(&conn->base, settle_payload(header));
 		break;
 	default:
 		break;
@@ -92,6 +95,7 @@ void settle_session_on_packet(struct settle_rxm_conn *conn,
 void settle_rxm_say_goodbye(struct settle_conn *base)
 {
 	struct settle_rxm_conn *conn = settle_to_rxm_conn(base);
+	const struct settle_crash *crash = settle_crash_recent(base->rdm);
 	struct settle_work *work;
 
 	if (conn->flow_control && !conn->credits)
@@ -101,8 +105,13 @@ void settle_rxm_say_goodbye(struct settle_conn *base)
 		return;
 	work->kind = SETTLE_KINDS;
 	settle_header_init(work->packet, SETTLE_PACKET_GOODBYE, 0);
-	settle_rxm_posted(conn, work,
-			  settle_rxm_send_at_once(conn, work, 0, 0));
+	if (crash) {
+		work->packet->size = sizeof(*crash);
+		memcpy(settle_payload(work->packet), crash, sizeof(*crash));
+	}
+	settle_rxm_posted(
+		conn, work,
+		settle_rxm_send_at_once(conn, work, work->packet->size, 0));
 }
 
 void settle_rxm_tidy(struct settle_conn *base)

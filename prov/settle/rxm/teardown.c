@@ -70,6 +70,9 @@ static void end_transfers(struct settle_rxm_conn *conn)
 
 void settle_rxm_finish_conn(struct settle_rxm_conn *conn)
 {
+	uint64_t failed =
+		settle_tracker_counts(&conn->rxm->rdm.ep.track).failed;
+
 	if (settle_resume_suspend(&conn->base)) {
 		settle_replay_suspend(conn);
 		return;
@@ -77,6 +80,6 @@ void settle_rxm_finish_conn(struct settle_rxm_conn *conn)
 	end_transfers(conn);
 	settle_teardown_report(&conn->base,
 			       conn->kept.sent != conn->kept.acknowledged,
-			       conn->kept.sent != conn->kept.resent);
+			       conn->kept.sent != conn->kept.resent, failed);
 	settle_rxm_free_conn(conn);
 }

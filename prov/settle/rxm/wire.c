@@ -142,6 +142,8 @@ size_t settle_packet_payload(const struct settle_header *header)
 		return sizeof(struct settle_remote_iov);
 	case SETTLE_PACKET_INTRODUCTION:
 		return sizeof(struct settle_process);
+	case SETTLE_PACKET_GOODBYE:
+		return header->size ? sizeof(struct settle_crash) : 0;
 	default:
 		return 0;
 	}

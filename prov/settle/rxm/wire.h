@@ -113,6 +113,7 @@ enum settle_packet_type {
 	SETTLE_PACKET_CHECK,
 	/* `data` is nonzero if they are. */
 	SETTLE_PACKET_VERDICT,
+	/* With a `size`, it has a struct settle_crash. */
 	SETTLE_PACKET_GOODBYE,
 };
 

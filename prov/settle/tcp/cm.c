@@ -122,6 +122,7 @@ static void detach(struct settle_tcp_conn *conn)
 void settle_tcp_finish(struct settle_tcp_conn *conn)
 {
 	struct settle_tcp *tcp = settle_tcp_of(conn);
+	uint64_t failed = settle_tracker_counts(&tcp->rdm.ep.track).failed;
 	struct settle_conn *base = &conn->base;
 
 	detach(conn);
@@ -132,7 +133,7 @@ void settle_tcp_finish(struct settle_tcp_conn *conn)
 	settle_frames_drop(conn, base->err);
 	settle_tcp_end_arrivals(conn);
 	settle_teardown_report(base, conn->kept.first != conn->kept.written,
-			       settle_stream_is_behind(&conn->kept));
+			       settle_stream_is_behind(&conn->kept), failed);
 	destroy(conn);
 }
 
@@ -255,6 +256,7 @@ static void on_answer(struct settle_tcp_conn *conn,
 	} else if (base->session.interrupted) {
 		settle_session_on_reject(base, &answer->session.hello);
 	} else {
+		settle_session_on_first_reject(base, &answer->session.hello);
 		settle_conn_break(base, SETTLE_END_ALREADY, FI_ECONNRESET);
 	}
 }
@@ -416,7 +418,7 @@ static bool answer(struct settle_tcp *tcp, struct caller *caller)
 	struct settle_peer *peer;
 
 	settle_sockaddr_set_port(&address, caller->request.port);
-	peer = settle_peer_get(&tcp->rdm, &address);
+	peer = tcp->rdm.closing ? NULL : settle_peer_get(&tcp->rdm, &address);
 	if (peer)
 		verdict = settle_cm_weigh(&tcp->rdm, peer, caller->request.pid,
 					  hello, &resumed);
@@ -438,7 +440,13 @@ void settle_tcp_answer_requests(struct settle_tcp *tcp)
 	struct caller *caller;
 
 	settle_list_for_each_safe(&tcp->requests, struct caller, caller, link) {
-		if (tcp->rdm.closing || answer(tcp, caller))
+		/* Stock would take a reject for "try again". */
+		bool ignored =
+			tcp->rdm.closing &&
+			!settle_session_is_wanted(
+				&tcp->rdm, &caller->request.session.hello);
+
+		if (ignored || answer(tcp, caller))
 			free_caller(tcp, caller);
 	}
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "tcp/dispatch.h"
 
+#include "rdm/crash.h"
 #include "rdm/op.h"
 #include "rdm/receive.h"
 #include "rdm/session.h"
@@ -435,7 +436,12 @@ bool settle_dispatch_aim(struct settle_tcp_conn *conn, struct settle_vector *to)
 	to->count = to->len = 0;
 	if (input->arrival)
 		return aim_at_arrival(&input->arrival->base, left, to);
-	if (header->type == SETTLE_FRAME_READ_REPLY) {
+	if (header->type == SETTLE_FRAME_GOODBYE) {
+		struct iovec rest = { (char *)&conn->crash + input->done,
+				      left };
+
+		settle_vector_init(to, &rest, NULL, 1, left);
+	} else if (header->type == SETTLE_FRAME_READ_REPLY) {
 		if (read)
 			settle_vector_slice(&read->data, NULL, input->done,
 					    left, to);
@@ -471,6 +477,8 @@ bool settle_dispatch_end(struct settle_tcp_conn *conn)
 		input->arrival = NULL;
 	} else if (header->type == SETTLE_FRAME_READ_REPLY && read) {
 		settle_frame_finish(conn, read);
+	} else if (header->type == SETTLE_FRAME_GOODBYE && header->payload) {
+		settle_crash_hear(&conn->base, &conn->crash);
 	} else if (header->type == SETTLE_FRAME_WRITE) {
 		if (input->refused ||
 		    (header->commits && !may_access(conn, FI_REMOTE_WRITE))) {

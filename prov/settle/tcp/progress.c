@@ -3,6 +3,7 @@
 
 #include <sys/epoll.h>
 
+#include "rdm/crash.h"
 #include "rdm/exit.h"
 #include "rdm/rehearsal.h"
 #include "rdm/resume.h"
@@ -77,6 +78,7 @@ static void update_connections(struct settle_tcp *tcp)
 	/* Again, for the requests that waited for a close. */
 	close_broken(tcp);
 	settle_tcp_answer_requests(tcp);
+	settle_crash_exit_if_due(&tcp->rdm);
 	if (!settle_list_empty(&tcp->rdm.interrupted) && !tcp->rdm.closing)
 		settle_resume_run(&tcp->rdm, settle_now());
 	if (!settle_list_empty(&tcp->rdm.broken))

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "tcp/session.h"
 
+#include "rdm/crash.h"
 #include "rdm/session.h"
 #include "tcp/dispatch.h"
 #include "tcp/frame.h"
@@ -14,14 +15,20 @@ void settle_tcp_extend(const struct settle_tcp_conn *conn,
 	settle_process_self(&greeting->session.process);
 }
 
-static bool send_bare(struct settle_tcp_conn *conn, enum settle_frame_type type)
+/* The payload stays where it is until it has been sent. */
+static bool queue(struct settle_tcp_conn *conn, enum settle_frame_type type,
+		  const void *payload, size_t size)
 {
-	struct settle_frame_header header = { .type = type };
+	struct settle_frame_header header = { .type = type, .payload = size };
+	struct settle_frame *frame;
 
 	if (!settle_frames_reserve(settle_tcp_of(conn)))
 		return false;
-	settle_list_append(&conn->transmits,
-			   &settle_frame_take(conn, &header)->link);
+	frame = settle_frame_take(conn, &header);
+	settle_vector_init(&frame->data,
+			   &(struct iovec){ (void *)payload, size }, NULL, 1,
+			   size);
+	settle_list_append(&conn->transmits, &frame->link);
 	return true;
 }
 
@@ -43,7 +50,7 @@ bool settle_tcp_take_up(struct settle_tcp_conn *conn,
 	conn->introduction = theirs->session.process;
 	if (base->accepted || base->session.met)
 		return true;
-	if (!send_bare(conn, SETTLE_FRAME_INTRODUCTION)) {
+	if (!queue(conn, SETTLE_FRAME_INTRODUCTION, NULL, 0)) {
 		settle_conn_end(base, SETTLE_END_ALREADY, FI_ECONNRESET);
 		return false;
 	}
@@ -54,10 +61,12 @@ bool settle_tcp_take_up(struct settle_tcp_conn *conn,
 /* Only behind all the rest, so that it also says that nothing is missing. */
 void settle_tcp_say_goodbye(struct settle_conn *base)
 {
+	const struct settle_crash *crash = settle_crash_recent(base->rdm);
 	struct settle_tcp_conn *conn = settle_to_tcp_conn(base);
 
 	if (!settle_tcp_has_output(conn) &&
-	    send_bare(conn, SETTLE_FRAME_GOODBYE))
+	    queue(conn, SETTLE_FRAME_GOODBYE, crash,
+		  crash ? sizeof(*crash) : 0))
 		settle_tcp_write(conn);
 }
 

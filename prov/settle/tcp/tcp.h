@@ -150,6 +150,8 @@ struct settle_tcp_conn {
 	uint64_t peer_abandoned;
 	size_t induced_acks;
 	struct settle_process introduction;
+	/* The payload of the peer's goodbye. */
+	struct settle_crash crash;
 };
 
 static inline struct settle_tcp *settle_to_tcp(void *rdm)

@@ -214,6 +214,11 @@ static const char *check_sizes(const struct settle_frame_header *header)
 		return header->payload > room ?
 			       "a write is longer than its regions" :
 			       NULL;
+	case SETTLE_FRAME_GOODBYE:
+		return header->payload && header->payload !=
+						  sizeof(struct settle_crash) ?
+			       "a goodbye has the wrong size" :
+			       NULL;
 	case SETTLE_FRAME_MSG:
 	case SETTLE_FRAME_TAGGED:
 	case SETTLE_FRAME_READ_REPLY:

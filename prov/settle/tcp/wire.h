@@ -76,6 +76,7 @@ enum settle_frame_type {
 
 	/* The rest are for sessions. This says that the accept has arrived. */
 	SETTLE_FRAME_INTRODUCTION,
+	/* It may have a struct settle_crash. */
 	SETTLE_FRAME_GOODBYE,
 	/* Of a rendezvous: drop it unless it has matched, and the answer. */
 	SETTLE_FRAME_WITHDRAW,

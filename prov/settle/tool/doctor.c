@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* fi_settle doctor. */
-#include <stdarg.h>
 #include <stdio.h>
 #include <strings.h>
 #include <sys/resource.h>
@@ -9,7 +8,8 @@
 #include <rdma/fi_ext_settle.h>
 
 #include "tool/environment.h"
-#include "tool/text.h"
+#include "tool/mpi_libraries.h"
+#include "tool/report.h"
 #include "tool/tool.h"
 #include "tool/trial.h"
 
@@ -17,34 +17,6 @@
 #define LONGEST_SETTING 80
 /* Packet buffers alone come to about this much for a few dozen peers. */
 #define LEAST_MEMLOCK ((rlim_t)256 << 20)
-
-enum verdict {
-	FINE,
-	WARNING,
-	PROBLEM
-};
-
-/* `fix` may be NULL. */
-static __attribute__((format(printf, 3, 4))) void
-report(enum verdict verdict, const char *fix, const char *format, ...)
-{
-	static const char *const labels[] = { "ok", "warning", "problem" };
-	static const enum colour colours[] = { GREEN, YELLOW, RED };
-	char line[1024];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(line, sizeof(line), format, arguments);
-	va_end(arguments);
-	set_colour(colours[verdict]);
-	printf("%-9s", labels[verdict]);
-	set_colour(PLAIN);
-	print_escaped(line, FOR_TERMINAL);
-	putchar('\n');
-	if (fix)
-		printf("%9sfix: %s\n", "", fix);
-	fflush(stdout);
-}
 
 static bool set_up_as_run_does(void)
 {
@@ -353,7 +325,7 @@ static bool check_endpoint(const struct libfabric *library)
 int command_doctor(int argc, char **argv)
 {
 	struct libfabric library;
-	bool protects;
+	bool protects, has_mpi;
 
 	if (argc > 1)
 		return usage_error("doctor does not take %s", argv[1]);
@@ -364,7 +336,11 @@ int command_doctor(int argc, char **argv)
 	check_devices(&library);
 	check_memlock();
 	protects = protects && check_endpoint(&library);
-	printf("\nfi_settle run would %sprotect a program here.\n",
+	has_mpi = check_mpi_libraries();
+	printf("\n%sfi_settle run would %sprotect a program here.\n",
+	       has_mpi && protects ? "An MPI job needs run --mpi. With that, "
+				     "or without MPI,\n" :
+				     "",
 	       protects ? "" : "not ");
 	return protects ? TOOL_OK : TOOL_PROBLEM;
 }

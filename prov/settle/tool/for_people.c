@@ -180,6 +180,12 @@ void print_process(const struct process *process, bool everything)
 
 void print_process_list(const struct processes *processes)
 {
+	if (!processes->count && processes->unprotected_ranks) {
+		printf("No protected process is running. %zu MPI ranks have "
+		       "the hook, but do not use verbs or tcp: add --mpi.\n",
+		       processes->unprotected_ranks);
+		return;
+	}
 	if (!processes->count) {
 		puts("No protected process is running. Start one with: "
 		     "fi_settle run -- COMMAND");

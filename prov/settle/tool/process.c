@@ -77,6 +77,22 @@ static bool read_status(int directory, struct process *process)
 	return process->state;
 }
 
+static bool had_run(int directory)
+{
+	FILE *file = open_in(directory, "environ");
+	char *variable = NULL;
+	bool found = false;
+	size_t room = 0;
+
+	while (file && !found && getdelim(&variable, &room, '\0', file) > 0)
+		found = !strncmp(variable, "FI_HOOK=", 8) &&
+			strstr(variable, "settle");
+	free(variable);
+	if (file)
+		fclose(file);
+	return found;
+}
+
 static long read_rank(int directory)
 {
 	static const char *const names[] = SETTLE_RANK_VARIABLES;
@@ -148,6 +164,10 @@ static int open_status(int directory, int mode)
 
 static const char no_process[] = "there is no such process";
 static const char not_yours[] = "only its own user, or root, may read it";
+static const char unused_layer[] =
+	"it has the hook, but no queue or endpoint of verbs or tcp (an MPI "
+	"library needs run --mpi), or has closed the layer's descriptor, or "
+	"has a file size limit";
 static const char no_layer[] =
 	"it does not use the layer (start it with fi_settle run), has opened "
 	"no queue or endpoint yet, has closed the layer's descriptor, or has a "
@@ -160,8 +180,10 @@ static const char *read_in(int directory, struct process *process)
 
 	if (fd == -EACCES || fd == -EPERM)
 		error = not_yours;
+	else if (fd == -ENOENT)
+		error = had_run(directory) ? unused_layer : no_layer;
 	else if (fd < 0)
-		error = fd == -ENOENT ? no_layer : strerror(-fd);
+		error = strerror(-fd);
 	else if (!snapshot_read(&process->snapshot, fd, settle_now()))
 		error = process->snapshot.error;
 	if (fd >= 0)
@@ -212,6 +234,8 @@ static bool add(struct processes *processes, int pid, bool asked_for)
 		close(directory);
 	}
 	if (error) {
+		processes->unprotected_ranks +=
+			error == unused_layer && process.rank >= 0;
 		if (asked_for || error == process.snapshot.error)
 			complain("process %d: %s", pid, error);
 		snapshot_free(&process.snapshot);

@@ -17,6 +17,8 @@ struct process {
 struct processes {
 	struct process *all;
 	size_t count;
+	/* Those that were left out, though they have the hook and a rank. */
+	size_t unprotected_ranks;
 };
 
 /* Adds one, or complains and returns false. */

@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 #include "tool/environment.h"
+#include "tool/mpi.h"
 #include "tool/text.h"
 #include "tool/tool.h"
 
 struct settings {
+	char *plugins;
 	char *hooks;
 	char *path;
 };
@@ -24,29 +26,53 @@ static bool work_out(struct settings *settings, const char *command)
 	}
 	settings->hooks = merged_hooks();
 	settings->path = merged_provider_path(plugins, command);
-	free(plugins);
+	settings->plugins = plugins;
 	return true;
 }
 
 static void release(struct settings *settings)
 {
+	free(settings->plugins);
 	free(settings->hooks);
 	free(settings->path);
 }
 
-int command_run(int argc, char **argv)
+/* Returns the command, or NULL after a complaint. */
+static char **parse_options(char **words, struct run_options *options)
 {
-	bool separated = argc > 1 && !strcmp(argv[1], "--");
-	char **command = argv + 1 + separated;
+	for (; *words && **words == '-'; words++) {
+		if (!strcmp(*words, "--")) {
+			words++;
+			break;
+		}
+		if (!strcmp(*words, "--mpi")) {
+			options->mpi = true;
+		} else if (!strcmp(*words, "--exit-on-crash")) {
+			options->exit_on_crash = true;
+		} else if (!strcmp(*words, "--quiet")) {
+			options->quiet = true;
+		} else {
+			usage_error("run has no option %s", *words);
+			return NULL;
+		}
+	}
+	if (!*words)
+		usage_error("run needs a command");
+	return *words ? words : NULL;
+}
+
+int command_run(int argc settle_unused, char **argv)
+{
+	struct run_options options = { 0 };
+	char **command = parse_options(argv + 1, &options);
 	struct settings settings;
 	int error = 0;
 
-	if (!*command)
-		return usage_error("run needs a command");
-	if (!separated && **command == '-')
-		return usage_error("run has no option %s", *command);
+	if (!command)
+		return TOOL_USAGE;
 	if (!work_out(&settings, *command))
 		return TOOL_RUN_FAILED;
+	mpi_set_up(&options, settings.plugins, *command);
 	if (!setenv("FI_HOOK", settings.hooks, 1) &&
 	    !setenv("FI_PROVIDER_PATH", settings.path, 1))
 		execvp(*command, command);
