@@ -71,6 +71,11 @@ $FABRIC_PKG_ERRORS])])
 AS_IF([test -n "$settle_fabric_libdir"],
 	[FABRIC_LIBS="$FABRIC_LIBS -Wl,-rpath,$settle_fabric_libdir"])
 
+dnl For the tool alone. Before 0.14 it has no unsigned 64-bit numbers.
+PKG_CHECK_MODULES([JSON], [json-c >= 0.14], [],
+	[AC_MSG_ERROR([json-c 0.14 or later is missing (Debian: libjson-c-dev)])])
+JSON_CFLAGS=`echo "$JSON_CFLAGS" | sed 's/-I/-isystem /g'`
+
 dnl fi_settle keeps the plugins that are there.
 PKG_CHECK_VAR([FABRIC_LIBDIR], [libfabric], [libdir])
 

@@ -90,7 +90,7 @@ need_release_build() {
 }
 
 # shellcheck disable=SC2034 # the stages use it
-tcp_suite_packages=(jq iproute2 nftables util-linux)
+tcp_suite_packages=(jq graphviz iproute2 nftables util-linux)
 
 # tcp_suite BUILD [RUNFABTESTS_OPTION...]: most cases wait more than they work.
 tcp_suite() {
@@ -114,10 +114,10 @@ c_files() {
 
 # Sets c_flags, for the tools that parse C without the Makefile.
 set_c_flags() {
-	read -ra c_flags < <(pkg-config --cflags libfabric)
+	read -ra c_flags < <(pkg-config --cflags libfabric json-c | sed "s/-I/-isystem /g")
 	c_flags+=(-D_GNU_SOURCE -DHAVE_CONFIG_H -I"$work/release" -Iinclude
 		-Iprov/settle -Ifabtests -Ifabtests/common
-		-DSETTLE_{BIN,PLUGIN,FABRIC_LIB}_DIR='"/usr"')
+		-DSETTLE_{{BIN,PLUGIN,FABRIC_LIB}_DIR,ENGINE_FILE}='"/usr"')
 }
 
 # clang_tidy DIRECTORY [OPTION...]

@@ -3,7 +3,7 @@
 summary='clang-format, shellcheck, flake8, mypy, mandoc and the direction of includes'
 packages=(clang-format shellcheck flake8 mypy mandoc)
 # Lowest first. Those that share a level do not know each other.
-layers=(base status track fabric 'rdm,wrap' 'rxm,tcp' transfer entry preload tool)
+layers=(base status track snapshot fabric 'rdm,wrap' 'rxm,tcp' transfer entry preload tool)
 
 check_format() {
 	c_files . | xargs clang-format --dry-run -Werror

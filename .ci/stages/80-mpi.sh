@@ -3,7 +3,7 @@
 summary='Open MPI; with --full, Open MPI 5, MPICH, killed ranks, hpcc and mpi4py'
 mapfile -t packages < <(verbs_packages)
 packages+=(openmpi-bin libopenmpi-dev jq)
-! $full || packages+=(hpcc python3-mpi4py nftables iproute2)
+! $full || packages+=(hpcc python3-mpi4py nftables iproute2 openssh-server pdsh)
 mpich_prefix=${MPICH_PREFIX:-$cache_dir/mpich-5.0.2}
 openmpi5_prefix=${OPENMPI5_PREFIX:-$cache_dir/openmpi-5.0.11}
 prefixes=("MPICH_PREFIX=$mpich_prefix" "OPENMPI5_PREFIX=$openmpi5_prefix")
@@ -29,9 +29,9 @@ have_library() {
 	fi
 }
 
-# as_a_site run|kills tcp|verbs LIBRARY: a run on tcp compiles for one on verbs.
+# as_a_site run|kills|why tcp|verbs LIBRARY [CASE...]: a run on tcp compiles for one on verbs.
 as_a_site() {
-	local command=(env "${prefixes[@]}" "$mpi_script-$1" "$work/release" "$2" "$3")
+	local command=(env "${prefixes[@]}" "$mpi_script-$1" "$work/release" "${@:2}")
 	[[ $2 == tcp ]] || command=(beside_device 2400 "${command[@]}")
 	suite "${command[@]}"
 }
@@ -55,6 +55,8 @@ mpich_suites() {
 	as_a_site run tcp mpich
 	as_a_site run verbs mpich
 	as_a_site kills tcp mpich
+	as_a_site why tcp mpich
+	suite env 'PROVIDER=tcp;ofi_rxm' "${prefixes[@]}" "$mpi_script-why" "$work/release" tcp mpich
 	mpi_suite --mpi mpich --quick
 	mpi_suite --mpi mpich --ranks 4 --quick
 	through_breaks mpich
@@ -65,6 +67,7 @@ openmpi5_suites() {
 	as_a_site run tcp openmpi5
 	as_a_site kills tcp openmpi5
 	as_a_site kills tcp ulfm
+	as_a_site why tcp openmpi5
 }
 
 program_suites() {
@@ -86,6 +89,10 @@ run_stage() {
 		as_a_site run verbs openmpi
 		as_a_site kills tcp openmpi
 		as_a_site kills verbs openmpi
+		as_a_site why tcp openmpi
+		as_a_site why tcp openmpi hpcc
+		as_a_site why verbs openmpi tag sends stopped died
+		suite "$source_dir/.ci/consumers/why-hosts" "$work/release"
 		openmpi5_suites
 		mpi_suite --mpi openmpi
 		mpi_suite --mpi openmpi --ranks 4 --quick
@@ -93,6 +100,7 @@ run_stage() {
 		program_suites
 		through_breaks hpcc
 	else
+		as_a_site why tcp openmpi sends asleep died
 		mpi_suite --mpi openmpi --quick
 	fi
 }

@@ -10,7 +10,7 @@ PATH=$PATH:/usr/sbin:/sbin
 # Debian 12 packages.
 # shellcheck disable=SC2034
 build_packages=(gcc libc6-dev make autoconf automake libtool pkg-config
-	libfabric-dev libfabric-bin ibverbs-providers iproute2)
+	libfabric-dev libjson-c-dev libfabric-bin ibverbs-providers iproute2)
 # shellcheck disable=SC2034
 guest_packages=(qemu-system-x86 busybox-static cpio kmod iproute2 hostname
 	ibverbs-providers)

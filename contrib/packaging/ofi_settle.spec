@@ -17,6 +17,7 @@ Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  gcc
 BuildRequires:  make
 BuildRequires:  pkgconfig
+BuildRequires:  pkgconfig(json-c) >= 0.14
 BuildRequires:  pkgconfig(libfabric) >= 1.17
 %if 0%{?suse_version}
 Requires:       libfabric1 >= 1.17

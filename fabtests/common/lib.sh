@@ -145,7 +145,7 @@ timeless() {
 
 # peers_shown PID: the lists of operations.
 peers_shown() {
-	output "$tool" pending "$@" | timeless | grep -Ev '^(process|endpoint|posted) |^$'
+	output "$tool" pending "$@" | timeless | grep -Ev '^(process|endpoint|posted|connection) |^$'
 }
 
 # What an RDM waiter has pending.

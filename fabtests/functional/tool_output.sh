@@ -22,11 +22,13 @@ escapes_on_terminal() {
 }
 
 start "$mock" none
-expect 'many peers are summarised' '... and 4 more peers, with 4 pending (--all shows them)' \
+expect 'many peers are summarised' '... and 3 more peers, with 4 pending (--all shows them)' \
 	"$(peers_shown "$pid" | tail -n 1)"
-expect '--all shows them' 20 "$(peers_shown --all "$pid" | grep -c '^peer ')"
-expect 'every kind' 'send tsend write read atomic fetch recv trecv multi_recv claim' \
-	"$(json '.endpoints[].operations[:10][].kind' "$pid" | xargs)"
+expect '--all shows them' 18 "$(peers_shown --all "$pid" | grep -c '^peer ')"
+expect_like 'standing buffers go last, and have no age' $'*\nstanding buffers: 2\nmulti_recv 0 B - *' \
+	"$(peers_shown --all "$pid")"
+expect 'every kind' 'send tsend write read atomic fetch recv trecv claim multi_recv' \
+	"$(json '.endpoints[].operations | (.[:9][], .[-1]).kind' "$pid" | xargs)"
 expect 'the states of endings' 'in_flight canceling expired peer_lost' \
 	"$(json '.endpoints[].operations[:4][].state' "$pid" | xargs)"
 expect 'no rank' null "$(json .rank "$pid")"
@@ -37,7 +39,7 @@ expect 'none in a pipe' 0 "$(TERM=xterm "$tool" pending "$pid" | escapes)"
 stop
 
 start "$mock" dgram
-expect 'only the sends of a DGRAM endpoint have a peer' '[0,1,2,3,4,5,null,null,null,null]' \
+expect 'only the sends of a DGRAM endpoint have a peer' '[0,1,2,3,4,5,null,null,null,10]' \
 	"$(json '[.endpoints[].operations[:10][].fi_addr]' "$pid")"
 stop
 

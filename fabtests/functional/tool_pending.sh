@@ -120,6 +120,23 @@ expect_like "the child does not show its parent's" '*has the hook, but no queue*
 	"$(outcome "$tool" pending "$pid")"
 stop
 
+start_waiter rdm retry
+expect 'attempts and unexpected messages' "peer any: 1 tried again and again
+trecv 0 B AGE probing tag 0x66
+peer $peer2: 1 tried again and again
+tsend 7 B AGE retrying tag 0x77
+peer $peer1: 128 unexpected
+$(printf 'tsend 5 B - unexpected tag 0x55\n%.0s' {1..8})
+... and 120 more: 120 tsend
+... and 2 more unexpected" "$(peers_shown "$pid")"
+expect_like 'a loss that failed nothing, and each connection' \
+	"*0 pending, retrying on -FI_EAGAIN*peers lost 1*to $peer1: closed for*, pid $pid on *to $peer2: connecting*" \
+	"$(output "$tool" pending "$pid")"
+expect_like 'several pids, one of them wrong' "fi_settle: process $$: *process $pid (*status 1" \
+	"$(outcome "$tool" pending $$ "$pid")"
+expect_like 'why sees the retries' '*has waited for * for room to send tag 0x77*' "$(output "$tool" why --pid "$pid")"
+stop
+
 ulimit -f 1024
 start_waiter msg spin
 expect_like 'a file size limit hides it, and does no harm' '*file size limit*status 1' \

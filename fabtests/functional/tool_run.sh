@@ -80,7 +80,8 @@ for words in run doctor 'env --service' 'pending --all' 'metrics 1'; do
 done
 expect_like --version 'fi_settle (ofi_settle) [0-9]*.*status 0' "$(outcome "$tool" --version)"
 for words in '' frob run 'run -x' 'env -x' 'doctor x' 'pending x' 'pending 0' \
-	'pending 1 2' 'pending --watch=0' 'pending 99999999999' 'metrics x'; do
+	'why --json --dot' 'why --via' 'why -x' 'why --hosts=n[1-' 'why --hosts=-oX' 'why --timeout=0' \
+	'pending --watch=0' 'pending 99999999999' 'metrics x'; do
 	# shellcheck disable=SC2086
 	expect_like "bad usage: $words" $'fi_settle: *; see fi_settle --help\nstatus 2' \
 		"$(outcome "$tool" $words)"

@@ -6,33 +6,27 @@
 use_tool
 
 need mpirun.openmpi
-need jq
-
-# pid_of RANK: once it has an operation pending.
-pid_of() {
-	"$tool" pending --json 2>/dev/null | jq -e ".processes[] |
-		select(.command == \"$name\" and .rank == $1 and .pending == 1).pid"
-}
 
 anonymous() {
-	timeless | sed -E 's/(process |:)[0-9]+/\1N/; s/\(\w+\)/(NAME)/; s/sleeping/running/; /^$/d'
+	sed -E 's/[0-9.]+s([ )])/AGE\1/; s/pid [0-9]+/pid N/; s/Job \w+/Job NAME/'
 }
 
-name=tags$$
-mpicc.openmpi -Wall -Wextra -Werror -o "$scratch/$name" \
+is_stuck() {
+	said=$("$tool" why --patience 1 --pid "$(pgrep -n -P "$job")" 2>&1)
+	(($? == 3))
+}
+
+mpicc.openmpi -Wall -Wextra -Werror -o "$scratch/tags" \
 	"$SETTLE_SOURCE/contrib/examples/mismatched_tags.c" || exit
-FI_PROVIDER=$rxm FI_TCP_IFACE=lo mpirun.openmpi --allow-run-as-root --oversubscribe \
+FI_TCP_IFACE=lo "$tool" run --mpi -- mpirun.openmpi --allow-run-as-root --oversubscribe \
 	--bind-to none --mca btl self --mca oob_tcp_if_include lo --mca plm isolated \
-	--mca mpi_yield_when_idle 1 -n 2 --mca pml cm --mca mtl ofi \
-	--mca mtl_ofi_provider_include tcp "$tool" run -- "$scratch/$name" &
+	--mca mpi_yield_when_idle 1 -n 2 "$scratch/tags" &
 job=$!
 
-for rank in 0 1; do
-	eventually pid_of $rank >/dev/null
-	expect "rank $rank, as in the README" \
-		"$(grep -A 5 "^process .*, rank $rank," "$SETTLE_SOURCE/README.md" | anonymous)" \
-		"$(output "$tool" pending "$(pid_of $rank)" | anonymous)"
-done
+eventually is_stuck
+expect 'as in the README' \
+	"$(grep -A 6 '^Tag mismatch' "$SETTLE_SOURCE/README.md" | anonymous)" \
+	"$(anonymous <<<"${said// on $HOSTNAME/ on n1}")"
 kill "$job"
 wait "$job"
 finish

@@ -13,12 +13,13 @@
 #include "status/layout.h"
 #include "fuzz.h"
 #include "grammar.h"
+#include "snapshot/json.h"
 #include "tool/print.h"
 
 #define ENDPOINTS 3
 #define OPS 24
 #define AGED 20
-#define METRICS 7
+#define METRICS 9
 /* Not the state's real address, which would differ from run to run. */
 #define BASE 0x10000000UL
 
@@ -29,6 +30,8 @@ static struct state {
 	struct settle_names names;
 	struct settle_name by_addr[4];
 	struct settle_op ops[OPS];
+	struct settle_rdm_status rdm;
+	struct settle_peer_status peer;
 } state;
 
 static int state_fd, stat_fd, environ_fd;
@@ -70,6 +73,17 @@ static void build_operations(void)
 	}
 }
 
+static void build_rdm(void)
+{
+	state.endpoints->rdm = remote(&state.rdm);
+	state.rdm.peers.next = remote(&state.peer);
+	state.rdm.former_peers.next = remote(&state.rdm.former_peers);
+	state.rdm.notes->peer = remote(&state.peer);
+	state.rdm.probe.since = state.peer.retry.since = 1;
+	state.peer.link.next = state.peer.link.prev = remote(&state.rdm.peers);
+	state.peer.state = SETTLE_PEER_CRASHED;
+}
+
 static void build(const char *provider)
 {
 	memset(&state, 0, sizeof(state));
@@ -98,6 +112,7 @@ static void build(const char *provider)
 		       strnlen(provider, sizeof(status->provider)));
 	}
 	build_operations();
+	build_rdm();
 }
 
 /* A byte of the state, leaving out all but two of the header's segments. */
@@ -185,12 +200,16 @@ static void check_snapshot(const struct snapshot *snapshot, size_t file_size)
 		uint64_t age = snapshot->oldest_age_ms;
 
 		FUZZ_CHECK(!i || endpoint[-1].serial <= endpoint->serial);
-		for (size_t j = 0; j < endpoint->count; j++) {
-			FUZZ_CHECK(endpoint->operations[j].kind < SETTLE_KINDS);
-			FUZZ_CHECK(endpoint->operations[j].age_ms <= age);
-			age = endpoint->operations[j].age_ms;
+		for (size_t j = 0; j < endpoint->pending.count; j++) {
+			const struct operation *operation =
+				&endpoint->pending.all[j];
+
+			FUZZ_CHECK(operation->kind < SETTLE_KINDS);
+			FUZZ_CHECK(operation->standing ||
+				   operation->age_ms <= age);
+			age = operation->standing ? 0 : operation->age_ms;
 		}
-		pending += endpoint->count;
+		pending += endpoint->pending.count;
 	}
 	FUZZ_CHECK(pending == snapshot->pending);
 	FUZZ_CHECK((pending + snapshot->count) * sizeof(struct settle_op) <=
@@ -202,12 +221,16 @@ static void check_output(const struct processes *processes)
 {
 	struct process *process = processes->all;
 	struct snapshot *snapshot = &process->snapshot;
-	size_t lines;
+	size_t listed = snapshot->pending, lines;
 
-	FUZZ_CHECK(check_json(OUTPUT_OF(print_process_json(process)), "kind") ==
-		   snapshot->pending);
-	FUZZ_CHECK(check_json(capture.text, "state") == snapshot->pending + 1);
-	FUZZ_CHECK(check_json(OUTPUT_OF(print_process_list_json(processes)),
+	for (size_t i = 0; i < snapshot->count; i++)
+		listed += snapshot->endpoints[i].attempts.count +
+			  snapshot->endpoints[i].unexpected.count;
+
+	FUZZ_CHECK(check_json(OUTPUT_OF(json_write_process(stdout, process)),
+			      "kind") == listed);
+	FUZZ_CHECK(check_json(capture.text, "state") == listed + 1);
+	FUZZ_CHECK(check_json(OUTPUT_OF(json_write_list(stdout, process, 1)),
 			      "pid") == 1);
 	FUZZ_CHECK(check_prometheus(OUTPUT_OF(print_metrics(processes))) ==
 		   METRICS * (process->rank < 0 ? 2U : 3U));

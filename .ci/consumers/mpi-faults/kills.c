@@ -156,8 +156,7 @@ static void die(const struct call *call)
 
 	if (call->run == call_half_received)
 		MPI_Isend(buffer, LARGE, MPI_BYTE, 0, 1, WORLD, &request);
-	else
-		usleep(500000);
+	usleep(500000);
 	raise(SIGKILL);
 }
 
@@ -184,7 +183,7 @@ int main(int argc, char **argv)
 	if (rank && !call->collective)
 		return (int)sleep(3);
 	if (call->run == call_half_received)
-		usleep(500000);
+		sleep(1);
 	signal(SIGALRM, say_hang);
 	alarm((unsigned int)strtoul(argv[2], NULL, 10));
 	/* In one write each, so that the ranks' lines stay apart. */

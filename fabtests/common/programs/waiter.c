@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+#include <rdma/fi_tagged.h>
 
 #include "fabtest.h"
 
@@ -177,6 +178,36 @@ static void with_child(void)
 	input_ended(-1);
 }
 
+/* One peer has sent more than is listed, and the other never answers. */
+static void retry(void)
+{
+	const struct fi_msg_tagged probe = { .addr = FI_ADDR_UNSPEC,
+					     .tag = 0x66 };
+	struct ft_ep *sender, *deaf;
+	fi_addr_t addr;
+
+	ep = ft_lone_ep(&(struct ft_config){ .caps = FI_MSG | FI_TAGGED });
+	sender = add_peer(&peers[0]);
+	sender->node->paused = false;
+	for (int i = 0; i < 130; i++)
+		FT_POST(fi_tinject(sender->ep, PAYLOAD, 5, sender->dest, 0x55));
+	ft_flush(sender, ep);
+	ft_node_close(sender->node);
+	deaf = ft_lone_ep(NULL);
+	deaf->node->paused = true;
+	peers[1] = ft_name_of(&deaf->ep->fid);
+	FT_EQ(fi_av_insert(ep->node->av, &peers[1], 1, &addr, 0, NULL), 1);
+	for (int round = 0; !input_ended(10); round++) {
+		struct fi_cq_err_entry error = { 0 };
+
+		FT_EQ(fi_tinject(ep->ep, PAYLOAD, 7, addr, 0x77), -FI_EAGAIN);
+		FT_OK(fi_trecvmsg(ep->ep, &probe, FI_PEEK));
+		FT_EQ(fi_cq_readerr(ep->node->rx_cq, &error, 0), 1);
+		if (round == 10)
+			announce();
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct ft_case cases[] = {
@@ -184,6 +215,7 @@ int main(int argc, char **argv)
 		{ .name = "block", .run = block },
 		{ .name = "churn", .run = churn },
 		{ .name = "undirected", .run = undirected },
+		{ .name = "retry", .run = retry },
 		{ .name = "fork", .run = with_child },
 	};
 

@@ -21,6 +21,15 @@ enum {
 	SETTLE_MPICH_IGNORED = 8 | 16
 };
 
+/* Its context begins with so many flags; the lowest marks a collective. */
+#define SETTLE_MPICH_CONTEXT_FLAGS 4
+
+/* Open MPI has 32 bits of tag, these two, and the communicator. */
+enum {
+	SETTLE_OPEN_MPI_SYNCHRONOUS = 1,
+	SETTLE_OPEN_MPI_ACK = 2
+};
+
 static inline uint64_t settle_mpich_protocol(struct settle_tag_layout layout,
 					     uint64_t bits)
 {

@@ -133,3 +133,22 @@ const char *settle_name_text(const struct settle_name *name,
 		snprintf(text, SETTLE_NAME_TEXT, "unknown");
 	return text;
 }
+
+bool settle_name_parse(struct settle_name *name, const char *text)
+{
+	const char *colon = strrchr(text, ':');
+	size_t brackets = *text == '[' && colon && colon[-1] == ']';
+	size_t length =
+		colon ? (size_t)(colon - text) - 2 * brackets : SIZE_MAX;
+	char host[INET6_ADDRSTRLEN] = "", *end;
+	unsigned long port;
+
+	*name = (struct settle_name){ .family = brackets ? AF_INET6 : AF_INET };
+	if (length >= sizeof(host) || colon[1] < '0' || colon[1] > '9')
+		return false;
+	memcpy(host, text + brackets, length);
+	port = strtoul(colon + 1, &end, 10);
+	name->port = (uint16_t)port;
+	return !*end && port <= UINT16_MAX &&
+	       inet_pton(name->family, host, name->host) == 1;
+}

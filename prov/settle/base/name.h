@@ -39,6 +39,8 @@ struct settle_names {
 const char *settle_name_text(const struct settle_name *name,
 			     char text[SETTLE_NAME_TEXT]);
 
+/* The reverse, though an InfiniBand address comes back as IPv6. */
+bool settle_name_parse(struct settle_name *name, const char *text);
 /* False for anything but an IPv4, IPv6 or InfiniBand socket address. */
 bool settle_name_from(struct settle_name *name, const void *sockaddr);
 void settle_name_to(const struct settle_name *name,

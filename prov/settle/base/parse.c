@@ -90,3 +90,12 @@ bool settle_parse_duration(const char *text, uint64_t *value)
 	*value = whole * unit + fraction_of(unit, fraction, after);
 	return true;
 }
+
+long settle_parse_number(const char *text)
+{
+	char *end;
+	long number =
+		*text >= '0' && *text <= '9' ? strtol(text, &end, 10) : -1;
+
+	return number < 0 || number > INT32_MAX || *end ? -1 : number;
+}

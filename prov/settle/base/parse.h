@@ -14,4 +14,7 @@ bool settle_parse_switch(const char *text, bool *value);
  */
 bool settle_parse_duration(const char *text, uint64_t *value);
 
+/* Negative for anything but digits that fit an int. */
+long settle_parse_number(const char *text);
+
 #endif

@@ -3,21 +3,17 @@
 
 #include <unistd.h>
 
+#include "base/parse.h"
+
 static int32_t own_rank(void)
 {
-	static const char *const names[] = SETTLE_RANK_VARIABLES;
+	static const char *const names[] = { SETTLE_RANK_VARIABLES };
 
 	for (size_t i = 0; i < settle_count_of(names); i++) {
 		const char *text = getenv(names[i]);
-		char *end;
-		long rank;
 
-		if (!text)
-			continue;
-		rank = strtol(text, &end, 10);
-		return end == text || *end || rank < 0 || rank > INT32_MAX ?
-			       -1 :
-			       (int32_t)rank;
+		if (text)
+			return (int32_t)settle_parse_number(text);
 	}
 	return -1;
 }

@@ -14,11 +14,13 @@ struct settle_process {
 };
 
 /* The launcher's own comes first: a batch step has a rank of its own. */
-#define SETTLE_RANK_VARIABLES                                                \
-	{                                                                    \
-		"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",             \
-			"MV2_COMM_WORLD_RANK", "PALS_RANKID", "SLURM_PROCID" \
-	}
+#define SETTLE_RANK_VARIABLES                            \
+	"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", \
+		"MV2_COMM_WORLD_RANK", "PALS_RANKID", "SLURM_PROCID"
+/* MPICH's names for turning its shared memory off. */
+#define SETTLE_NOLOCAL_VARIABLES                                    \
+	"MPIR_CVAR_NOLOCAL", "MPIR_CVAR_NO_LOCAL", "MPICH_NOLOCAL", \
+		"MPICH_NO_LOCAL"
 
 void settle_process_self(struct settle_process *process);
 

@@ -59,6 +59,10 @@ static const struct setting settings[] = {
 
 void settle_settings_define(void)
 {
+	fi_param_define(
+		&settle_provider, "SNAPSHOT_DIR", FI_PARAM_STRING,
+		"A directory that gets this process's snapshot, for fi_settle "
+		"why, when it stalls or loses a peer (default: none)");
 	/* As strings, since libfabric's own parsers accept fewer spellings. */
 	for (size_t i = 0; i < settle_count_of(settings); i++)
 		fi_param_define(&settle_provider, settings[i].name,
@@ -96,6 +100,11 @@ static void read_setting(const struct setting *setting)
 
 static void read_settings(void)
 {
+	char *path = NULL;
+
+	fi_param_get_str(&settle_provider, "SNAPSHOT_DIR", &path);
+	if (path && *path)
+		values.snapshot_dir = strdup(path);
 	for (size_t i = 0; i < settle_count_of(settings); i++)
 		read_setting(&settings[i]);
 }

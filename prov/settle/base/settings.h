@@ -20,6 +20,8 @@ struct settle_settings {
 	uint64_t stall_report;
 	uint64_t connect_timeout;
 	uint64_t reconnect_timeout;
+	/* NULL for none. */
+	char *snapshot_dir;
 };
 
 /* Tells libfabric of the settings, so that fi_info -e lists them. */

@@ -10,6 +10,7 @@
 #include "status/publish.h"
 #include "status/shared.h"
 #include "track/complete.h"
+#include "fabric/dump.h"
 
 int settle_ep_check_info(const struct fi_info *info)
 {
@@ -114,8 +115,10 @@ int settle_ep_publish(struct settle_ep *ep, struct fid_ep **fid, int ret)
 /* Stop the transport first, report second. */
 static int close_locked(struct settle_ep *ep)
 {
-	int ret = ep->ops->stop(ep);
+	int ret;
 
+	settle_dump_close(ep);
+	ret = ep->ops->stop(ep);
 	if (ret)
 		return ret;
 	settle_complete_all(&ep->track, settle_settings()->cancel_on_close);

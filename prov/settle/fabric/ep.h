@@ -76,6 +76,13 @@ struct settle_ep {
 	struct settle_av *av;
 	struct settle_list av_link;
 	struct settle_ep_status status;
+	/* See fabric/dump.h. */
+	struct {
+		uint64_t news;
+		uint64_t quiet_since;
+		bool stalled;
+		bool lost;
+	} dump;
 
 	/* FI_EP_UNSPEC for a shared context. */
 	enum fi_ep_type type;

@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "fabric/cancel.h"
 #include "fabric/stall.h"
+#include "fabric/dump.h"
 
 void settle_timers_read_events_locked(struct settle_progress *progress)
 {
@@ -47,7 +48,9 @@ static uint64_t send_timeout(const struct settle_ep *ep)
 
 void settle_timers_start_locked(struct settle_ep *ep)
 {
-	uint64_t now = settle_now(), delay = ep->first_timer;
+	uint64_t now = settle_now(),
+		 delay = settle_earlier(ep->first_timer,
+					settle_dump_interval());
 
 	settle_assert_locked(&ep->member);
 	if (send_timeout(ep) != SETTLE_NEVER)
@@ -90,6 +93,8 @@ static void run_locked(struct settle_ep *ep)
 	next = settle_cancel_run_grace_locked(ep, &ep->track.sq_list, now);
 	next = settle_earlier(next, settle_cancel_run_deadline_locked(ep, now));
 	next = settle_earlier(next, ep->ops->run_timers(ep, now));
+	settle_dump_look(ep, now);
+	next = settle_earlier(next, settle_after(now, settle_dump_interval()));
 	ep->due = ep->alarm =
 		settle_earlier(next, settle_stall_report(ep, now));
 	ep->posting = false;

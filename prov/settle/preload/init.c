@@ -61,16 +61,14 @@ static int check(int result, size_t before)
 	return result;
 }
 
-static int init(int (*next)(int *, char ***), const void *caller settle_unused,
-		int *argc, char ***argv)
+static int init(int (*next)(int *, char ***), int *argc, char ***argv)
 {
 	size_t before = protected_endpoints();
 
 	return check(next(argc, argv), before);
 }
 
-static int init_thread(int (*next)(int *, char ***, int, int *),
-		       const void *caller settle_unused, int *argc,
+static int init_thread(int (*next)(int *, char ***, int, int *), int *argc,
 		       char ***argv, int wanted, int *provided)
 {
 	size_t before = protected_endpoints();

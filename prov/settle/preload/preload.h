@@ -6,15 +6,11 @@
 #ifndef SETTLE_PRELOAD_PRELOAD_H
 #define SETTLE_PRELOAD_PRELOAD_H
 
-#include "base/util.h"
+#include "base/process.h"
 
 #define SETTLE_PRELOAD_FILE "libsettle_mpi.so"
 /* Set if the job is to be told that it is not protected: "mpi" after --mpi. */
 #define SETTLE_WARN_VARIABLE "SETTLE_RUN_WARNS"
-/* MPICH's names for turning its shared memory off. */
-#define SETTLE_NOLOCAL_VARIABLES                                    \
-	"MPIR_CVAR_NOLOCAL", "MPIR_CVAR_NO_LOCAL", "MPICH_NOLOCAL", \
-		"MPICH_NO_LOCAL"
 
 /* Defines both MPI_name and PMPI_name, which pass the next in line to `body`.
  */
@@ -22,15 +18,13 @@
 	__attribute__((visibility("default"))) int symbol parameters; \
 	int symbol parameters                                         \
 	{                                                             \
-		void *caller = __builtin_return_address(0);           \
-		return body(settle_next(#symbol, caller), caller,     \
-			    __VA_ARGS__);                             \
+		return body(settle_next(#symbol), __VA_ARGS__);       \
 	}
 #define SETTLE_INTERPOSE(name, ...)                  \
 	SETTLE_INTERPOSE_AS(MPI_##name, __VA_ARGS__) \
 	SETTLE_INTERPOSE_AS(PMPI_##name, __VA_ARGS__)
 
-/* The function that the code at `caller` would have reached without us. */
-void *settle_next(const char *name, const void *caller);
+/* The function that the program would have reached without us. */
+void *settle_next(const char *name);
 
 #endif

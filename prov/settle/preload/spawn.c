@@ -105,22 +105,20 @@ static void release(char **words)
 }
 
 /* The other ranks' commands mean nothing, and may lead anywhere. */
-static bool is_root(const void *caller, uintptr_t comm, int root)
+static bool is_root(uintptr_t comm, int root)
 {
-	int (*comm_rank)(uintptr_t, int *) =
-		settle_next("PMPI_Comm_rank", caller);
+	int (*comm_rank)(uintptr_t, int *) = settle_next("PMPI_Comm_rank");
 	int rank;
 
 	return !comm_rank(comm, &rank) && rank == root;
 }
 
-static int spawn(spawn_call *next, const void *caller, const char *command,
-		 char **argv, int count, uintptr_t info, int root,
-		 uintptr_t comm, void *children, int *errors)
+static int spawn(spawn_call *next, const char *command, char **argv, int count,
+		 uintptr_t info, int root, uintptr_t comm, void *children,
+		 int *errors)
 {
-	char **words = is_root(caller, comm, root) && command ?
-			       wrap(command, argv) :
-			       NULL;
+	char **words =
+		is_root(comm, root) && command ? wrap(command, argv) : NULL;
 	int result = next(words ? ENV : command, words ? words + 1 : argv,
 			  count, info, root, comm, children, errors);
 
@@ -128,13 +126,12 @@ static int spawn(spawn_call *next, const void *caller, const char *command,
 	return result;
 }
 
-static int spawn_multiple(spawn_multiple_call *next, const void *caller,
-			  int count, char **commands, char ***argvs,
-			  const int *counts, const void *infos, int root,
-			  uintptr_t comm, void *children, int *errors)
+static int spawn_multiple(spawn_multiple_call *next, int count, char **commands,
+			  char ***argvs, const int *counts, const void *infos,
+			  int root, uintptr_t comm, void *children, int *errors)
 {
 	static char *no_arguments[] = { NULL };
-	size_t size = count > 0 && commands && is_root(caller, comm, root) ?
+	size_t size = count > 0 && commands && is_root(comm, root) ?
 			      (size_t)count :
 			      0;
 	char ***lists = size ? calloc(2 * size, sizeof(*lists)) : NULL;

@@ -8,6 +8,7 @@
 #include "rdm/resume.h"
 #include "rdm/session.h"
 #include "rdm/target.h"
+#include "rdm/status.h"
 
 #define LONGEST_RETRY_DELAY 50
 /* How long a connection may be quiet while its peer asks for a new one. */
@@ -51,6 +52,7 @@ void settle_cm_refused(struct settle_rdm *rdm, struct settle_peer *peer,
 		peer->refused = true;
 	if (overdue || peer->lost)
 		peer->lost = err;
+	settle_peer_status_update(peer);
 	end_reconnect(rdm, peer, overdue, now);
 	if (peer->lost)
 		settle_peer_suspect(rdm, peer);
@@ -91,6 +93,7 @@ int settle_cm_connect(struct settle_rdm *rdm, struct settle_peer *peer,
 	if (!ret) {
 		peer->conn = conn;
 		conn->wanted = wanted;
+		settle_peer_status_update(peer);
 		return 0;
 	}
 	if (ret == -SETTLE_EFIREWALLADDR && wanted)
@@ -126,6 +129,7 @@ void settle_cm_come_up(struct settle_conn *conn)
 	peer->lost = 0;
 	peer->crashed = 0;
 	peer->refusing_since = peer->already_since = peer->next_attempt = 0;
+	settle_peer_status_update(peer);
 	settle_peer_clear_suspicion(conn->rdm, peer);
 	settle_list_for_each(&peer->receives, struct settle_rdm_op, op, link)
 		op->op.state &= ~SETTLE_OP_LOST;

@@ -11,6 +11,8 @@
 #include "rdm/cm.h"
 #include "rdm/mpi.h"
 #include "rdm/target.h"
+#include "rdm/status.h"
+#include "fabric/dump.h"
 
 /* After these, one line for each tenfold, until a quiet minute has passed. */
 #define CRASHES_NAMED 4
@@ -75,6 +77,8 @@ void settle_crash_report(struct settle_rdm *rdm, struct settle_peer *peer,
 	peer->crashed = rdm->crash_time = settle_now();
 	rdm->crash = (struct settle_crash){ peer->process, peer->name,
 					    peer->lost == FI_EHOSTUNREACH };
+	settle_peer_status_update(peer);
+	settle_dump_loss(&rdm->ep);
 	if (settle_mpi_fail_receives(rdm, peer))
 		settle_peer_report_loss(rdm, peer, peer->lost);
 	failed += failures(rdm) - before;
@@ -157,7 +161,7 @@ static uint64_t successes(const struct settle_rdm *rdm)
 	return settle_tracker_counts(&rdm->ep.track).completed;
 }
 
-/* One that only refuses may have finished early, so we must be stuck too. */
+/* A rank cannot start late. It may have finished early, so we must be stuck. */
 static bool watch_neighbor(struct settle_rdm *rdm, fi_addr_t addr, bool stuck)
 {
 	struct settle_peer *peer;
@@ -167,10 +171,10 @@ static bool watch_neighbor(struct settle_rdm *rdm, fi_addr_t addr, bool stuck)
 		return false;
 	if (peer->conn)
 		peer->conn->wanted |= peer->conn->was_up && stuck;
-	if (peer->said_goodbye || peer->crashed ||
+	if (peer->said_goodbye || peer->crashed || peer->behind_firewall ||
 	    (peer->was_connected && !peer->conn))
 		return false;
-	if (peer->lost && stuck)
+	if (peer->lost && peer->refusing_since && stuck)
 		settle_crash_report(rdm, peer, 0, false);
 	else if (!peer->conn)
 		settle_cm_connect(rdm, peer, false);
@@ -184,7 +188,7 @@ bool settle_crash_watch_neighbors(struct settle_rdm *rdm)
 	bool stuck;
 
 	if (!settle_settings()->exit_on_crash || !rdm->ep.enabled ||
-	    !rdm->identity)
+	    !rdm->identity || !rdm->has_rank)
 		return false;
 	own = settle_av_table_find(&rdm->ep.av->table, &rdm->name).addr;
 	if (own == FI_ADDR_NOTAVAIL)

@@ -9,6 +9,7 @@
 #include "rdm/mpi.h"
 #include "rdm/receive.h"
 #include "status/shared.h"
+#include "rdm/status.h"
 
 #define DEFAULT_TX_SIZE 2048
 
@@ -53,6 +54,7 @@ int settle_rdm_open(struct settle_rdm *rdm, const struct fi_info *info)
 			       DEFAULT_TX_SIZE;
 	rdm->min_multi_recv = domain->config.min_multi_recv;
 	init_lists(rdm);
+	settle_rdm_status_init(rdm);
 	settle_mpi_detect(rdm);
 	rdm->rehearsal = &settle_status_lock()->rehearsal;
 	settle_status_unlock();

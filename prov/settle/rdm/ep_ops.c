@@ -14,6 +14,8 @@
 #include "rdm/thread.h"
 #include "rdm/timers.h"
 #include "rdm/waits.h"
+#include "rdm/status.h"
+#include "fabric/dump.h"
 
 static int bind_pollable(struct settle_rdm *rdm,
 			 struct settle_pollable *pollable, uint64_t flags)
@@ -76,6 +78,9 @@ static int enable_locked(struct settle_rdm *rdm)
 		return ret;
 	settle_ep_learn_name(ep, &ep->fid.fid);
 	settle_rdm_meet_neighbors(rdm, 0);
+	/* It may stall in its first post, which starts no timer. */
+	if (settle_dump_interval() != SETTLE_NEVER)
+		settle_ep_alert(ep);
 	return 0;
 }
 
@@ -231,12 +236,18 @@ static void collect(struct settle_ep *ep)
 
 static void progress(struct settle_ep *ep)
 {
-	settle_to_rdm(ep)->protocol->progress(settle_to_rdm(ep));
+	settle_rdm_progress(settle_to_rdm(ep));
 }
 
 static int trywait(struct settle_ep *ep)
 {
-	return settle_to_rdm(ep)->protocol->trywait(settle_to_rdm(ep));
+	struct settle_rdm *rdm = settle_to_rdm(ep);
+	int ret;
+
+	settle_rdm_note_call(rdm);
+	ret = rdm->protocol->trywait(rdm);
+	rdm->status.asleep = !ret;
+	return ret;
 }
 
 static bool read_loss(struct settle_ep *ep, struct fi_settle_lost_peer *lost)

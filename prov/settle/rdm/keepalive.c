@@ -33,7 +33,9 @@ static bool look_at(struct settle_conn *conn, uint64_t now)
 	    conn->session.signs == conn->received)
 		conn->rdm->protocol->tidy(conn);
 	conn->session.signs = conn->received;
-	if (!conn->wanted && !conn->injects && !conn->session.interrupted &&
+	/* Only a probe tells whether our request waits for a slow process. */
+	if ((conn->was_up || conn->accepted) && !conn->wanted &&
+	    !conn->injects && !conn->session.interrupted &&
 	    !settle_conn_is_awaited(conn)) {
 		if (!conn->challenged)
 			settle_liveness_rest(&conn->liveness, conn->socket);

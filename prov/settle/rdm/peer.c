@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/settings.h"
+#include "rdm/status.h"
 
 #define LOSSES_KEPT 65536
 
@@ -39,6 +40,10 @@ struct settle_peer *settle_peer_get(struct settle_rdm *rdm,
 	if (!peer)
 		return NULL;
 	peer->name = name;
+	if (!settle_peer_status_open(rdm, peer)) {
+		free(peer);
+		return NULL;
+	}
 	peer->address = *address;
 	settle_list_init(&peer->receives);
 	settle_list_init(&peer->suspect_link);
@@ -57,6 +62,7 @@ void settle_peer_put(struct settle_rdm *rdm, struct settle_peer *peer)
 	settle_table_remove(&rdm->peers, &peer->by_name);
 	settle_list_remove(&peer->unmet_link);
 	settle_list_remove(&peer->link);
+	settle_peer_status_close(rdm, peer);
 	free(peer);
 }
 
@@ -67,6 +73,7 @@ void settle_peers_destroy(struct settle_rdm *rdm)
 	settle_list_for_each_safe(&rdm->all_peers, struct settle_peer, peer,
 				  link)
 		free(peer);
+	settle_rdm_status_destroy(rdm);
 	settle_table_destroy(&rdm->peers);
 	free(rdm->by_addr);
 }

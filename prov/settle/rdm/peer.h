@@ -14,6 +14,7 @@
 struct settle_peer {
 	/* The connection that posts use, in any state. */
 	struct settle_conn *conn;
+	struct settle_peer_status *status;
 	size_t references;
 	/* Its directed receives that are posted, oldest first. */
 	struct settle_list receives;

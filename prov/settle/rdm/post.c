@@ -7,6 +7,7 @@
 #include "rdm/mpi.h"
 #include "rdm/receive.h"
 #include "rdm/rehearsal.h"
+#include "rdm/status.h"
 
 static int refuse(int ret, const char *reason)
 {
@@ -93,13 +94,22 @@ static ssize_t transmit(struct settle_rdm *rdm,
 		return ret;
 	conn = peer->conn;
 	if (settle_unlikely(!conn || conn->state != SETTLE_CONN_UP ||
-			    conn->held))
-		return settle_mpi_buffer_send(rdm, peer, request) ?
-			       0 :
-			       reach(rdm, peer);
-	ret = rdm->protocol->transmit(conn, request);
-	if (settle_unlikely(ret == -FI_EAGAIN))
-		settle_conn_want(conn);
+			    conn->held)) {
+		ret = settle_mpi_buffer_send(rdm, peer, request) ?
+			      0 :
+			      reach(rdm, peer);
+	} else {
+		ret = rdm->protocol->transmit(conn, request);
+		if (settle_unlikely(ret == -FI_EAGAIN))
+			settle_conn_want(conn);
+	}
+	if (settle_unlikely(ret == -FI_EAGAIN)) {
+		settle_attempt_note(&peer->status->retry, request,
+				    settle_now());
+	} else {
+		peer->status->retry.since = 0;
+		peer->status->sent += !ret && request->kind <= SETTLE_TSEND;
+	}
 	return ret;
 }
 
@@ -108,7 +118,7 @@ static void make_progress(struct settle_rdm *rdm)
 	if (rdm->config->shared_progress)
 		settle_pollable_progress_locked(&rdm->domain->anchor);
 	else
-		rdm->protocol->progress(rdm);
+		settle_rdm_progress(rdm);
 }
 
 ssize_t settle_rdm_post(struct settle_ep *ep, struct settle_request *request)

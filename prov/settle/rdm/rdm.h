@@ -126,6 +126,13 @@ struct settle_rdm {
 	bool retry_scheduled;
 	uint64_t next_keepalive;
 	bool keeping_alive;
+
+	/* See rdm/status.h. */
+	uint32_t former_peer_count;
+	uint32_t notes_taken;
+	uint32_t free_note_count;
+	uint8_t free_notes[SETTLE_NOTES];
+	struct settle_rdm_status status;
 };
 
 static inline struct settle_rdm_op *settle_rdm_op(struct settle_op *op)

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "rdm/mpi.h"
 #include "rdm/op.h"
+#include "rdm/status.h"
 
 static struct settle_message *message_of(struct settle_unexpected *unexpected)
 {
@@ -53,6 +54,13 @@ static void keep(struct settle_rdm *rdm, struct settle_message *message,
 	message->match.peer->held++;
 	message->match.peer->held_bytes += message->held;
 	settle_match_keep(&rdm->matchers[message->tagged], &message->match);
+	settle_note_add(rdm, message);
+}
+
+static void take(struct settle_rdm *rdm, struct settle_message *message)
+{
+	settle_match_take(&rdm->matchers[message->tagged], &message->match);
+	settle_note_remove(rdm, message);
 }
 
 static bool keep_whole(struct settle_conn *conn,
@@ -66,6 +74,7 @@ static bool keep_whole(struct settle_conn *conn,
 		return false;
 	settle_message_init(message, settle_peer_hold(conn->peer), envelope);
 	message->payload = memcpy(message + 1, payload, envelope->size);
+	conn->peer->status->received++;
 	keep(conn->rdm, message, envelope->size);
 	return true;
 }
@@ -81,6 +90,7 @@ bool settle_receive_whole(struct settle_conn *conn,
 
 	if (!posted)
 		return keep_whole(conn, envelope, payload);
+	conn->peer->status->received++;
 	if (settle_target_fill(rdm, settle_posted_op(posted), conn->peer,
 			       envelope, payload))
 		return true;
@@ -95,7 +105,7 @@ void settle_receive_begin(struct settle_arrival *arrival,
 {
 	struct settle_conn *conn = arrival->conn;
 
-	settle_peer_hold(conn->peer);
+	settle_peer_hold(conn->peer)->status->received++;
 	settle_list_append(&conn->arrivals, &arrival->link);
 	if (posted)
 		deliver(conn->rdm, &arrival->message, settle_posted_op(posted));
@@ -109,8 +119,7 @@ void settle_receive_withdraw(struct settle_arrival *arrival)
 
 	if (settle_receive_is_taken(arrival))
 		return;
-	settle_match_take(&arrival->conn->rdm->matchers[message->tagged],
-			  &message->match);
+	take(arrival->conn->rdm, message);
 	stop_holding(message);
 	arrival->matched = true;
 }
@@ -161,10 +170,14 @@ static void peek(struct settle_rdm *rdm, const struct settle_request *request,
 		 struct settle_message *message)
 {
 	answer(rdm, request, message);
+	if (message)
+		rdm->status.probe.since = 0;
+	else
+		settle_attempt_note(&rdm->status.probe, request,
+				    rdm->status.last_call);
 	if (!message || !(request->flags & (FI_CLAIM | FI_DISCARD)))
 		return;
-	settle_match_take(settle_matcher_of(rdm, SETTLE_TRECV),
-			  &message->match);
+	take(rdm, message);
 	if (request->flags & FI_DISCARD) {
 		deliver(rdm, message, NULL);
 		return;
@@ -238,7 +251,7 @@ static ssize_t receive(struct settle_rdm *rdm,
 	else if (settle_unlikely(rdm->crash_time) && !message)
 		settle_mpi_check_receive(rdm, op);
 	while (message) {
-		settle_match_take(matcher, &message->match);
+		take(rdm, message);
 		if (!deliver(rdm, message, op))
 			break;
 		message = message_of(

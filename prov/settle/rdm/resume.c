@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "base/socket.h"
 #include "rdm/linger.h"
+#include "rdm/status.h"
 
 #define LONGEST_DELAY 500
 /* The peer's own request is on its way. */
@@ -23,6 +24,7 @@ static void interrupt(struct settle_conn *conn, uint64_t now)
 	session->since = session->next_attempt = now;
 	settle_list_append(&rdm->interrupted, &session->link);
 	rdm->keeping_alive = true;
+	settle_peer_status_update(conn->peer);
 	atomic_fetch_add(&rdm->ep.status.breaks, 1);
 	SETTLE_WARN(EP_CTRL, "the connection to %s broke (%s); resuming\n",
 		    settle_peer_text(conn->peer, text),

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "rdm/session.h"
+#include "rdm/status.h"
 
 static struct settle_hello hello_of(struct settle_rdm *rdm, uint8_t flags)
 {
@@ -122,6 +123,7 @@ void settle_session_meet(struct settle_conn *conn, const void *process)
 	peer->process.host[sizeof(peer->process.host) - 1] = '\0';
 	conn->session.met = true;
 	settle_conn_update_hold(conn);
+	settle_peer_status_update(peer);
 }
 
 void settle_session_on_goodbye(struct settle_conn *conn)

@@ -34,6 +34,8 @@ struct settle_message {
 	char *payload;
 	/* What it counts for in its peer's held_bytes, while it waits. */
 	size_t held;
+	/* While it waits for a receive, unless there was no room. */
+	struct settle_note *note;
 };
 
 /* Where one message goes. All zeros discards it. */

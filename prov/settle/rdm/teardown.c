@@ -7,6 +7,7 @@
 #include "rdm/linger.h"
 #include "rdm/op.h"
 #include "rdm/target.h"
+#include "rdm/status.h"
 
 void settle_teardown_fail_transmits(struct settle_conn *conn, int err)
 {
@@ -84,11 +85,11 @@ static void report_unsent(const struct settle_conn *conn)
 /* Without a session, only silence tells a crash from an orderly exit. */
 static bool is_crash(const struct settle_conn *conn)
 {
-	if (conn->ending != SETTLE_END_LOST || conn->broke_protocol)
+	if (conn->ending != SETTLE_END_LOST || conn->broke_protocol ||
+	    conn->peer->said_goodbye)
 		return false;
 	return conn->err == FI_EHOSTUNREACH ||
-	       (conn->session.agreed && !conn->session.given_up &&
-		!conn->peer->said_goodbye);
+	       (conn->session.agreed && !conn->session.given_up);
 }
 
 void settle_teardown_report(struct settle_conn *conn, bool kept, bool behind,
@@ -119,6 +120,7 @@ void settle_teardown_report(struct settle_conn *conn, bool kept, bool behind,
 	if ((conn->failed_something || conn->lost_something) &&
 	    conn->ending == SETTLE_END_LOST)
 		settle_peer_report_loss(rdm, peer, conn->err);
+	settle_peer_status_update(peer);
 	if (is_primary && established && is_crash(conn))
 		settle_crash_report(
 			rdm, peer,

@@ -6,6 +6,7 @@
 #include "rdm/keepalive.h"
 #include "rdm/linger.h"
 #include "rdm/resume.h"
+#include "rdm/status.h"
 
 #define RETRY_INTERVAL 10
 #define LINGER_INTERVAL 100
@@ -65,6 +66,7 @@ uint64_t settle_rdm_run_timers(struct settle_ep *ep, uint64_t now)
 	if (!rdm->ep.enabled)
 		return SETTLE_NEVER;
 	rdm->retry_scheduled = true;
+	settle_notes_catch_up(rdm);
 	if (!settle_list_empty(&rdm->watched))
 		rdm->protocol->collect(rdm);
 	next = look_at_watched(rdm, now);

@@ -8,6 +8,7 @@
 
 #include "rxm/conn.h"
 #include "rxm/progress.h"
+#include "rdm/status.h"
 
 /* How long a close waits for the adapter to send the next inject. */
 #define INJECT_TIMEOUT 100
@@ -201,7 +202,7 @@ void settle_rxm_let_injects_leave(struct settle_rdm *rdm)
 			return;
 		fewest = left;
 		sched_yield();
-		settle_rxm_progress(&rxm->rdm);
+		settle_rdm_progress(rdm);
 	}
 }
 

@@ -9,8 +9,6 @@
 #include "rxm/completion.h"
 #include "rxm/teardown.h"
 
-/* So many batches may pass without a look at the clock. */
-#define BUSY_BATCHES 8
 #define TRYWAIT_ROUNDS 4
 
 static void flush_blocked(struct settle_rxm *rxm)
@@ -77,15 +75,12 @@ static void update_connections(struct settle_rxm *rxm)
 		settle_rdm_retry_later(&rxm->rdm);
 }
 
-static bool events_are_due(struct settle_rxm *rxm, bool busy)
+static bool events_are_due(struct settle_rxm *rxm)
 {
-	uint64_t now;
+	uint64_t now = rxm->rdm.status.last_call;
 
 	if (rxm->rdm.handshakes)
 		return true;
-	if (busy && rxm->next_events && rxm->batch_number % BUSY_BATCHES)
-		return false;
-	now = settle_now();
 	if (now < rxm->next_events)
 		return false;
 	rxm->next_events = now + rxm->rdm.config->event_interval;
@@ -95,7 +90,6 @@ static bool events_are_due(struct settle_rxm *rxm, bool busy)
 void settle_rxm_progress(struct settle_rdm *rdm)
 {
 	struct settle_rxm *rxm = settle_to_rxm(rdm);
-	bool busy;
 
 	settle_assert_locked(&rxm->rdm.ep.member);
 	if (settle_unlikely(!rxm->rdm.ep.enabled))
@@ -106,10 +100,10 @@ void settle_rxm_progress(struct settle_rdm *rdm)
 		settle_exit_undo(rdm);
 	}
 	settle_rehearsal_check(rdm);
-	busy = settle_completions_read(rxm);
+	settle_completions_read(rxm);
 	if (!settle_list_empty(&rxm->blocked))
 		flush_blocked(rxm);
-	if (events_are_due(rxm, busy))
+	if (events_are_due(rxm))
 		settle_rxm_read_events(rxm);
 	if (settle_unlikely(!settle_list_empty(&rxm->rdm.broken) ||
 			    !settle_list_empty(&rxm->requests)))

@@ -11,22 +11,94 @@
 #ifndef SETTLE_STATUS_LAYOUT_H
 #define SETTLE_STATUS_LAYOUT_H
 
+#include "base/list.h"
 #include "base/name.h"
+#include "base/process.h"
 
 #include <rdma/fabric.h>
 
 #define SETTLE_STATUS_FILE "ofi_settle"
 #define SETTLE_STATUS_MAGIC "ofi_settle state"
 /* Raise it with any change to a struct that the header leads to. */
-#define SETTLE_STATUS_VERSION 4
+#define SETTLE_STATUS_VERSION 5
 #define SETTLE_STATUS_SEGMENTS 512
 #define SETTLE_BREAKS_KEPT 16
+#define SETTLE_NOTES 128
+/* A pause of so many milliseconds ends a run of attempts. */
+#define SETTLE_ATTEMPT_GAP 2000
 
 struct settle_counts {
 	uint64_t posted;
 	uint64_t completed;
 	uint64_t failed;
 	uint64_t canceled;
+};
+
+/* A probe that finds nothing, or a post that returns -FI_EAGAIN. */
+struct settle_attempt {
+	/* The first and the latest of a run of them. Zero if it has ended. */
+	uint64_t since;
+	uint64_t latest;
+	uint64_t tag;
+	uint64_t ignore;
+	uint64_t size;
+	uint32_t addr;
+	uint32_t kind;
+};
+
+enum settle_peer_state {
+	SETTLE_PEER_UNCONNECTED,
+	SETTLE_PEER_CONNECTING,
+	SETTLE_PEER_CONNECTED,
+	SETTLE_PEER_RESUMING,
+	SETTLE_PEER_REFUSING,
+	/* The rest are lost. This one had no session, or we cut it. */
+	SETTLE_PEER_DISCONNECTED,
+	SETTLE_PEER_CLOSED,
+	SETTLE_PEER_CRASHED,
+	SETTLE_PEER_UNREACHABLE,
+	SETTLE_PEER_STATES
+};
+
+struct settle_peer_status {
+	struct settle_list link;
+	/* Messages. The two ends' counts show whether any is on its way. */
+	uint32_t sent;
+	uint32_t received;
+	struct settle_attempt retry;
+	uint64_t since;
+	uint32_t state;
+	struct settle_name name;
+	struct settle_process process;
+};
+
+/* An unexpected message. */
+struct settle_note {
+	/* NULL if the slot is free. */
+	const struct settle_peer_status *peer;
+	uint64_t tag;
+	uint64_t size;
+	uint32_t order;
+	uint32_t tagged;
+};
+
+/* What an RDM endpoint of the layer's own adds. */
+struct settle_rdm_status {
+	/* When it last made progress, and when that last found anything. */
+	uint64_t last_call;
+	uint64_t last_news;
+	/* Its successes and unexpected messages at that time. */
+	uint64_t news;
+	/* Unexpected messages: all so far, and those that wait. */
+	uint64_t kept;
+	uint64_t waiting;
+	/* Its last call was to ask whether it may sleep. */
+	uint32_t asleep;
+	struct settle_attempt probe;
+	struct settle_list peers;
+	/* The last few that were lost, and that nothing refers to. */
+	struct settle_list former_peers;
+	struct settle_note notes[SETTLE_NOTES];
 };
 
 /* One endpoint. track/queue.h says how to list a queue's operations. */
@@ -37,6 +109,8 @@ struct settle_ep_status {
 	const struct settle_queue *receives;
 	/* NULL unless the endpoint's addresses are known by index. */
 	const struct settle_names *names;
+	/* NULL for any other kind. */
+	const struct settle_rdm_status *rdm;
 	/* No operation without a stamp was posted before this time. */
 	uint64_t posting_since;
 	_Atomic uint64_t peers_lost;

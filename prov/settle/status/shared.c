@@ -479,3 +479,13 @@ void settle_status_unlock(void)
 {
 	settle_unlock(&arena.lock);
 }
+
+int settle_status_open(void)
+{
+	int fd;
+
+	settle_lock(&arena.lock);
+	fd = has_file_locked() ? fcntl(arena.fd, F_DUPFD_CLOEXEC, 0) : -1;
+	settle_unlock(&arena.lock);
+	return fd;
+}

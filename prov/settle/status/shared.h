@@ -17,6 +17,9 @@ void settle_shared_free(void *memory, size_t size);
 void settle_shared_release(void *memory, size_t size);
 bool settle_shared_reserve(void *memory, size_t size);
 
+/* A new descriptor of the file, or -1. */
+int settle_status_open(void);
+
 /* After an allocation has succeeded, there is a header. */
 struct settle_status_header *settle_status_lock(void);
 void settle_status_unlock(void);

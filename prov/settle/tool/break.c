@@ -2,45 +2,24 @@
 /* fi_settle break: has a process break its connections, to rehearse a fault. */
 #include <errno.h>
 #include <limits.h>
-#include <netdb.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include "tool/process.h"
 #include "tool/tool.h"
+#include "base/parse.h"
 
 #define POLL_MICROSECONDS 2000
 #define POLLS 500
 #define AT(member) \
 	((off_t)offsetof(struct settle_status_header, rehearsal.member))
 
-/* As `pending` prints it: a.b.c.d:port or [a::b]:port. */
-static bool parse_address(const char *text, struct settle_name *name)
-{
-	struct addrinfo hints = { .ai_flags = AI_NUMERICHOST | AI_NUMERICSERV };
-	const char *colon = strrchr(text, ':');
-	int brackets = *text == '[' && colon && colon[-1] == ']';
-	struct addrinfo *found;
-	bool parsed = false;
-	char *host;
-
-	if (!colon || parse_number(colon + 1) > UINT16_MAX)
-		return false;
-	host = must_format("%.*s", (int)(colon - text) - 2 * brackets,
-			   text + brackets);
-	if (!getaddrinfo(host, colon + 1, &hints, &found)) {
-		parsed = settle_name_from(name, found->ai_addr) && name->port;
-		freeaddrinfo(found);
-	}
-	free(host);
-	return parsed;
-}
-
 static bool parse_peer(const char *text, struct settle_break *request)
 {
-	request->rank = (int32_t)parse_number(text);
-	if (request->rank >= 0 || parse_address(text, &request->peer))
+	request->rank = (int32_t)settle_parse_number(text);
+	if (request->rank >= 0 ||
+	    (settle_name_parse(&request->peer, text) && request->peer.port))
 		return true;
 	usage_error("\"%s\" is neither a rank nor an address such as "
 		    "192.0.2.1:4000",

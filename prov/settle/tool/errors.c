@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/escape.h"
+#include "snapshot/snapshot.h"
 
 /* Fixed, since running out of memory is one of the messages. */
 #define LONGEST_MESSAGE 8192
@@ -65,4 +66,28 @@ char *must_format(const char *format, ...)
 	if (length < 0)
 		out_of_memory();
 	return text;
+}
+
+void *must_append(void *array, size_t *count, size_t size)
+{
+	void *element = snapshot_append(array, count, size);
+
+	if (!element)
+		out_of_memory();
+	return element;
+}
+
+FILE *text_open(struct text *text)
+{
+	text->out = open_memstream(&text->bytes, &text->size);
+	if (!text->out)
+		out_of_memory();
+	return text->out;
+}
+
+char *text_close(struct text *text)
+{
+	if (fclose(text->out))
+		out_of_memory();
+	return text->bytes;
 }

@@ -45,6 +45,8 @@ static void choose_provider(void)
 	/* We were in front of mpirun too, and could not see its options. */
 	if (chosen && is("FI_PROVIDER", PROVIDERS))
 		unsetenv("FI_PROVIDER");
+	if (chosen && is(INCLUDE, OPEN_MPI_PROVIDERS))
+		unsetenv(INCLUDE);
 	if (chosen)
 		return;
 	/* Open MPI leaves tcp out unless it is named. */

@@ -6,11 +6,13 @@
 #include "base/parse.h"
 #include "tool/print.h"
 #include "tool/tool.h"
+#include "snapshot/json.h"
 
 #define WATCH_OPTION "--watch"
 
 struct request {
-	int pid;
+	int *pids;
+	size_t count;
 	bool everything;
 	bool json;
 	/* Milliseconds; 0 prints once. */
@@ -31,54 +33,62 @@ static bool parse_argument(struct request *request, const char *argument)
 		    !request->interval || request->interval == SETTLE_NEVER)
 			return !usage_error(
 				"%s needs a time such as 2 or 500ms", argument);
-	} else if (request->pid && *argument != '-') {
-		return !usage_error("pending takes one process id");
 	} else {
-		return parse_pid(argument, &request->pid);
+		return parse_pid(argument,
+				 APPEND(request->pids, request->count));
 	}
 	return true;
 }
 
+/* False if any could not be read. */
 static bool show(const struct request *request)
 {
 	struct processes processes = { 0 };
+	bool whole = true;
 
-	if (!request->pid)
+	if (!request->count)
 		processes_add_all(&processes);
-	else if (!processes_add(&processes, request->pid))
-		return false;
-	if (request->interval && !request->json)
+	for (size_t i = 0; i < request->count; i++)
+		whole &= processes_add(&processes, request->pids[i]);
+	if (request->interval && !request->json && whole)
 		fputs(isatty(STDOUT_FILENO) ? "\033[H\033[2J" : "\n", stdout);
-
-	if (request->pid && request->json)
-		print_process_json(processes.all);
-	else if (request->pid)
-		print_process(processes.all, request->everything);
-	else if (request->json)
-		print_process_list_json(&processes);
-	else
+	if (!request->count && request->json)
+		json_write_list(stdout, processes.all, processes.count);
+	else if (!request->count)
 		print_process_list(&processes);
+	for (size_t i = 0; request->count && i < processes.count; i++) {
+		if (request->json) {
+			json_write_process(stdout, &processes.all[i]);
+			continue;
+		}
+		fputs(i ? "\n" : "", stdout);
+		print_process(&processes.all[i], request->everything);
+	}
 	processes_free(&processes);
-	return !fflush(stdout);
+	return !fflush(stdout) && whole;
+}
+
+static int watch(const struct request *request)
+{
+	while (show(request)) {
+		if (!request->interval)
+			return TOOL_OK;
+		pause_for(request->interval);
+	}
+	return TOOL_PROBLEM;
 }
 
 int command_pending(int argc, char **argv)
 {
 	struct request request = { 0 };
-	struct timespec pause;
+	bool usable = true;
+	int status;
 
-	for (int i = 1; i < argc; i++) {
-		if (!parse_argument(&request, argv[i]))
-			return TOOL_USAGE;
-	}
-	pause.tv_sec = (time_t)(request.interval / 1000);
-	pause.tv_nsec = (long)(request.interval % 1000) * 1000000;
-	while (show(&request)) {
-		if (!request.interval)
-			return TOOL_OK;
-		nanosleep(&pause, NULL);
-	}
-	return TOOL_PROBLEM;
+	for (int i = 1; i < argc && usable; i++)
+		usable = parse_argument(&request, argv[i]);
+	status = usable ? watch(&request) : TOOL_USAGE;
+	free(request.pids);
+	return status;
 }
 
 int command_metrics(int argc, char **argv)

@@ -9,113 +9,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/process.h"
-#include "status/layout.h"
 #include "tool/tool.h"
-
-long parse_number(const char *text)
-{
-	char *end;
-	long number =
-		*text >= '0' && *text <= '9' ? strtol(text, &end, 10) : -1;
-
-	return number < 0 || number > INT_MAX || *end ? -1 : number;
-}
+#include "base/parse.h"
+#include "snapshot/identity.h"
 
 bool parse_pid(const char *text, int *pid)
 {
-	*pid = (int)parse_number(text);
+	*pid = (int)settle_parse_number(text);
 	if (*pid <= 0)
 		usage_error("\"%s\" is not a process id or a known option",
 			    text);
 	return *pid > 0;
-}
-
-static FILE *open_in(int directory, const char *name)
-{
-	int fd = openat(directory, name, O_RDONLY | O_CLOEXEC);
-	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
-
-	if (!file && fd >= 0)
-		close(fd);
-	return file;
-}
-
-static const char *state_name(char letter)
-{
-	switch (letter) {
-	case 'R':
-		return "running";
-	case 'T':
-	case 't':
-		return "stopped";
-	case 'Z':
-	case 'X':
-		return NULL;
-	default:
-		return "sleeping";
-	}
-}
-
-/* False if it has ended. The name may hold anything, brackets included. */
-static bool read_status(int directory, struct process *process)
-{
-	FILE *file = open_in(directory, "stat");
-	char line[256] = "", *first, *last;
-
-	if (!file)
-		return false;
-	line[fread(line, 1, sizeof(line) - 1, file)] = '\0';
-	fclose(file);
-	first = strchr(line, '(');
-	last = strrchr(line, ')');
-	if (!first || !last || last < first || !last[1])
-		return false;
-	snprintf(process->name, sizeof(process->name), "%.*s",
-		 (int)(last - first - 1), first + 1);
-	process->state = state_name(last[2]);
-	return process->state;
-}
-
-static bool had_run(int directory)
-{
-	FILE *file = open_in(directory, "environ");
-	char *variable = NULL;
-	bool found = false;
-	size_t room = 0;
-
-	while (file && !found && getdelim(&variable, &room, '\0', file) > 0)
-		found = !strncmp(variable, "FI_HOOK=", 8) &&
-			strstr(variable, "settle");
-	free(variable);
-	if (file)
-		fclose(file);
-	return found;
-}
-
-static long read_rank(int directory)
-{
-	static const char *const names[] = SETTLE_RANK_VARIABLES;
-	size_t best = settle_count_of(names), room = 0;
-	FILE *file = open_in(directory, "environ");
-	char *variable = NULL;
-	long rank = -1;
-
-	while (file && getdelim(&variable, &room, '\0', file) > 0) {
-		for (size_t i = 0; i < best; i++) {
-			size_t len = strlen(names[i]);
-
-			if (!strncmp(variable, names[i], len) &&
-			    variable[len] == '=') {
-				rank = parse_number(variable + len + 1);
-				best = i;
-			}
-		}
-	}
-	free(variable);
-	if (file)
-		fclose(file);
-	return rank;
 }
 
 /* The link can change under us, so look before opening what it leads to. */
@@ -181,15 +85,19 @@ static const char *read_in(int directory, struct process *process)
 	if (fd == -EACCES || fd == -EPERM)
 		error = not_yours;
 	else if (fd == -ENOENT)
-		error = had_run(directory) ? unused_layer : no_layer;
+		error = identity_has_hook(directory) ? unused_layer : no_layer;
 	else if (fd < 0)
 		error = strerror(-fd);
 	else if (!snapshot_read(&process->snapshot, fd, settle_now()))
 		error = process->snapshot.error;
 	if (fd >= 0)
 		close(fd);
-	process->rank = read_rank(directory);
-	return read_status(directory, process) ? error : no_process;
+	/* Most of a host's processes are of no interest. */
+	if (error == no_layer || error == not_yours)
+		return faccessat(directory, "exe", F_OK, 0) && errno == ENOENT ?
+			       no_process :
+			       error;
+	return identity_read(process, directory) ? error : no_process;
 }
 
 /* The open directory stays with this process, even if its id is used again. */
@@ -235,15 +143,13 @@ static bool add(struct processes *processes, int pid, bool asked_for)
 	}
 	if (error) {
 		processes->unprotected_ranks +=
-			error == unused_layer && process.rank >= 0;
+			error == unused_layer && process.library;
 		if (asked_for || error == process.snapshot.error)
 			complain("process %d: %s", pid, error);
 		snapshot_free(&process.snapshot);
 		return false;
 	}
-	processes->all = must_resize(processes->all, processes->count + 1,
-				     sizeof(process));
-	processes->all[processes->count++] = process;
+	*APPEND(processes->all, processes->count) = process;
 	return true;
 }
 
@@ -266,7 +172,7 @@ void processes_add_all(struct processes *processes)
 		return;
 	}
 	while ((entry = readdir(listing))) {
-		long pid = parse_number(entry->d_name);
+		long pid = settle_parse_number(entry->d_name);
 
 		if (pid > 0)
 			add(processes, (int)pid, false);

@@ -3,16 +3,7 @@
 #ifndef SETTLE_TOOL_PROCESS_H
 #define SETTLE_TOOL_PROCESS_H
 
-#include "tool/snapshot.h"
-
-struct process {
-	int pid;
-	char name[64];
-	const char *state;
-	/* -1 if its environment gives none. */
-	long rank;
-	struct snapshot snapshot;
-};
+#include "snapshot/snapshot.h"
 
 struct processes {
 	struct process *all;
@@ -30,8 +21,6 @@ void processes_free(struct processes *processes);
 /* The status file of one of this user's, for writing. Else complains. */
 int process_open_own(int pid);
 
-/* Negative for anything but digits that fit an int. */
-long parse_number(const char *text);
 /* False, with a complaint, for anything but a positive number. */
 bool parse_pid(const char *text, int *pid);
 

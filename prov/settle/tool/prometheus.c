@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "snapshot/quote.h"
 #include "tool/print.h"
-#include "tool/text.h"
 
 static const struct metric {
 	const char *name;
@@ -33,7 +33,8 @@ static const struct metric {
 	  offsetof(struct snapshot, incidents.resumes), false },
 	{ "pending", "gauge", "Operations that have not ended.",
 	  offsetof(struct snapshot, pending), false },
-	{ "oldest_age_seconds", "gauge", "Age of the oldest pending operation.",
+	{ "oldest_age_seconds", "gauge",
+	  "Age of the oldest pending operation, but for standing buffers.",
 	  offsetof(struct snapshot, oldest_age_ms), true },
 };
 
@@ -46,7 +47,7 @@ static void print_sample(const struct metric *metric,
 	       sizeof(value));
 	printf("ofi_settle_%s{pid=\"%d\",command=\"", metric->name,
 	       process->pid);
-	print_escaped(process->name, FOR_PROMETHEUS);
+	print_quoted(stdout, process->name, FOR_PROMETHEUS);
 	if (process->rank >= 0)
 		printf("\",rank=\"%ld", process->rank);
 	if (metric->in_milliseconds)

@@ -19,7 +19,7 @@ void report(enum verdict verdict, const char *fix, const char *format, ...)
 	set_colour(colours[verdict]);
 	printf("%-9s", labels[verdict]);
 	set_colour(PLAIN);
-	print_escaped(line, FOR_TERMINAL);
+	print_escaped(stdout, line);
 	putchar('\n');
 	if (fix)
 		printf("%9sfix: %s\n", "", fix);

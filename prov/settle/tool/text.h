@@ -5,14 +5,14 @@
 
 #include "base/util.h"
 
-enum audience {
-	FOR_TERMINAL,
-	FOR_JSON,
-	FOR_PROMETHEUS
-};
+#include <stdio.h>
 
-/* To stdout, without the surrounding quotes. */
-void print_escaped(const char *text, enum audience audience);
+/* As printable ASCII. */
+void print_escaped(FILE *out, const char *text);
+
+#define AGE_TEXT 16
+/* Returns `text`. */
+const char *age_text(uint64_t ms, char text[AGE_TEXT]);
 /* C0 or C1, other than tab and newline. */
 bool has_control_codes(const char *text);
 

@@ -98,4 +98,13 @@ void settle_queue_take(struct settle_queue *queue, struct settle_op *op);
 /* Moves the ring's operations to the stamped list. */
 void settle_queue_stamp(struct settle_queue *queue, uint64_t stamp);
 
+/* A count that rises whenever an endpoint gets anywhere. `rdm` may be NULL. */
+static inline uint64_t settle_news(const struct settle_queue *sends,
+				   const struct settle_queue *receives,
+				   const struct settle_rdm_status *rdm)
+{
+	return sends->counts.completed + receives->counts.completed +
+	       (rdm ? rdm->kept : 0);
+}
+
 #endif

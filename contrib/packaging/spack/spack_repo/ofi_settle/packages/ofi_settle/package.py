@@ -31,6 +31,7 @@ class OfiSettle(AutotoolsPackage):
     # Found through pkg-config: --with-libfabric would miss an external one in
     # a multiarch directory.
     depends_on("libfabric@1.17:")
+    depends_on("json-c@0.14:")
 
     # A checkout has no configure script.
     depends_on("autoconf", type="build")
