@@ -117,7 +117,7 @@ set_c_flags() {
 	read -ra c_flags < <(pkg-config --cflags libfabric json-c | sed "s/-I/-isystem /g")
 	c_flags+=(-D_GNU_SOURCE -DHAVE_CONFIG_H -I"$work/release" -Iinclude
 		-Iprov/settle -Ifabtests -Ifabtests/common
-		-DSETTLE_{{BIN,PLUGIN,FABRIC_LIB}_DIR,ENGINE_FILE}='"/usr"')
+		-DSETTLE_{{BIN,PLUGIN,FABRIC_LIB}_DIR,ENGINE_FILE}'="/usr"')
 }
 
 # clang_tidy DIRECTORY [OPTION...]

@@ -21,7 +21,7 @@ $1 == "turn" {
 	known[test] = 1
 	time[test, $5, $6, $7] = $9 / $8
 	rounds = $6 + 1
-	turns = $7 + 1
+	turns_of[test] = $7 + 1
 }
 
 $1 == "know" {
@@ -61,7 +61,8 @@ function median(values, count,    i, j, value) {
 }
 
 # Fills medians with each round's median time, relative to that of base if given.
-function over_rounds(test, way, base, medians,    round, turn, values) {
+function over_rounds(test, way, base, medians,    round, turn, turns, values) {
+	turns = turns_of[test]
 	for (round = 0; round < rounds; round++) {
 		for (turn = 0; turn < turns; turn++)
 			values[turn + 1] = time[test, way, round, turn] / \
@@ -87,7 +88,7 @@ function express(window, size, nanoseconds) {
 }
 
 function print_heading(title, ways, count,    i) {
-	printf "\n%s\n%-10s %8s %17s", title, "", "bytes", ways[1]
+	printf "\n%s\n%-10s %13s %17s", title, "", "bytes", ways[1]
 	for (i = 2; i <= count; i++)
 		printf "   %-21s", ways[i] " / " ways[1]
 	print ""
@@ -111,13 +112,13 @@ function report_test(test,    part, ways, count, medians, ratios, i) {
 	if (part[1] != last_title)
 		print_heading(last_title = part[1], ways, count)
 	express(part[2] + 0, part[3] + 0, over_rounds(test, ways[1], "", medians))
-	printf "%-10s %8d %10.2f %-6s", metric, part[3], amount, unit
+	printf "%-10s %13s %10.2f %-6s", metric, (part[2] > 1 ? part[2] " x " : "") part[3], amount, unit
 	for (i = 2; i <= count; i++)
 		ratios = ratios (i > 2 ? ", " : "") ratio(test, ways[i], ways[1])
 	print ""
-	add("comparisons", sprintf("{\"title\": %s, \"metric\": %s, \"bytes\": %d, " \
+	add("comparisons", sprintf("{\"title\": %s, \"metric\": %s, \"window\": %d, \"bytes\": %d, " \
 		"\"baseline\": {\"way\": %s, \"value\": %.6g, \"unit\": %s}, \"ratios\": {%s}}",
-		quote(part[1]), quote(metric), part[3], quote(ways[1]), amount, quote(unit), ratios))
+		quote(part[1]), quote(metric), part[2], part[3], quote(ways[1]), amount, quote(unit), ratios))
 }
 
 function report_knower(way,    count, values, after, middle, i) {
@@ -170,7 +171,7 @@ END {
 	for (n = 1; n <= resumer_count; n++)
 		report_resumer(resumers[n])
 	if (figure_count)
-		print "\nThe layer alone"
+		print "\nOther figures"
 	for (n = 1; n <= figure_count; n++)
 		report_figure(figures[n])
 	if (ENVIRON["BENCH_JSON"] != "")

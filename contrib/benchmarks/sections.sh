@@ -30,15 +30,48 @@ section_cpu() {
 	on_one_and_several 'CPU time of both sides'
 }
 
-section_loopback() {
+# with_server COMMAND...: adds the options that name the server.
+with_server() {
 	local line
 	exec {listening}< <(exec "$programs/transfer" -s "$address" -E 0)
 	server_pid=$!
 	read -r -u "$listening" line || true
 	[[ $line == listening* ]] || die "no server: $line"
-	compare_types 'two processes' 1 -d "$address" -E "${line##* }"
+	"$@" -d "$address" -E "${line##* }"
 	kill "$server_pid"
 	server_pid=''
+}
+
+section_loopback() {
+	with_server compare_types 'two processes' 1
+}
+
+start_rival() {
+	local hook='' provider='tcp;ofi_rxm' type=rdm
+	[[ $1 != ucx ]] || { start_worker ucx env "${ucx_settings[@]}" "$scratch/ucx" apart && return; }
+	[[ $1 != settle* ]] || hook=settle
+	[[ $1 != @(msg|*tcp) ]] || provider=tcp
+	[[ $1 != msg ]] || type=msg
+	start_worker "$1" env "FI_HOOK=$hook" "$programs/transfer" -p "$provider" -e "$type" -s "$address" "${@:2}"
+}
+
+section_rivals() {
+	local rivals=rxm,msg,settle works=(1x8 64x8 64x4096 16x65536 16x1048576) turn_nanoseconds=8000000
+	! fi_info -p tcp -t FI_EP_RDM | grep -x 'provider: tcp' >/dev/null || rivals+=,tcp,settle-tcp
+	! have_ucx || rivals+=,ucx
+	with_server compare 'Rivals, two processes' "$rivals" start_rival
+	works=(1x8)
+	others=2000 FI_OFI_RXM_RX_SIZE=4096 with_server compare \
+		'Rivals, with 2,000 other receives' "$rivals" start_rival
+}
+
+section_scale() {
+	local count
+	for count in "${peer_counts[@]}"; do
+		record_figures "$programs/idle_peers" stock "$count"
+		FI_HOOK=settle record_figures "$programs/idle_peers" settle "$count"
+	done
+	FI_HOOK=settle record_figures "$programs/two_threads" $((rounds * turns))
 }
 
 section_client() {
@@ -58,7 +91,7 @@ start_mpi() {
 		FI_TCP_IFACE=lo FI_OFI_SETTLE_SUMMARY=1 \
 		mpirun.openmpi -n 2 --allow-run-as-root --oversubscribe --bind-to none \
 		--mca plm isolated --mca oob_tcp_if_include lo --mca btl self \
-		--mca pml cm --mca mtl ofi --mca mtl_ofi_provider_include tcp "$scratch/mpi"
+		--mca pml cm --mca mtl ofi --mca mtl_ofi_provider_include tcp "$scratch/mpi" "${@:2}"
 }
 
 section_mpi() {
@@ -67,11 +100,45 @@ section_mpi() {
 	compile mpi mpicc.openmpi
 	compare 'Open MPI on tcp;ofi_rxm, two ranks' "$all_ways" start_mpi
 	grep -q '^ofi_settle: endpoint=' "$scratch/settle.log" || die "Open MPI did not use the layer"
+	local works=(1x8 1x4096 4x4096 64x8) turn_nanoseconds=100000
+	compare 'Open MPI, until sends arrive while their rank computes for 1 ms' stock,settle start_mpi overlap
+}
+
+# time_mercury WAY PROTOCOL TOOL SIZE LOOPS [OPTION...]: prints nanoseconds per transfer.
+time_mercury() (
+	local options=(--comm ofi --protocol "$2" --hostname "$address" --busy)
+	export FI_HOOK=${hook_of[$1]}
+	cd "$scratch" && rm -f port.cfg || exit
+	timeout 120 "$MERCURY_PREFIX/bin/hg_perf_server" "${options[@]}" >server.log 2>&1 &
+	until [[ -s port.cfg ]]; do kill -0 $! && sleep 0.02 || exit; done
+	timeout 120 "$MERCURY_PREFIX/bin/$3" "${options[@]}" --buf_size_min "$4" --buf_size_max "$4" \
+		--loop "$5" "${@:6}" 2>client.log |
+		awk -v size="$4" -v column="$([[ $3 == hg_rate ]] && echo 2 || echo 3)" \
+			'$1 == size { printf "%d\n", $column * 1000 }' | grep . && wait $!
+)
+
+# Each run is a turn: its tools take none.
+section_mercury() {
+	local work title round way time
+	[[ -x ${MERCURY_PREFIX:-}/bin/hg_rate ]] || { say "SKIP mercury: needs MERCURY_PREFIX" && return; }
+	for work in 'hg_rate 8 3000' 'hg_rate 8 200 --handle 64' 'hg_bw_write 1048576 10 --buf_count 16'; do
+		title="Mercury on tcp;ofi_rxm: $work"
+		say "$title"
+		record ways "$title" stock,settle
+		read -ra work <<<"$work"
+		for ((round = 0; round < rounds; round++)); do
+			for way in stock settle; do
+				time=$(time_mercury "$way" 'tcp;ofi_rxm' "${work[@]}") ||
+					die "$title: $(tail -n 3 "$scratch"/{server,client}.log)"
+				record turn "$title" 1 "${work[1]}" "$way" "$round" 0 1 "$time"
+			done
+		done
+	done
 }
 
 have_ucx() {
-	pkg-config --exists ucx || { say "SKIP UCX: needs libucx-dev" && return 1; }
-	compile ucx "${CC:-cc}" -lucp -lucs
+	[[ -n $ucx ]] || pkg-config --exists ucx || { say "SKIP UCX: needs libucx-dev, or --ucx" && return 1; }
+	compile ucx "${CC:-cc}" ${ucx:+"-I$ucx/include" "-L$ucx/lib" "-Wl,-rpath,$ucx/lib"} -lucp -lucs
 }
 
 start_ucx() {

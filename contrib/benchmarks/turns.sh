@@ -39,7 +39,7 @@ stop_workers() {
 	requests=() answers=() workers=()
 }
 
-# give_turn WAY WINDOW SIZE ITERATIONS: sets nanoseconds.
+# give_turn WAY WINDOW SIZE OTHERS ITERATIONS: sets nanoseconds.
 give_turn() {
 	# A worker that has failed has left its reason to be read.
 	echo "${*:2}" 2>/dev/null 1>&"${requests[$1]}" || true
@@ -49,13 +49,13 @@ give_turn() {
 
 # warm_up WINDOW SIZE: sets iterations to what fills a turn.
 warm_up() {
-	local way fastest=$((1 << 62)) few=$(($2 > 4096 ? 1 : 8))
+	local way slowest=0 few=$(($2 > 4096 ? 1 : 8))
 	for way in "${ways[@]}"; do
-		give_turn "$way" "$1" "$2" "$few"
-		give_turn "$way" "$1" "$2" "$few"
-		((nanoseconds > fastest)) || fastest=$nanoseconds
+		give_turn "$way" "$1" "$2" "${others:-0}" "$few"
+		give_turn "$way" "$1" "$2" "${others:-0}" "$few"
+		((nanoseconds < slowest)) || slowest=$nanoseconds
 	done
-	iterations=$((few * turn_nanoseconds / fastest + 1))
+	iterations=$((few * turn_nanoseconds / slowest + 1))
 }
 
 # measure TITLE ROUND WINDOW SIZE
@@ -65,17 +65,18 @@ measure() {
 	for ((turn = 0; turn < turns; turn++)); do
 		for place in "${!ways[@]}"; do
 			way=${ways[(place + turn + $2) % ${#ways[@]}]}
-			give_turn "$way" "$3" "$4" "$iterations"
+			give_turn "$way" "$3" "$4" "${others:-0}" "$iterations"
 			record turn "$1" "$3" "$4" "$way" "$2" "$turn" "$iterations" "$nanoseconds"
 		done
 	done
 }
 
 # compare TITLE WAY,... STARTER [ARG...]: the first way is the baseline.
+# The array "works" has each test as WINDOWxSIZE, and "others" may be set.
 # "STARTER WAY ARG..." calls start_worker. Each round has new processes, because
 # where a process lies in memory changes its speed for as long as it lives.
 compare() {
-	local round way ways window size
+	local round way ways work
 	IFS=, read -ra ways <<<"$2"
 	printf 'bench: %s ' "$1" >&2
 	record ways "$1" "$2"
@@ -83,10 +84,8 @@ compare() {
 		for way in "${!ways[@]}"; do
 			"$3" "${ways[(way + round) % ${#ways[@]}]}" "${@:4}"
 		done
-		for window in 1 16; do
-			for size in "${byte_counts[@]}"; do
-				measure "$1" "$round" "$window" "$size"
-			done
+		for work in "${works[@]}"; do
+			measure "$1" "$round" "${work%x*}" "${work#*x}"
 		done
 		stop_workers
 		printf . >&2

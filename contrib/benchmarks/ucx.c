@@ -2,6 +2,7 @@
 /*
  * ucx plain|peer   takes turns (see turn.h) with both workers in one thread,
  *                  without or with UCP_ERR_HANDLING_MODE_PEER
+ * ucx apart        the same in that mode, with two processes
  * ucx know MS      time to know, in that mode, waiting MS at most
  */
 #include <sched.h>
@@ -25,6 +26,7 @@ struct side {
 	ucp_ep_h ep;
 	int pending;
 	int failed;
+	int others;
 	char out[BENCH_MAX_SIZE];
 	char in[BENCH_MAX_SIZE];
 };
@@ -106,10 +108,11 @@ static void post(struct side *side, bool sending, int count, size_t size)
 	else
 		param.cb.recv = received;
 	while (count--) {
-		request = sending ? ucp_tag_send_nbx(side->ep, side->out, size,
-						     0, &param) :
-				    ucp_tag_recv_nbx(side->worker, side->in,
-						     size, 0, 0, &param);
+		request = sending ?
+				  ucp_tag_send_nbx(side->ep, side->out, size, 0,
+						   &param) :
+				  ucp_tag_recv_nbx(side->worker, side->in, size,
+						   0, UINT64_MAX, &param);
 		REQUIRE(!UCS_PTR_IS_ERR(request));
 		side->pending += request != NULL;
 	}
@@ -118,8 +121,10 @@ static void post(struct side *side, bool sending, int count, size_t size)
 static void await(const struct side *side)
 {
 	while (side->pending) {
-		ucp_worker_progress(initiator.worker);
-		ucp_worker_progress(responder.worker);
+		if (initiator.worker)
+			ucp_worker_progress(initiator.worker);
+		if (responder.worker)
+			ucp_worker_progress(responder.worker);
 	}
 	REQUIRE(!side->failed);
 }
@@ -178,22 +183,87 @@ static void meet(struct side *side, int fd)
 	aim(side, address, true);
 }
 
+static void post_others(struct side *side, int count)
+{
+	const ucp_request_param_t param = { 0 };
+
+	for (; side->others < count; side->others++)
+		REQUIRE(!UCS_PTR_IS_ERR(ucp_tag_recv_nbx(side->worker, NULL, 0,
+							 side->others + 1,
+							 UINT64_MAX, &param)));
+}
+
+static _Noreturn void respond(int fd)
+{
+	struct bench_turn turn;
+
+	meet(&responder, fd);
+	while (recv(fd, &turn, sizeof(turn), 0) == sizeof(turn)) {
+		post_others(&responder, turn.others);
+		post(&responder, false, turn.window, turn.size);
+		REQUIRE(send(fd, "", 1, 0) == 1);
+		for (int left = turn.iterations; left; left--) {
+			await(&responder);
+			post(&responder, false, left > 1 ? turn.window : 0,
+			     turn.size);
+			post(&responder, true, 1, bench_reply_size(&turn));
+		}
+		await(&responder);
+	}
+	_exit(0);
+}
+
+/* Returns each process's end of a socket pair. */
+static int fork_responder(pid_t *pid)
+{
+	int fds[2];
+
+	REQUIRE(!socketpair(AF_UNIX, SOCK_SEQPACKET, 0, fds));
+	*pid = fork();
+	REQUIRE(*pid >= 0);
+	close(fds[!*pid]);
+	if (!*pid)
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	return fds[*pid != 0];
+}
+
+static void take_turns_apart(void)
+{
+	struct bench_turn turn;
+	pid_t pid;
+	int fd = fork_responder(&pid);
+	char ready;
+
+	if (!pid)
+		respond(fd);
+	meet(&initiator, fd);
+	while (bench_read_turn(&turn)) {
+		int64_t start;
+
+		post_others(&initiator, turn.others);
+		REQUIRE(send(fd, &turn, sizeof(turn), 0) > 0 &&
+			recv(fd, &ready, 1, 0) == 1);
+		start = bench_now(CLOCK_MONOTONIC);
+		for (int i = 0; i < turn.iterations; i++) {
+			post(&initiator, false, 1, bench_reply_size(&turn));
+			post(&initiator, true, turn.window, turn.size);
+			await(&initiator);
+		}
+		bench_answer(bench_now(CLOCK_MONOTONIC) - start);
+	}
+}
+
 static void time_to_know(long limit_ms)
 {
 	int64_t killed_at, gone_at;
-	int fds[2];
 	pid_t pid;
+	int fd = fork_responder(&pid);
 
-	REQUIRE(!socketpair(AF_UNIX, SOCK_SEQPACKET, 0, fds));
-	pid = fork();
-	REQUIRE(pid >= 0);
-	close(fds[!pid]);
 	if (!pid) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		meet(&responder, fds[0]);
+		meet(&responder, fd);
 		be_victim();
 	}
-	meet(&initiator, fds[1]);
+	meet(&initiator, fd);
 	post(&initiator, false, 1, 1);
 	post(&initiator, true, 1, 1);
 	drain_for(&initiator, 30000);
@@ -214,10 +284,13 @@ int main(int argc, char **argv)
 		time_to_know(strtol(argv[2], NULL, 10));
 	} else if (argc == 2 && !strcmp(argv[1], "peer")) {
 		take_turns(true);
+	} else if (argc == 2 && !strcmp(argv[1], "apart")) {
+		take_turns_apart();
 	} else if (argc == 2 && !strcmp(argv[1], "plain")) {
 		take_turns(false);
 	} else {
-		fprintf(stderr, "usage: %s plain | peer | know MS\n", argv[0]);
+		fprintf(stderr, "usage: %s plain | peer | apart | know MS\n",
+			argv[0]);
 		return 2;
 	}
 	return 0;

@@ -15,6 +15,11 @@ function report(suffix, count, unit) {
 /^calls=/ {
 	calls = substr($1, 7)
 	getline
+	# Soft-RoCE's doorbell is a write. verbs rings it for each work request.
+	if (object ~ /librxe/ && callee ~ /(^|_)write$/)
+		doorbells += calls
+	if (object ~ /libfabric/ && callee ~ /^ibv_reg_mr/)
+		registrations += calls
 	if (is_layer(object) && callee_object != "" && !is_layer(callee_object) &&
 	    (!is_beneath(callee_object) || callee == "clock_gettime")) {
 		spent[callee] += $2
@@ -29,6 +34,7 @@ function report(suffix, count, unit) {
 }
 /^[0-9]/ {
 	total += $2
+	all_system_calls += $3
 	if (is_layer(object)) {
 		spent[caller] += $2
 		system_calls += $3
@@ -37,6 +43,12 @@ function report(suffix, count, unit) {
 
 END {
 	report(".total", total, "instructions")
+	if (name ~ /^verbs/) {
+		report(".doorbells", doorbells, "calls")
+		report(".registrations", registrations, "calls")
+		report(".all_system_calls", all_system_calls, "calls")
+		exit
+	}
 	for (place in spent)
 		layer += spent[place]
 	if (!layer)

@@ -124,6 +124,15 @@ static void iterate(struct bench_link *link, const struct bench_turn *turn,
 	await(link, initiator);
 }
 
+static void post_others(struct bench_side *side, int count)
+{
+	for (; side->ep && ft_opts.type == FI_EP_RDM && side->others < count;
+	     side->others++)
+		FT_OK(fi_trecv(side->ep->ep, NULL, 0, NULL, FI_ADDR_UNSPEC,
+			       side->others + 1, 0,
+			       &side->other_contexts[side->others]));
+}
+
 int64_t bench_exchange(struct bench_link *link, const struct bench_turn *turn)
 {
 	bool alone = link->initiator.ep && link->responder.ep;
@@ -131,6 +140,8 @@ int64_t bench_exchange(struct bench_link *link, const struct bench_turn *turn)
 	char ready = 0;
 	int64_t start;
 
+	post_others(&link->initiator, turn->others);
+	post_others(&link->responder, turn->others);
 	if (link->responder.ep) {
 		post(link, &link->responder, receive_one, turn->window,
 		     turn->size);

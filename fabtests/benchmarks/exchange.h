@@ -13,6 +13,8 @@ struct bench_side {
 	struct ft_buf *out;
 	struct ft_buf *in;
 	int pending;
+	int others;
+	struct fi_context2 other_contexts[BENCH_MAX_OTHERS];
 	struct fi_context2 sends[BENCH_MAX_WINDOW];
 	struct fi_context2 receives[BENCH_MAX_WINDOW];
 };

@@ -49,12 +49,17 @@ struct ft_site ft_site_on_rxm(enum fi_threading threading)
 {
 	struct fi_info *hints = new_info(FI_EP_RDM, threading);
 	struct fi_av_attr av_attr = { .type = FI_AV_TABLE };
+	const char *device = getenv("FT_VERBS_ADDRESS");
 	struct ft_site site;
 
 	hints->caps |= FI_DIRECTED_RECV;
-	hints->fabric_attr->prov_name = strdup("tcp;ofi_rxm");
-	FT_OK(fi_getinfo(FI_VERSION(1, 17), "127.0.0.1", NULL, FI_SOURCE, hints,
-			 &site.info));
+	hints->fabric_attr->prov_name =
+		strdup(device ? "verbs;ofi_rxm" : "tcp;ofi_rxm");
+	if (device)
+		hints->domain_attr->mr_mode =
+			FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY;
+	FT_OK(fi_getinfo(FI_VERSION(1, 17), device ? device : "127.0.0.1", NULL,
+			 FI_SOURCE, hints, &site.info));
 	fi_freeinfo(hints);
 	FT_EQ(site.info->domain_attr->threading, threading);
 	FT_OK(fi_fabric(site.info->fabric_attr, &site.fabric, NULL));

@@ -34,7 +34,7 @@ struct ft_lane {
 
 /* The scripted provider, as a null one. */
 struct ft_site ft_site_on_null(enum fi_threading threading, bool with_layer);
-/* tcp;ofi_rxm on loopback, under whatever FI_HOOK names. */
+/* tcp;ofi_rxm on loopback, or verbs at $FT_VERBS_ADDRESS, under any FI_HOOK. */
 struct ft_site ft_site_on_rxm(enum fi_threading threading);
 /* Before the first site: spares each endpoint some 70 MB of buffers. */
 void ft_shrink_rxm(void);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Usage: rxm_cost steady|brief|loss
+ * Usage: rxm_cost steady|brief|loss|verbs
  *
  * Workloads on tcp;ofi_rxm for contrib/bench-instructions, which sets FI_HOOK.
  */
@@ -26,14 +26,15 @@ static void measure_large_messages(const struct ft_lane *lane,
 }
 
 static void measure_steady_state(const char *prefix,
-				 enum fi_threading threading, size_t rounds)
+				 enum fi_threading threading, size_t rounds,
+				 bool large)
 {
 	struct ft_site site = ft_site_on_rxm(threading);
 	struct ft_lane lane = ft_lane_open(&site, NULL);
 
 	lane.peer = ft_lane_address(&site, &lane);
 	lane.microseconds = MICROSECONDS;
-	if (rounds == STEADY_ROUNDS)
+	if (large)
 		measure_large_messages(&lane, prefix);
 	ft_lane_measure(&lane, prefix, rounds, FT_WINDOW);
 	ft_lane_close(&lane);
@@ -134,11 +135,16 @@ int main(int argc, char **argv)
 		measure_loss(10000);
 		measure_crowded(10);
 		measure_crowded(10000);
+	} else if (!strcmp(mode, "verbs")) {
+		measure_steady_state("verbs", FI_THREAD_SAFE, BRIEF_ROUNDS,
+				     true);
 	} else if (!strcmp(mode, "steady") || !strcmp(mode, "brief")) {
-		measure_steady_state("rxm.domain", FI_THREAD_DOMAIN, rounds);
-		measure_steady_state("rxm.safe", FI_THREAD_SAFE, rounds);
+		measure_steady_state("rxm.domain", FI_THREAD_DOMAIN, rounds,
+				     rounds == STEADY_ROUNDS);
+		measure_steady_state("rxm.safe", FI_THREAD_SAFE, rounds,
+				     rounds == STEADY_ROUNDS);
 	} else {
-		FT_FAIL("usage: rxm_cost steady|brief|loss");
+		FT_FAIL("usage: rxm_cost steady|brief|loss|verbs");
 	}
 	return 0;
 }

@@ -15,6 +15,7 @@ struct greeting {
 	uint8_t hook;
 	uint8_t rdm;
 	uint8_t verbs;
+	uint8_t plain;
 };
 
 static void enable(int fd, int level, int option)
@@ -65,7 +66,8 @@ static void adopt(const struct greeting *greeting)
 		FT_FAIL("the client is not contrib/bench");
 	FT_OK(setenv("FI_HOOK", hooks[greeting->hook], 1));
 	ft_opts.type = greeting->rdm ? FI_EP_RDM : FI_EP_MSG;
-	ft_opts.provider = providers[!!greeting->verbs][!!greeting->rdm];
+	ft_opts.provider =
+		providers[!!greeting->verbs][greeting->rdm && !greeting->plain];
 }
 
 static void respond(int fd)
@@ -126,7 +128,8 @@ static void choose_source(int fd)
 void bench_call_server(struct bench_link *link)
 {
 	struct greeting greeting = { .rdm = ft_opts.type == FI_EP_RDM,
-				     .verbs = ft_provider_has("verbs") };
+				     .verbs = ft_provider_has("verbs"),
+				     .plain = ft_is_plain_tcp() };
 	const char *hook = getenv("FI_HOOK");
 	struct ft_ep *ep;
 

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * contrib/bench keeps one program running for each way that it compares, and
- * gives them turns. A turn is a line "WINDOW SIZE ITERATIONS" on standard
- * input; the answer is a line with the nanoseconds that it took. An iteration
- * sends WINDOW messages of SIZE bytes and awaits one reply.
+ * gives them turns. A turn is a line "WINDOW SIZE OTHERS ITERATIONS" on
+ * standard input; the answer is a line with the nanoseconds that it took. An
+ * iteration sends WINDOW messages of SIZE bytes and awaits one reply, while
+ * each side has OTHERS receives posted that never match.
  */
 #ifndef BENCH_TURN_H
 #define BENCH_TURN_H
@@ -14,12 +15,14 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define BENCH_MAX_WINDOW 16
+#define BENCH_MAX_WINDOW 64
+#define BENCH_MAX_OTHERS 2000
 #define BENCH_MAX_SIZE (1 << 20)
 
 struct bench_turn {
 	int window;
 	int size;
+	int others;
 	int iterations;
 };
 
@@ -27,21 +30,23 @@ static inline bool bench_turn_is_valid(const struct bench_turn *turn)
 {
 	return turn->window > 0 && turn->window <= BENCH_MAX_WINDOW &&
 	       turn->size > 0 && turn->size <= BENCH_MAX_SIZE &&
+	       turn->others >= 0 && turn->others <= BENCH_MAX_OTHERS &&
 	       turn->iterations > 0;
 }
 
 /* False at the end of the input. */
 static inline bool bench_read_turn(struct bench_turn *turn)
 {
-	int fields = scanf("%9d %9d %9d", &turn->window, &turn->size,
-			   &turn->iterations);
+	int fields = scanf("%9d %9d %9d %9d", &turn->window, &turn->size,
+			   &turn->others, &turn->iterations);
 
 	if (fields == EOF)
 		return false;
-	if (fields == 3 && bench_turn_is_valid(turn))
+	if (fields == 4 && bench_turn_is_valid(turn))
 		return true;
-	printf("a turn is WINDOW (to %d) SIZE (to %d) ITERATIONS\n",
-	       BENCH_MAX_WINDOW, BENCH_MAX_SIZE);
+	printf("a turn is WINDOW (to %d) SIZE (to %d) OTHERS (to %d) "
+	       "ITERATIONS\n",
+	       BENCH_MAX_WINDOW, BENCH_MAX_SIZE, BENCH_MAX_OTHERS);
 	exit(2);
 }
 

@@ -27,10 +27,10 @@ struct ft_traffic *ft_traffic_open(struct ft_ep *ep, size_t largest,
 				   struct ft_tally *own,
 				   const struct ft_tally *theirs);
 /* Checks what has completed and, with `posts`, posts some more. */
-void ft_traffic_step(struct ft_traffic *traffic, bool posts);
+void ft_traffic_step(struct ft_traffic *self, bool posts);
 /* Once both have stopped posting: whether all to and from this side is done. */
-bool ft_traffic_is_drained(const struct ft_traffic *traffic);
+bool ft_traffic_is_drained(const struct ft_traffic *self);
 /* Once both are drained. Checks the totals, and closes the endpoint. */
-void ft_traffic_close(struct ft_traffic *traffic);
+void ft_traffic_close(struct ft_traffic *self);
 
 #endif

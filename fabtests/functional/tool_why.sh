@@ -53,6 +53,14 @@ expect_like 'a broken link' 'Unreachable: rank 2 * cannot be reached, and ranks 
 		$linked | .endpoints[0].peers[2] += {pid: 5, rank: 2, host: \"far\"}")"
 expect_like 'nobody is late where most compute' 'Cannot tell: *' "$(job 3 2 -1 |
 	jq -c 'select(.rank > 0).unpolled_ms = 60000' | cause -)"
+expect_like 'even if only one of them is awaited' 'Cannot tell: *' "$(job 8 1 -1 |
+	jq -c 'select(.rank > 0).unpolled_ms = 60000' | cause -)"
+expect_like 'probes in a circle' 'Deadlock: *' \
+	"$(MALLOC_PERTURB_=85 edited '.endpoints[0] |= (.attempts = [.operations[0] | .state = "probing"] | .operations = [])')"
+early='select(.rank == 0).endpoints[0].unexpected = [{kind: "tsend", peer: "10.0.1.1:4000", tag: 0, state: "unexpected"}]'
+expect_like "another rank's early message does not hide a deadlock" 'Deadlock: *' "$(edited "$early")"
+expect_like 'one stalled endpoint of a busy process' 'The job is making progress*' \
+	"$(edited '.occasion = "stall" | .quiet_ms = 0')"
 
 expect 'ranks share a line' '  ranks 0-510, 512-1023 on n0, n1, n2 and 13 more hosts' \
 	"$(job 1024 1023 511 | "$tool" why - | sed -n '$s/ have waited.*//p')"

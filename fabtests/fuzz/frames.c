@@ -112,7 +112,7 @@ static void greet_with_hello(struct fuzz_input *input, uint8_t flags)
 		struct settle_greeting_extension session;
 	} greeting = { peer.request,
 		       { .hello = { SETTLE_HELLO_MAGIC, SETTLE_SESSION_VERSION,
-				    flags, ++serial, 1 } } };
+				    flags, ++serial, 1, 0, 0 } } };
 
 	greeting.stock.size =
 		htons(ntohs(peer.request.size) + sizeof(greeting.session));

@@ -26,7 +26,7 @@ static struct settle_name name_of(uint8_t number)
 
 static struct operations take_operations(struct fuzz_input *input,
 					 struct operation *all,
-					 enum state state)
+					 enum operation_state state)
 {
 	struct operations list = { all, fuzz_byte(input) % (EACH + 1) };
 
@@ -68,7 +68,7 @@ static void write_process(FILE *out, struct fuzz_input *input, int rank)
 		.snapshot = { .endpoints = &endpoint,
 			      .count = 1,
 			      .activity = { times[how & 3],
-					    times[(how >> 2 & 3) ^ 1] } }
+					    times[(how >> 2 & 3) ^ 1], 0 } }
 	};
 
 	endpoint.pending = take_operations(input, pending, AWAITING_PEER);

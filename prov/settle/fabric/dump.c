@@ -14,6 +14,10 @@
 
 #define DEFAULT_STALL_TIME 30000
 
+/* The process has one file for all its endpoints. */
+static atomic_uint stalls;
+static atomic_bool has_lost;
+
 static uint64_t stall_time(void)
 {
 	uint64_t time = settle_settings()->stall_report;
@@ -73,7 +77,7 @@ static bool is_waiting(const struct snapshot *snapshot, uint32_t serial)
 }
 
 /* False if it has stalled with nothing to wait for. */
-static bool dump(const struct settle_ep *ep, enum occasion occasion)
+static bool take(const struct settle_dump *dump, enum occasion occasion)
 {
 	int directory = open("/proc/self", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	struct process process = { .pid = getpid(), .occasion = occasion };
@@ -82,7 +86,7 @@ static bool dump(const struct settle_ep *ep, enum occasion occasion)
 		    snapshot_read(&process.snapshot, fd, settle_now()) &&
 		    identity_read(&process, directory);
 	bool wanted = !read || occasion == ON_LOSS ||
-		      is_waiting(&process.snapshot, ep->status.serial);
+		      is_waiting(&process.snapshot, dump->status->serial);
 
 	if (wanted && !(read && store(&process)))
 		settle_complain("cannot write a snapshot to "
@@ -99,55 +103,58 @@ static bool dump(const struct settle_ep *ep, enum occasion occasion)
 }
 
 /* A stall that has ended must not be taken for the cause of a later one. */
-static bool has_news(struct settle_ep *ep)
+static bool has_news(struct settle_dump *dump)
 {
-	uint64_t news = settle_news(&ep->track.sq_list, &ep->track.rq_list,
-				    ep->status.rdm);
+	uint64_t news = settle_news(dump->status->sends, dump->status->receives,
+				    dump->status->rdm);
 	char path[PATH_MAX];
 
-	if (news == ep->dump.news)
+	if (news == dump->news)
 		return false;
-	ep->dump.news = news;
-	if (ep->dump.stalled && ep->dump.lost) {
-		dump(ep, ON_LOSS);
-	} else if (ep->dump.stalled) {
-		name_file(path, "json");
+	dump->news = news;
+	if (!dump->stalled)
+		return true;
+	dump->stalled = false;
+	if (--stalls)
+		return true;
+	name_file(path, "json");
+	if (has_lost)
+		take(dump, ON_LOSS);
+	else
 		unlink(path);
-	}
-	ep->dump.stalled = false;
 	return true;
 }
 
-void settle_dump_look(struct settle_ep *ep, uint64_t now)
+void settle_dump_look(struct settle_dump *dump, uint64_t now)
 {
 	if (!settle_settings()->snapshot_dir)
 		return;
-	if (has_news(ep) || !ep->dump.quiet_since)
-		ep->dump.quiet_since = now;
-	if (settle_peek(&ep->status.peers_lost) && !ep->status.rdm)
-		settle_dump_loss(ep);
-	if (ep->dump.stalled || now < ep->dump.quiet_since + stall_time())
+	if (has_news(dump) || !dump->quiet_since)
+		dump->quiet_since = now;
+	if (settle_peek(&dump->status->peers_lost) && !dump->status->rdm)
+		settle_dump_loss(dump);
+	if (dump->stalled || now < dump->quiet_since + stall_time())
 		return;
-	ep->dump.stalled = dump(ep, ON_STALL);
-	ep->dump.quiet_since = now;
+	dump->stalled = take(dump, ON_STALL);
+	stalls += dump->stalled;
+	dump->quiet_since = now;
 }
 
 /*
  * The first loss is the one that explains the others. One after a stall is most
  * likely the job being killed for it.
  */
-void settle_dump_loss(struct settle_ep *ep)
+void settle_dump_loss(struct settle_dump *dump)
 {
-	if (!settle_settings()->snapshot_dir || ep->dump.lost)
+	if (!settle_settings()->snapshot_dir || has_lost)
 		return;
-	has_news(ep);
-	ep->dump.lost = true;
-	if (!ep->dump.stalled)
-		dump(ep, ON_LOSS);
+	has_news(dump);
+	if (!atomic_exchange(&has_lost, true) && !stalls)
+		take(dump, ON_LOSS);
 }
 
-void settle_dump_close(struct settle_ep *ep)
+void settle_dump_close(struct settle_dump *dump)
 {
-	if (ep->dump.stalled)
-		has_news(ep);
+	if (dump->stalled)
+		has_news(dump);
 }

@@ -10,7 +10,6 @@
 #include "status/publish.h"
 #include "status/shared.h"
 #include "track/complete.h"
-#include "fabric/dump.h"
 
 int settle_ep_check_info(const struct fi_info *info)
 {
@@ -72,6 +71,7 @@ struct settle_ep *settle_ep_create(struct fid_domain *fid,
 	ep->fid.fid.fclass = info ? FI_CLASS_EP : FI_CLASS_SRX_CTX;
 	ep->fid.fid.context = context;
 	ep->size = size;
+	ep->dump.status = &ep->status;
 	ep->domain = domain;
 	ep->locked = domain->locked;
 	ep->due = ep->alarm = ep->first_timer = SETTLE_NEVER;
@@ -117,7 +117,7 @@ static int close_locked(struct settle_ep *ep)
 {
 	int ret;
 
-	settle_dump_close(ep);
+	settle_dump_close(&ep->dump);
 	ret = ep->ops->stop(ep);
 	if (ret)
 		return ret;

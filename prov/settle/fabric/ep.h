@@ -4,6 +4,7 @@
 #define SETTLE_FABRIC_EP_H
 
 #include "fabric/av.h"
+#include "fabric/dump.h"
 #include "fabric/pollable.h"
 #include "status/layout.h"
 #include "track/tracker.h"
@@ -76,13 +77,7 @@ struct settle_ep {
 	struct settle_av *av;
 	struct settle_list av_link;
 	struct settle_ep_status status;
-	/* See fabric/dump.h. */
-	struct {
-		uint64_t news;
-		uint64_t quiet_since;
-		bool stalled;
-		bool lost;
-	} dump;
+	struct settle_dump dump;
 
 	/* FI_EP_UNSPEC for a shared context. */
 	enum fi_ep_type type;

@@ -99,6 +99,7 @@ void settle_pollable_progress_locked(struct settle_pollable *pollable)
 	struct settle_ep *ep;
 
 	settle_assert_locked(&pollable->member);
+	progress->holds_sends = false;
 	settle_list_for_each(&progress->endpoints, struct settle_ep, ep,
 			     member.link)
 		ep->ops->progress(ep);

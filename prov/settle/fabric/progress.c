@@ -78,6 +78,7 @@ static void absorb_locked(struct settle_progress_pool *pool,
 	move_members_locked(&gone->pollables, &kept->pollables, kept);
 	move_members_locked(&gone->closed, &kept->closed, kept);
 	kept->size += gone->size;
+	kept->holds_sends |= gone->holds_sends;
 	kept->due = settle_earlier(kept->due, gone->due);
 	kept->alarm = settle_earlier(kept->alarm, gone->alarm);
 	settle_list_append(&pool->unused, &gone->link);

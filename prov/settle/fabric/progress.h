@@ -30,6 +30,9 @@ struct settle_progress {
 	uint64_t due;
 	/* When a sleeping one must wake to do so. */
 	uint64_t alarm;
+	/* Polls so far, and whether an endpoint holds sends for the next. */
+	uint32_t polls;
+	bool holds_sends;
 	struct settle_list link;
 };
 

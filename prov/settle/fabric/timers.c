@@ -4,7 +4,6 @@
 #include "base/settings.h"
 #include "fabric/cancel.h"
 #include "fabric/stall.h"
-#include "fabric/dump.h"
 
 void settle_timers_read_events_locked(struct settle_progress *progress)
 {
@@ -93,7 +92,7 @@ static void run_locked(struct settle_ep *ep)
 	next = settle_cancel_run_grace_locked(ep, &ep->track.sq_list, now);
 	next = settle_earlier(next, settle_cancel_run_deadline_locked(ep, now));
 	next = settle_earlier(next, ep->ops->run_timers(ep, now));
-	settle_dump_look(ep, now);
+	settle_dump_look(&ep->dump, now);
 	next = settle_earlier(next, settle_after(now, settle_dump_interval()));
 	ep->due = ep->alarm =
 		settle_earlier(next, settle_stall_report(ep, now));

@@ -8,7 +8,6 @@
 #include "rdm/resume.h"
 #include "rdm/session.h"
 #include "rdm/target.h"
-#include "rdm/status.h"
 
 #define LONGEST_RETRY_DELAY 50
 /* How long a connection may be quiet while its peer asks for a new one. */

@@ -109,3 +109,34 @@ int settle_conn_socket(struct settle_conn *conn)
 		conn->rdm->protocol->find_socket(conn);
 	return conn->socket;
 }
+
+static enum settle_peer_state state_of(const struct settle_peer *peer)
+{
+	const struct settle_conn *conn = peer->conn;
+
+	if (conn && conn->was_up)
+		return conn->session.interrupted ? SETTLE_PEER_RESUMING :
+						   SETTLE_PEER_CONNECTED;
+	if (peer->lost == FI_EHOSTUNREACH)
+		return SETTLE_PEER_UNREACHABLE;
+	if (peer->crashed)
+		return SETTLE_PEER_CRASHED;
+	if (peer->said_goodbye)
+		return SETTLE_PEER_CLOSED;
+	if (peer->lost && peer->was_connected)
+		return SETTLE_PEER_DISCONNECTED;
+	if (peer->lost || peer->refusing_since)
+		return SETTLE_PEER_REFUSING;
+	return conn ? SETTLE_PEER_CONNECTING : SETTLE_PEER_UNCONNECTED;
+}
+
+void settle_peer_status_update(struct settle_peer *peer)
+{
+	struct settle_peer_status *status = peer->status;
+	enum settle_peer_state state = state_of(peer);
+
+	if (state != status->state)
+		status->since = settle_now();
+	status->state = state;
+	status->process = peer->process;
+}

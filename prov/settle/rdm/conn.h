@@ -125,6 +125,9 @@ void settle_conn_watch(struct settle_conn *conn);
 /* Something that has no entry depends on it, so its host is to be watched. */
 void settle_conn_want(struct settle_conn *conn);
 
+/* For fi_settle, after a change to its connection or to what is known of it. */
+void settle_peer_status_update(struct settle_peer *peer);
+
 /* The socket beneath it, or a negative number. */
 int settle_conn_socket(struct settle_conn *conn);
 

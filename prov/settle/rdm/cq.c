@@ -17,9 +17,12 @@ static ssize_t cq_read(struct settle_cq *cq, void *buf, size_t count,
 		       fi_addr_t *sources)
 {
 	struct rdm_cq *own = settle_container(cq, struct rdm_cq, cq);
+	struct settle_progress *progress =
+		settle_progress_of(&cq->pollable.member);
 	const struct settle_op *first = cq->backlog.first;
 
-	if (!first || first->err || !count ||
+	progress->polls++;
+	if (!first || first->err || !count || progress->holds_sends ||
 	    ++own->reads_since_progress >= READS_PER_PROGRESS) {
 		own->reads_since_progress = 0;
 		settle_pollable_progress_locked(&cq->pollable);

@@ -11,8 +11,6 @@
 #include "rdm/cm.h"
 #include "rdm/mpi.h"
 #include "rdm/target.h"
-#include "rdm/status.h"
-#include "fabric/dump.h"
 
 /* After these, one line for each tenfold, until a quiet minute has passed. */
 #define CRASHES_NAMED 4
@@ -78,7 +76,7 @@ void settle_crash_report(struct settle_rdm *rdm, struct settle_peer *peer,
 	rdm->crash = (struct settle_crash){ peer->process, peer->name,
 					    peer->lost == FI_EHOSTUNREACH };
 	settle_peer_status_update(peer);
-	settle_dump_loss(&rdm->ep);
+	settle_dump_loss(&rdm->ep.dump);
 	if (settle_mpi_fail_receives(rdm, peer))
 		settle_peer_report_loss(rdm, peer, peer->lost);
 	failed += failures(rdm) - before;

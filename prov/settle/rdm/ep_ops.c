@@ -15,7 +15,6 @@
 #include "rdm/timers.h"
 #include "rdm/waits.h"
 #include "rdm/status.h"
-#include "fabric/dump.h"
 
 static int bind_pollable(struct settle_rdm *rdm,
 			 struct settle_pollable *pollable, uint64_t flags)
@@ -244,6 +243,9 @@ static int trywait(struct settle_ep *ep)
 	struct settle_rdm *rdm = settle_to_rdm(ep);
 	int ret;
 
+	/* That says nothing of what the application is doing. */
+	if (settle_thread_is_current())
+		return rdm->protocol->trywait(rdm);
 	settle_rdm_note_call(rdm);
 	ret = rdm->protocol->trywait(rdm);
 	rdm->status.asleep = !ret;

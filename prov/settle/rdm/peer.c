@@ -40,7 +40,8 @@ struct settle_peer *settle_peer_get(struct settle_rdm *rdm,
 	if (!peer)
 		return NULL;
 	peer->name = name;
-	if (!settle_peer_status_open(rdm, peer)) {
+	peer->status = settle_peer_status_open(rdm, &name);
+	if (!peer->status) {
 		free(peer);
 		return NULL;
 	}
@@ -62,7 +63,7 @@ void settle_peer_put(struct settle_rdm *rdm, struct settle_peer *peer)
 	settle_table_remove(&rdm->peers, &peer->by_name);
 	settle_list_remove(&peer->unmet_link);
 	settle_list_remove(&peer->link);
-	settle_peer_status_close(rdm, peer);
+	settle_peer_status_close(rdm, peer->status);
 	free(peer);
 }
 

@@ -108,6 +108,7 @@ static ssize_t transmit(struct settle_rdm *rdm,
 				    settle_now());
 	} else {
 		peer->status->retry.since = 0;
+		rdm->status.traffic += !ret;
 		peer->status->sent += !ret && request->kind <= SETTLE_TSEND;
 	}
 	return ret;

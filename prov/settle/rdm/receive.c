@@ -5,6 +5,7 @@
 #include "rdm/mpi.h"
 #include "rdm/op.h"
 #include "rdm/status.h"
+#include "rdm/notes.h"
 
 static struct settle_message *message_of(struct settle_unexpected *unexpected)
 {

@@ -5,7 +5,6 @@
 #include "base/settings.h"
 #include "base/socket.h"
 #include "rdm/linger.h"
-#include "rdm/status.h"
 
 #define LONGEST_DELAY 500
 /* The peer's own request is on its way. */

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "rdm/session.h"
-#include "rdm/status.h"
 
 static struct settle_hello hello_of(struct settle_rdm *rdm, uint8_t flags)
 {

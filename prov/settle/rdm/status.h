@@ -3,25 +3,19 @@
 #ifndef SETTLE_RDM_STATUS_H
 #define SETTLE_RDM_STATUS_H
 
-#include "rdm/target.h"
+#include "rdm/rdm.h"
 
 void settle_rdm_status_init(struct settle_rdm *rdm);
 void settle_rdm_status_destroy(struct settle_rdm *rdm);
 
-/* False without memory. */
-bool settle_peer_status_open(struct settle_rdm *rdm, struct settle_peer *peer);
-void settle_peer_status_close(struct settle_rdm *rdm, struct settle_peer *peer);
-/* After a change to its connection, or to what is known of it. */
-void settle_peer_status_update(struct settle_peer *peer);
+/* NULL without memory. */
+struct settle_peer_status *
+settle_peer_status_open(struct settle_rdm *rdm, const struct settle_name *name);
+void settle_peer_status_close(struct settle_rdm *rdm,
+			      struct settle_peer_status *status);
 
 void settle_attempt_note(struct settle_attempt *attempt,
 			 const struct settle_request *request, uint64_t now);
-
-/* A message begins to wait for a receive, and ends. */
-void settle_note_add(struct settle_rdm *rdm, struct settle_message *message);
-void settle_note_remove(struct settle_rdm *rdm, struct settle_message *message);
-/* Gives the slots that have become free to the messages that found none. */
-void settle_notes_catch_up(struct settle_rdm *rdm);
 
 static inline void settle_rdm_note_call(struct settle_rdm *rdm)
 {

@@ -7,7 +7,6 @@
 #include "rdm/linger.h"
 #include "rdm/op.h"
 #include "rdm/target.h"
-#include "rdm/status.h"
 
 void settle_teardown_fail_transmits(struct settle_conn *conn, int err)
 {

@@ -17,11 +17,19 @@ struct settle_thread {
 	atomic_bool stopping;
 };
 
+static _Thread_local bool is_ours;
+
+bool settle_thread_is_current(void)
+{
+	return is_ours;
+}
+
 static void *run(void *argument)
 {
 	struct settle_thread *thread = argument;
 	struct settle_pollable *pollable = &thread->pollable;
 
+	is_ours = true;
 	for (;;) {
 		int busy;
 

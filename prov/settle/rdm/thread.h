@@ -12,4 +12,6 @@
 int settle_thread_start(struct settle_rdm *rdm);
 void settle_thread_stop(struct settle_rdm *rdm);
 
+bool settle_thread_is_current(void);
+
 #endif

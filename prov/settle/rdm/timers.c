@@ -6,7 +6,7 @@
 #include "rdm/keepalive.h"
 #include "rdm/linger.h"
 #include "rdm/resume.h"
-#include "rdm/status.h"
+#include "rdm/notes.h"
 
 #define RETRY_INTERVAL 10
 #define LINGER_INTERVAL 100

@@ -5,6 +5,7 @@
 #include "rdm/op.h"
 #include "rxm/rma.h"
 #include "rxm/send.h"
+#include "rxm/bundle.h"
 
 #define FENCE_INTERVAL 5
 #define CUT_INTERVAL 50
@@ -176,8 +177,8 @@ static enum hold end_if_free(struct settle_rdm_op *op)
 		send->op = NULL;
 	if (work && work->direct)
 		settle_rma_drop(work->conn, work);
-	else if (work)
-		work->op = NULL;
+	else if (work && work->op == op)
+		work->op = settle_bundle_next(op);
 	settle_op_fail(op, FI_ECANCELED);
 	return FREE;
 }

@@ -8,6 +8,7 @@
 #include "rxm/finish.h"
 #include "rxm/rma.h"
 #include "rxm/session.h"
+#include "rxm/bundle.h"
 
 /* A socket holds about this many of the smallest packets. */
 #define SOCKET_PACKETS 131072
@@ -22,6 +23,8 @@ static bool dispatch(struct settle_rxm_conn *conn,
 		envelope = settle_header_envelope(header);
 		return settle_receive_whole(&conn->base, &envelope,
 					    settle_payload(header));
+	case SETTLE_PACKET_BUNDLE:
+		return settle_bundle_on_packet(conn, header);
 	case SETTLE_PACKET_SEGMENT:
 		if (settle_segment_place(header) != SETTLE_SEGMENT_FIRST)
 			return settle_rxm_arrival_on_segment(conn, header);

@@ -2,6 +2,7 @@
 #include "rxm/finish.h"
 
 #include "rdm/op.h"
+#include "rxm/bundle.h"
 
 /* A write with CQ data is not done until its notice has gone too. */
 static bool hand_over(struct settle_work *work)
@@ -15,6 +16,17 @@ static bool hand_over(struct settle_work *work)
 	notice->op->tx.work = notice;
 	work->conn->base.injects--;
 	return true;
+}
+
+/* After an error, they end with their connection. */
+static void finish_operations(struct settle_rdm_op *op, int err)
+{
+	for (struct settle_rdm_op *next; op; op = next) {
+		next = settle_bundle_next(op);
+		op->tx.work = NULL;
+		if (!err)
+			settle_op_succeed(op);
+	}
 }
 
 void settle_rxm_finish_work(struct settle_work *work, int err)
@@ -35,10 +47,8 @@ void settle_rxm_finish_work(struct settle_work *work, int err)
 		op = NULL;
 	settle_rxm_release_work(conn, work);
 
-	if (type == SETTLE_WORK_OPERATION && op) {
-		op->tx.work = NULL;
-		if (!err)
-			settle_op_succeed(op);
+	if (type == SETTLE_WORK_OPERATION) {
+		finish_operations(op, err);
 	} else if (type == SETTLE_WORK_SEND) {
 		settle_send_on_work(send, !err);
 	} else if (type == SETTLE_WORK_ARRIVAL) {

@@ -8,6 +8,7 @@
 #include "rxm/cm.h"
 #include "rxm/completion.h"
 #include "rxm/teardown.h"
+#include "rxm/bundle.h"
 
 #define TRYWAIT_ROUNDS 4
 
@@ -99,6 +100,8 @@ void settle_rxm_progress(struct settle_rdm *rdm)
 		settle_fill_shared_receives(rxm);
 		settle_exit_undo(rdm);
 	}
+	settle_progress_of(&rdm->ep.member)->polls++;
+	settle_bundles_flush(rxm);
 	settle_rehearsal_check(rdm);
 	settle_completions_read(rxm);
 	if (!settle_list_empty(&rxm->blocked))

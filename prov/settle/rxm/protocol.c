@@ -14,6 +14,7 @@
 #include "rxm/send.h"
 #include "rxm/session.h"
 #include "rxm/watch.h"
+#include "rxm/bundle.h"
 
 /* Only rxm can copy to and from a device's memory. */
 bool settle_rxm_serves(const struct fi_info *info)
@@ -57,6 +58,11 @@ static ssize_t transmit(struct settle_conn *base,
 	if (settle_unlikely(conn->kept.count >= SETTLE_FEWEST_KEPT ||
 			    conn->asking) &&
 	    settle_session_is_full(conn))
+		return -FI_EAGAIN;
+	if (settle_bundle_add(conn, request))
+		return 0;
+	settle_bundle_flush(conn);
+	if (settle_unlikely(!settle_rxm_is_ready(conn)))
 		return -FI_EAGAIN;
 	if (settle_kind_is_rma(request->kind))
 		return settle_rma_post(conn, request);

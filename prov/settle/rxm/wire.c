@@ -132,6 +132,7 @@ size_t settle_packet_payload(const struct settle_header *header)
 	case SETTLE_PACKET_ATOMIC:
 	case SETTLE_PACKET_ATOMIC_REPLY:
 	case SETTLE_PACKET_WRITE:
+	case SETTLE_PACKET_BUNDLE:
 		return header->size;
 	case SETTLE_PACKET_SEGMENT:
 		return header->segment_size;
@@ -149,11 +150,27 @@ size_t settle_packet_payload(const struct settle_header *header)
 	}
 }
 
+static const char *check_parts(const struct settle_header *header)
+{
+	const char *at = settle_payload(header);
+
+	for (size_t left = header->size, size; left; at += size, left -= size) {
+		if (left < sizeof(struct settle_part))
+			return "a bundle ends within a message's header";
+		size = settle_part_size(((const struct settle_part *)at)->size);
+		if (size > left)
+			return "a message is longer than its bundle";
+	}
+	return NULL;
+}
+
 static const char *check_extension(const struct settle_header *header,
 				   size_t payload)
 {
 	if (payload != settle_packet_payload(header))
 		return "a packet has the wrong size for its type";
+	if (header->type == SETTLE_PACKET_BUNDLE)
+		return check_parts(header);
 	if (header->type == SETTLE_PACKET_OFFER_AGAIN)
 		return check_regions(header, payload, header->size);
 	return header->type == SETTLE_PACKET_CHECK ?

@@ -105,6 +105,8 @@ enum settle_packet_type {
 	SETTLE_PACKET_OFFER_AGAIN,
 	SETTLE_PACKET_REVOKED,
 
+	/* Several small messages, each behind a struct settle_part. */
+	SETTLE_PACKET_BUNDLE,
 	/* These, like credits, have no number and are never sent again. */
 	SETTLE_PACKET_ACK,
 	SETTLE_PACKET_QUESTION,
@@ -167,6 +169,21 @@ struct settle_header {
 		} atomic;
 	};
 };
+
+/* Its payload follows, padded to eight bytes. */
+struct settle_part {
+	uint32_t size;
+	uint8_t tagged;
+	uint8_t has_data;
+	uint16_t unused;
+	uint64_t tag;
+	uint64_t data;
+};
+
+static inline size_t settle_part_size(size_t payload)
+{
+	return sizeof(struct settle_part) + ((payload + 7) & ~(size_t)7);
+}
 
 /* Where to read a rendezvous message from, or where to write it to. */
 struct settle_remote_iov {

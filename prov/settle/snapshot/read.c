@@ -93,7 +93,7 @@ static uint64_t age_of(const struct reader *reader, uint64_t since)
 		       reader->now - since;
 }
 
-static enum state state_of(const struct settle_op *op)
+static enum operation_state state_of(const struct settle_op *op)
 {
 	if (op->state & SETTLE_OP_CANCELED)
 		return CANCELING;
@@ -183,7 +183,8 @@ struct own_endpoint {
 
 /* One that the process has gone on polling without is over. */
 static void add_attempt(struct reader *reader, const struct own_endpoint *own,
-			const struct settle_attempt *attempt, enum state state)
+			const struct settle_attempt *attempt,
+			enum operation_state state)
 {
 	struct operation *operation = NULL;
 
@@ -270,9 +271,9 @@ static void add_activity(const struct reader *reader,
 				rdm->last_call :
 				own->status->posting_since;
 	bool is_counted =
-		rdm->news == own->endpoint->counts.completed + rdm->kept;
+		rdm->news == own->endpoint->counts.completed + rdm->traffic;
 
-	activity->news += rdm->kept;
+	activity->news += rdm->traffic;
 	activity->quiet_ms = settle_earlier(
 		activity->quiet_ms,
 		age_of(reader, is_counted ? rdm->last_news : call));

@@ -9,7 +9,7 @@
 /* For a time in milliseconds. */
 #define UNKNOWN UINT64_MAX
 
-enum state {
+enum operation_state {
 	AWAITING_MESSAGE,
 	IN_FLIGHT,
 	AWAITING_PEER,

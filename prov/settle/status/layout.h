@@ -87,10 +87,11 @@ struct settle_rdm_status {
 	/* When it last made progress, and when that last found anything. */
 	uint64_t last_call;
 	uint64_t last_news;
-	/* Its successes and unexpected messages at that time. */
+	/* See settle_news: as it was at that time. */
 	uint64_t news;
-	/* Unexpected messages: all so far, and those that wait. */
-	uint64_t kept;
+	/* Unexpected messages and accepted transmits, so far. */
+	uint64_t traffic;
+	/* Unexpected messages that wait. */
 	uint64_t waiting;
 	/* Its last call was to ask whether it may sleep. */
 	uint32_t asleep;

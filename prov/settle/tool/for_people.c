@@ -212,7 +212,8 @@ static void print_endpoint(const struct endpoint *endpoint, bool everything)
 	print_operations(&endpoint->pending, "pending", everything);
 }
 
-static size_t count_attempts(const struct snapshot *snapshot, enum state state)
+static size_t count_attempts(const struct snapshot *snapshot,
+			     enum operation_state state)
 {
 	size_t count = 0;
 

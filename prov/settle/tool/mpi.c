@@ -29,7 +29,9 @@ static void suggest(const char *name, const char *value)
 
 static bool is(const char *name, const char *value)
 {
-	return getenv(name) && !strcmp(getenv(name), value);
+	const char *own = getenv(name);
+
+	return own && !strcmp(own, value);
 }
 
 static void choose_provider(void)

@@ -104,7 +104,7 @@ static inline uint64_t settle_news(const struct settle_queue *sends,
 				   const struct settle_rdm_status *rdm)
 {
 	return sends->counts.completed + receives->counts.completed +
-	       (rdm ? rdm->kept : 0);
+	       (rdm ? rdm->traffic : 0);
 }
 
 #endif

@@ -138,18 +138,32 @@ static struct node *awaited(const struct near_miss *miss)
 	return miss->receive.peer ? miss->receive.peer : miss->message.peer;
 }
 
-/* One that computes may yet send the right message. One that sleeps is as
- * likely in MPI_Finalize. */
+/*
+ * One that computes may yet send the right message. One that sleeps is as
+ * likely in MPI_Finalize. Another source's message may only be early.
+ */
 static bool is_final(const struct near_miss *miss)
 {
 	const struct node *node = awaited(miss);
 
-	if (node->condition == IDLE || node->condition == EXITED)
-		return true;
-	return miss->difference != IN_SOURCE &&
-	       (node->condition == UNSTALLED ||
-		(node->condition == AWAY && node->process &&
-		 node->process->state == SLEEPING));
+	if (node->condition == IDLE || miss->difference == IN_SOURCE)
+		return node->condition == IDLE;
+	return node->condition == EXITED ||
+	       (node->condition == AWAY && node->process &&
+		node->process->state == SLEEPING);
+}
+
+/* For the same reason, the awaited rank must have gone on to a collective. */
+static bool explains_cycle(const struct near_miss *miss)
+{
+	const struct node *node = awaited(miss);
+	bool has_gone_on = false;
+
+	for (size_t i = 0; i < node->wait_count; i++)
+		has_gone_on |=
+			tag_decode(node->format, node->waits[i].operation)
+				.collective;
+	return miss->difference != IN_SOURCE || has_gone_on;
 }
 
 static bool is_from_culprit(const struct near_miss *miss)
@@ -180,6 +194,28 @@ static void record_mismatch(struct inquiry *inquiry,
 	record(inquiry->diagnosis, &finding);
 }
 
+/* Whether anything that it waits for is on its way, or may soon be. */
+static bool may_go_on(const struct node *node)
+{
+	for (size_t i = 0; i < node->wait_count; i++) {
+		const struct node *peer = node->waits[i].peer;
+
+		if (peer && (peer->condition <= MOVING ||
+			     is_in_transit(node, &node->waits[i])))
+			return true;
+	}
+	for (size_t i = 0; i < node->waiter_count; i++) {
+		const struct node *sender = node->waiters[i];
+
+		for (size_t j = 0; j < sender->wait_count; j++) {
+			if (sender->waits[j].peer == node &&
+			    is_in_transit(sender, &sender->waits[j]))
+				return true;
+		}
+	}
+	return false;
+}
+
 static void find_final_mismatches(struct inquiry *inquiry)
 {
 	for (size_t i = 0; i < inquiry->job->count; i++) {
@@ -191,8 +227,8 @@ static void find_final_mismatches(struct inquiry *inquiry)
 		if (!miss.receiver || is_hidden(node) ||
 		    is_hidden(awaited(&miss)))
 			continue;
-		if (miss.receive.peer ? !is_in_transit(node, &miss.receive) :
-					!may_anyone_act(inquiry, false))
+		if (!may_go_on(node) &&
+		    (miss.receive.peer || !may_anyone_act(inquiry, false)))
 			record_mismatch(inquiry, &miss);
 	}
 }
@@ -244,9 +280,11 @@ static void blame(struct inquiry *inquiry, struct finding *finding,
 				 ->findings[inquiry->diagnosis->count - 1]
 				 .miss;
 
-		if (!miss->receiver && finding->cause == STRAGGLER)
+		if (!miss->receiver && finding->cause != DEADLOCK)
 			*miss = find_near_miss(finding->waiters.all[i],
-					       is_from_culprit);
+					       finding->cause == HAS_EXITED ?
+						       is_any :
+						       is_from_culprit);
 	}
 }
 
@@ -271,7 +309,7 @@ static void find_culprits(struct inquiry *inquiry, enum condition condition,
 	}
 	/* Where most of a job computes, nobody is late. */
 	if (!certain && cause == STRAGGLER &&
-	    2 * finding.culprits.count > inquiry->job->count)
+	    2 * inquiry->census[condition] > inquiry->job->count)
 		finding.culprits.count = 0;
 	blame(inquiry, &finding, certain, !regardless);
 }
@@ -363,17 +401,21 @@ static void find_deadlocks(struct inquiry *inquiry)
 		     j < finding.culprits.count &&
 		     (!miss.receiver || miss.difference == IN_SOURCE);
 		     j++) {
-			struct near_miss found =
-				find_near_miss(finding.culprits.all[j], is_any);
+			struct near_miss found = find_near_miss(
+				finding.culprits.all[j], explains_cycle);
 
 			miss = found.receiver ? found : miss;
 		}
 		if (miss.receiver) {
 			record_mismatch(inquiry, &miss);
 			drop(&finding);
-		} else {
-			blame(inquiry, &finding, false, false);
+			continue;
 		}
+		for (size_t j = 0;
+		     j < finding.culprits.count && !finding.miss.receiver; j++)
+			finding.miss =
+				find_near_miss(finding.culprits.all[j], is_any);
+		blame(inquiry, &finding, false, false);
 	}
 	free(cycles.all);
 }
@@ -396,7 +438,8 @@ static void find_wildcard_mismatch(struct inquiry *inquiry)
 
 		if (waits_for_any(job->nodes[i], true))
 			miss = find_near_miss(job->nodes[i], is_any);
-		if (miss.receiver && !job->nodes[i]->finding)
+		if (miss.receiver && !job->nodes[i]->finding &&
+		    !may_go_on(miss.receiver))
 			record_mismatch(inquiry, &miss);
 	}
 }

@@ -167,7 +167,7 @@ static struct operations read_operations(json_object *endpoint, const char *key)
 			   must_resize(NULL, list.count, sizeof(*list.all)) :
 			   NULL;
 	for (size_t i = 0; i < list.count; i++) {
-		list.all[i].position = (uint32_t)i;
+		list.all[i] = (struct operation){ .position = (uint32_t)i };
 		read_operation(&list.all[i], element(array, i, key),
 			       ignores_source);
 	}

@@ -93,7 +93,7 @@ void look_twice(struct processes *processes)
 
 		if (!earlier || earlier->snapshot.activity.news !=
 					process->snapshot.activity.news)
-			process->snapshot.activity.quiet_ms = 0;
+			process->snapshot.activity = (struct activity){ 0 };
 		if (earlier)
 			take_over(process, earlier);
 	}

@@ -55,7 +55,8 @@ static enum condition own_condition(struct node *node, uint64_t patience)
 	node->age_ms = polls ? quiet_time(node) : unpolled;
 	if (process->state == STOPPED)
 		return HALTED;
-	if (process->occasion == ON_STALL)
+	/* Another of its endpoints may be busy. */
+	if (process->occasion == ON_STALL && node->age_ms >= LOOK_INTERVAL / 2)
 		return node->wait_count ? BLOCKED : IDLE;
 	if (process->occasion == ON_LOSS || node->age_ms == UNKNOWN)
 		return RECENT;
