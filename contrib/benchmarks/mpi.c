@@ -80,6 +80,7 @@ int main(int argc, char **argv)
 
 	MPI_Init(&argc, &argv);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+	bench_keep_apart(rank);
 	while (share_turn(rank, &turn)) {
 		int64_t start = bench_now(CLOCK_MONOTONIC), overlapped = 0;
 

@@ -33,6 +33,7 @@ section_cpu() {
 # with_server COMMAND...: adds the options that name the server.
 with_server() {
 	local line
+	local -x BENCH_APART=1
 	exec {listening}< <(exec "$programs/transfer" -s "$address" -E 0)
 	server_pid=$!
 	read -r -u "$listening" line || true
@@ -81,14 +82,14 @@ section_client() {
 # compile NAME COMPILER [LIBRARY...]
 compile() {
 	[[ -x $scratch/$1 ]] ||
-		"$2" -std=gnu11 -O2 -Wall -Wextra -I"$source_dir/fabtests/benchmarks" \
+		"$2" -std=gnu11 -D_GNU_SOURCE -O2 -Wall -Wextra -I"$source_dir/fabtests/benchmarks" \
 			-o "$scratch/$1" "$source_dir/contrib/benchmarks/$1.c" "${@:3}" ||
 		die "cannot compile the $1 benchmark"
 }
 
 start_mpi() {
 	start_worker "$1" env "FI_HOOK=${hook_of[$1]}" 'FI_PROVIDER=tcp;ofi_rxm' \
-		FI_TCP_IFACE=lo FI_OFI_SETTLE_SUMMARY=1 \
+		FI_TCP_IFACE=lo FI_OFI_SETTLE_SUMMARY=1 BENCH_APART=1 \
 		mpirun.openmpi -n 2 --allow-run-as-root --oversubscribe --bind-to none \
 		--mca plm isolated --mca oob_tcp_if_include lo --mca btl self \
 		--mca pml cm --mca mtl ofi --mca mtl_ofi_provider_include tcp "$scratch/mpi" "${@:2}"

@@ -234,6 +234,7 @@ static void take_turns_apart(void)
 	int fd = fork_responder(&pid);
 	char ready;
 
+	bench_keep_apart(!pid);
 	if (!pid)
 		respond(fd);
 	meet(&initiator, fd);

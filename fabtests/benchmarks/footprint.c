@@ -11,6 +11,7 @@
 #include <sys/resource.h>
 
 #include "lane.h"
+#include "usage.h"
 
 #define OPERATIONS 1000000
 #define MSG_ENDPOINTS 2000

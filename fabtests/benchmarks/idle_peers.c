@@ -16,6 +16,7 @@
 #include "lane.h"
 #include "peer.h"
 #include "turn.h"
+#include "usage.h"
 
 #define PEERS_OF_A_CHILD 500
 #define MOST_CHILDREN 100

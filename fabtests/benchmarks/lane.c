@@ -217,17 +217,28 @@ static void measure_empty_polls(const struct ft_lane *lane, const char *prefix,
 	ft_meter_stop(count, "%s.empty_poll", prefix);
 }
 
-static void measure_injects(const struct ft_lane *lane, const char *prefix,
-			    size_t count)
+static void inject(const struct ft_lane *lane, size_t count)
 {
 	const uint64_t message = 0;
 
-	ft_meter_start();
 	for (size_t i = 0; i < count; i++) {
 		if (fi_tinject(lane->ep, &message, sizeof(message), lane->peer,
-			       0))
+			       i))
 			FT_FAIL("an inject was refused");
 	}
+}
+
+static void measure_injects(const struct ft_lane *lane, const char *prefix,
+			    size_t count)
+{
+	/* They need more buffers than sends that share a packet. */
+	for (int round = 0; round < 2; round++) {
+		post_receives(lane, 8);
+		inject(lane, FT_WINDOW);
+		collect(lane, FT_WINDOW);
+	}
+	ft_meter_start();
+	inject(lane, count);
 	ft_meter_stop(count, "%s.inject", prefix);
 }
 

@@ -20,7 +20,4 @@ void ft_meter_stop(size_t operations, const char *name_format, ...)
  */
 void ft_clock_advance(uint64_t microseconds);
 
-/* Bytes, whether they come from malloc or from a mapping. */
-size_t ft_resident_memory(void);
-
 #endif

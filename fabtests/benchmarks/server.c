@@ -79,6 +79,7 @@ static void respond(int fd)
 	if (!receive_all(fd, &greeting, sizeof(greeting)))
 		return;
 	adopt(&greeting);
+	bench_keep_apart(true);
 	bench_side_init(&link.responder,
 			ft_welcome(ft_node_open(NULL), &link.control));
 	while (receive_all(fd, &turn, sizeof(turn))) {
@@ -138,6 +139,7 @@ void bench_call_server(struct bench_link *link)
 			greeting.hook = i;
 	link->control.fd = open_socket(ft_opts.server, false);
 	choose_source(link->control.fd);
+	bench_keep_apart(false);
 	ft_peer_send(&link->control, &greeting, sizeof(greeting));
 	ep = ft_ep_open(ft_node_open(NULL));
 	ft_join(ep, &link->control);

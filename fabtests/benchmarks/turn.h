@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#include <sched.h>
 
 #define BENCH_MAX_WINDOW 64
 #define BENCH_MAX_OTHERS 2000
@@ -68,6 +69,23 @@ static inline int64_t bench_now(clockid_t clock)
 
 	clock_gettime(clock, &now);
 	return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* Two spinning processes that are woken on one core may stay there. */
+static inline void bench_keep_apart(bool responds)
+{
+	cpu_set_t allowed, own;
+	int cpu = 0;
+
+	if (!getenv("BENCH_APART") ||
+	    sched_getaffinity(0, sizeof(allowed), &allowed) ||
+	    CPU_COUNT(&allowed) < 2)
+		return;
+	for (int skip = responds; !CPU_ISSET(cpu, &allowed) || skip--;)
+		cpu++;
+	CPU_ZERO(&own);
+	CPU_SET(cpu, &own);
+	sched_setaffinity(0, sizeof(own), &own);
 }
 
 /* Time to know: this many sends of the largest size, and a bounded wait. */

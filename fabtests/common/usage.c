@@ -44,3 +44,19 @@ struct ft_usage ft_measure_usage(void)
 	usage.heap = (long)(heap.uordblks + heap.hblkhd);
 	return usage;
 }
+
+size_t ft_resident_memory(void)
+{
+	FILE *file = fopen("/proc/self/smaps_rollup", "r");
+	char line[256];
+	size_t kib = 0;
+
+	FT_CHECK(file);
+	while (!kib && fgets(line, sizeof(line), file)) {
+		if (!strncmp(line, "Rss:", 4))
+			kib = strtoul(line + 4, NULL, 10);
+	}
+	FT_OK(fclose(file));
+	FT_CHECK(kib);
+	return kib * 1024;
+}

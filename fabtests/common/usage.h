@@ -3,6 +3,8 @@
 #ifndef FT_USAGE_H
 #define FT_USAGE_H
 
+#include <stddef.h>
+
 struct ft_usage {
 	long heap;
 	long descriptors;
@@ -10,5 +12,7 @@ struct ft_usage {
 };
 
 struct ft_usage ft_measure_usage(void);
+/* Bytes, whether they come from malloc or from a mapping. */
+size_t ft_resident_memory(void);
 
 #endif

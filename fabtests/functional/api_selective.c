@@ -93,16 +93,6 @@ static void receives_report_only_errors(void)
 	FT_CHECK(!fits->done);
 }
 
-static long resident_bytes(void)
-{
-	FILE *file = fopen("/proc/self/statm", "r");
-	char line[128];
-
-	FT_CHECK(file && fgets(line, sizeof(line), file) && strchr(line, ' '));
-	FT_OK(fclose(file));
-	return strtol(strchr(line, ' '), NULL, 10) * sysconf(_SC_PAGESIZE);
-}
-
 /* Too many for the ledger, which would grow: the counter keeps the score. */
 static void write_windows(struct ft_ep *ep, struct ft_buf *buf,
 			  struct ft_remote to, int windows)
@@ -139,10 +129,10 @@ static void counter_only_memory_is_flat(void)
 	target = ft_buf_open(pair.b->node, FT_SMALL);
 	pair.a->node->paused = true;
 	for (int i = 0; i < rounds; i++) {
-		long growth = -resident_bytes();
+		long growth = -(long)ft_resident_memory();
 
 		write_windows(pair.a, buf, target->remote, windows);
-		growth += resident_bytes();
+		growth += (long)ft_resident_memory();
 		if (growth < least_growth)
 			least_growth = growth;
 	}

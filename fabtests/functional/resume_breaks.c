@@ -160,7 +160,8 @@ static void bounded(void)
 	struct ft_pair pair = ft_rdm_pair();
 	struct ft_buf *buf = ft_buf_open(pair.a->node, FT_EAGER);
 	struct ft_buf *in = ft_buf_open(pair.b->node, FT_EAGER);
-	long before = ft_measure_usage().heap;
+	long heap = ft_measure_usage().heap;
+	size_t resident;
 	uint64_t count = 0;
 
 	/* It takes packets in, and has nothing to acknowledge them on. */
@@ -170,7 +171,9 @@ static void bounded(void)
 		ft_send(pair.a, buf, FT_EAGER);
 		ft_await(recv, 0);
 	}
-	FT_CHECK(ft_measure_usage().heap - before < MOST_HELD);
+	FT_CHECK(ft_measure_usage().heap - heap < MOST_HELD);
+	/* A small message leaves most of a wide buffer untouched. */
+	resident = ft_resident_memory();
 	pair.b->node->paused = true;
 	for (struct ft_wait quiet = { 0 }; ft_wait_more(&quiet, 200);) {
 		while (!fi_inject(pair.a->ep, &count, sizeof(count),
@@ -181,7 +184,7 @@ static void bounded(void)
 	}
 	FT_EQ(fi_inject(pair.a->ep, &count, sizeof(count), pair.a->dest),
 	      -FI_EAGAIN);
-	FT_CHECK(ft_measure_usage().heap - before < 2 * MOST_HELD);
+	FT_CHECK(ft_resident_memory() < resident + 2 * MOST_HELD);
 	ft_break(pair.a);
 	pair.b->node->paused = false;
 	for (uint64_t i = 0; i < count; i++) {

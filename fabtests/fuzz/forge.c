@@ -55,6 +55,20 @@ static size_t fill_atomic(struct packet *packet, struct fuzz_input *input,
 	return EAGER_LIMIT;
 }
 
+static size_t fill_bundle(struct packet *packet, uint8_t size, uint8_t how)
+{
+	struct settle_part part = { size % 48, .tagged = how & 1,
+				    .has_data = how & 2,
+				    .tag = packet->header.tag };
+	size_t each = settle_part_size(part.size), at = 0;
+
+	for (int left = how >> 6; left-- && at + each <= EAGER_LIMIT;
+	     at += each)
+		memcpy((char *)settle_payload(&packet->header) + at, &part,
+		       sizeof(part));
+	return packet->header.size = at;
+}
+
 /* Returns the size of the payload. */
 static size_t fill(struct packet *packet, struct fuzz_input *input)
 {
@@ -64,6 +78,8 @@ static size_t fill(struct packet *packet, struct fuzz_input *input)
 	switch (header->type) {
 	case SETTLE_PACKET_EAGER:
 		return header->size = a;
+	case SETTLE_PACKET_BUNDLE:
+		return fill_bundle(packet, a, b);
 	case SETTLE_PACKET_SEGMENT:
 		header->ctrl_data = b & 3;
 		header->size = (uint64_t)a * (b >> 2);

@@ -13,6 +13,7 @@
 #define CONNECTED "send.1,recv.1,send.3,recv,progress,"
 /* So that each protocol has traffic behind it, in both directions. */
 #define CHASERS ",send.1.0.14,recv.1.0.2,send.3.0.14,recv.0.0.2"
+#define BURST "send.1.0.12,send.1.0.13,send.1.0.12"
 
 static const char *const worlds[] = {
 	"rdm",
@@ -35,6 +36,8 @@ static const struct protocol {
 	{ "handshake", .steps = "recv.1,send.1.0.12" },
 	{ "crossed handshakes", .steps = "send.1.0.12,send.3.0.12" },
 	{ "eager", .steps = CONNECTED "recv.1,send.1.1.12" CHASERS },
+	{ "bundle", .steps = CONNECTED "recv.1,drain," BURST "," BURST
+				       "," BURST CHASERS },
 	{ "segments", .steps = CONNECTED "recv.1,send.1.5.12" CHASERS },
 	{ "rendezvous", .steps = CONNECTED "recv.1,send.1.3.12" CHASERS },
 	{ "rendezvous in pieces",

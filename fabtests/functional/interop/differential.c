@@ -161,5 +161,7 @@ int main(int argc, char **argv)
 		{ "manual_alone", manual_alone, FT_RDM, .fresh = true },
 	};
 
+	/* Or the layer would complete sends that stock leaves waiting. */
+	FT_OK(setenv("FI_OFI_RXM_BUFFER_SIZE", "16384", 0));
 	return ft_main(argc, argv, cases, FT_COUNT(cases));
 }

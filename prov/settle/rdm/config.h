@@ -27,6 +27,8 @@ struct settle_rdm_config {
 
 	/* rxm's alone. */
 	size_t segment_limit;
+	/* What a receive buffer takes: see SETTLE_WIDE_PACKET. */
+	size_t packet_limit;
 	size_t expected_peers;
 	/* Milliseconds between two looks for connection events. */
 	uint64_t event_interval;

@@ -15,6 +15,7 @@ void settle_conn_init(struct settle_conn *conn, struct settle_rdm *rdm,
 	settle_list_init(&conn->arrivals);
 	settle_list_init(&conn->broken_link);
 	settle_list_init(&conn->watch_link);
+	settle_list_init(&conn->burst.link);
 	settle_list_init(&conn->session.link);
 	settle_list_append(&rdm->conns, &conn->link);
 	rdm->handshakes++;
@@ -27,6 +28,7 @@ void settle_conn_destroy(struct settle_conn *conn)
 	settle_list_remove(&conn->link);
 	settle_list_remove(&conn->broken_link);
 	settle_list_remove(&conn->watch_link);
+	settle_list_remove(&conn->burst.link);
 	settle_list_remove(&conn->session.link);
 	settle_peer_put(conn->rdm, conn->peer);
 }

@@ -73,6 +73,13 @@ struct settle_conn {
 	struct settle_list ops;
 	struct settle_list arrivals;
 	size_t injects;
+	/* See rdm/burst.h. */
+	struct {
+		struct settle_list link;
+		uint32_t poll;
+		uint32_t sends;
+		uint32_t held;
+	} burst;
 
 	/* It rises with each sign that the peer's host is there. */
 	uint64_t received;

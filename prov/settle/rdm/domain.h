@@ -18,6 +18,8 @@ struct settle_rdm_domain {
 	struct settle_rdm_config config;
 	struct fid_fabric *core_fabric;
 	struct settle_keys keys;
+	/* See rdm/fast.h. */
+	struct fi_ops_tagged general;
 	/* Without FI_ATOMIC, no peer's request may touch a region. */
 	bool atomics;
 	int address_family;

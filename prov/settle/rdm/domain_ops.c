@@ -9,6 +9,7 @@
 #include "rdm/ep_ops.h"
 #include "rdm/mr.h"
 #include "rdm/rdm.h"
+#include "rdm/fast.h"
 
 /* It is no user of the domain. */
 static int open_anchor(struct settle_rdm_domain *domain)
@@ -122,6 +123,7 @@ int settle_rdm_domain_open(struct fid_fabric *fabric, struct fi_info *info,
 	ret = settle_rdm_domain_open_core(domain, info);
 	if (ret)
 		goto close_anchor;
+	settle_fast_install(domain);
 	domain->base.locked = true;
 	domain->base.fid.fid.ops = &fid_ops;
 	domain->base.fid.ops = &domain_ops;

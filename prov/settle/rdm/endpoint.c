@@ -19,7 +19,7 @@ static void init_lists(struct settle_rdm *rdm)
 		&rdm->claims,	   &rdm->all_peers, &rdm->suspects,
 		&rdm->unmet,	   &rdm->losses,    &rdm->conns,
 		&rdm->broken,	   &rdm->watched,   &rdm->lingering,
-		&rdm->interrupted,
+		&rdm->interrupted, &rdm->holding,
 	};
 
 	for (size_t i = 0; i < settle_count_of(lists); i++)

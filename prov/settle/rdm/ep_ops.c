@@ -15,6 +15,7 @@
 #include "rdm/timers.h"
 #include "rdm/waits.h"
 #include "rdm/status.h"
+#include "rdm/fast.h"
 
 static int bind_pollable(struct settle_rdm *rdm,
 			 struct settle_pollable *pollable, uint64_t flags)
@@ -76,6 +77,7 @@ static int enable_locked(struct settle_rdm *rdm)
 	if (ret)
 		return ret;
 	settle_ep_learn_name(ep, &ep->fid.fid);
+	settle_fast_allow(rdm);
 	settle_rdm_meet_neighbors(rdm, 0);
 	/* It may stall in its first post, which starts no timer. */
 	if (settle_dump_interval() != SETTLE_NEVER)

@@ -24,6 +24,8 @@ enum {
 	SETTLE_HELLO_UNKNOWN = 1 << 3,
 	/* In a reject: the endpoint is closing. */
 	SETTLE_HELLO_GOODBYE = 1 << 4,
+	/* In ofi_rxm's protocol: its sender takes wide packets. */
+	SETTLE_HELLO_WIDE = 1 << 5,
 };
 
 struct settle_hello {

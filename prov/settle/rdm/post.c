@@ -83,8 +83,8 @@ static ssize_t reach(struct settle_rdm *rdm, struct settle_peer *peer)
 	return ret ? ret : -FI_EAGAIN;
 }
 
-static ssize_t transmit(struct settle_rdm *rdm,
-			const struct settle_request *request)
+static settle_inline ssize_t transmit(struct settle_rdm *rdm,
+				      const struct settle_request *request)
 {
 	struct settle_peer *peer;
 	struct settle_conn *conn;
@@ -122,6 +122,21 @@ static void make_progress(struct settle_rdm *rdm)
 		settle_rdm_progress(rdm);
 }
 
+static ssize_t conclude(struct settle_rdm *rdm, ssize_t ret)
+{
+	if (ret == -FI_EAGAIN)
+		make_progress(rdm);
+	else if (settle_unlikely(!settle_list_empty(&rdm->broken)))
+		settle_ep_alert(&rdm->ep);
+	return ret;
+}
+
+ssize_t settle_rdm_transmit(struct settle_rdm *rdm,
+			    const struct settle_request *request)
+{
+	return conclude(rdm, transmit(rdm, request));
+}
+
 ssize_t settle_rdm_post(struct settle_ep *ep, struct settle_request *request)
 {
 	struct settle_rdm *rdm = settle_to_rdm(ep);
@@ -153,10 +168,6 @@ ssize_t settle_rdm_post(struct settle_ep *ep, struct settle_request *request)
 	else if (settle_kind_receives(request->kind))
 		ret = settle_receive_post(rdm, request);
 	else
-		ret = transmit(rdm, request);
-	if (ret == -FI_EAGAIN)
-		make_progress(rdm);
-	else if (settle_unlikely(!settle_list_empty(&rdm->broken)))
-		settle_ep_alert(&rdm->ep);
-	return ret;
+		return settle_rdm_transmit(rdm, request);
+	return conclude(rdm, ret);
 }

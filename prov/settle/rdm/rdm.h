@@ -59,6 +59,8 @@ struct settle_rdm {
 	struct settle_rdm_domain *domain;
 	const struct settle_rdm_config *config;
 	const struct settle_quirks *quirks;
+	/* Sends, and receives, shorter than this may take rdm/fast.c. */
+	size_t fast_limits[2];
 	size_t tx_size;
 	size_t max_size;
 	size_t rma_iov_limit;
@@ -118,6 +120,8 @@ struct settle_rdm {
 	struct settle_list broken;
 	struct settle_list watched;
 	struct settle_list lingering;
+	/* Those that hold a burst. */
+	struct settle_list holding;
 	/* Sessions that have no connection up. */
 	struct settle_list interrupted;
 

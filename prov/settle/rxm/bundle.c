@@ -4,72 +4,29 @@
 #include "rdm/op.h"
 #include "rdm/receive.h"
 
-#define SENT_AT_ONCE 4
-/* So that the peer has something to do while the burst goes on. */
-#define MOST_PARTS 64
-
-void settle_bundle_send(struct settle_rxm_conn *conn)
+void settle_bundle_send(struct settle_conn *base)
 {
+	struct settle_rxm_conn *conn = settle_to_rxm_conn(base);
 	struct settle_work *work = conn->bundle;
 
 	conn->bundle = NULL;
-	settle_list_remove(&conn->bundle_link);
+	settle_burst_end(base);
 	settle_rxm_queue_packet(conn, work);
 }
 
-/* Nobody need poll after a send that reports nothing. */
-static bool may_wait(const struct settle_rxm_conn *conn,
-		     const struct settle_request *request)
+/* On verbs every send is acknowledged by the peer's adapter. */
+static bool may_share(const struct settle_rxm_conn *conn,
+		      const struct settle_request *request)
 {
-	const struct settle_rdm *rdm = &conn->rxm->rdm;
-	/* On verbs every send is acknowledged by the peer's adapter. */
-	uint64_t levels = FI_DELIVERY_COMPLETE |
-			  (rdm->quirks->verbs ? 0 : FI_TRANSMIT_COMPLETE);
-
-	return request->kind <= SETTLE_TSEND && !request->inject &&
-	       !request->silent && request->count <= 1 &&
-	       !(request->flags & levels) &&
-	       2 * settle_part_size(request->len) <= rdm->config->eager_limit;
-}
-
-static bool is_burst(struct settle_rxm_conn *conn)
-{
-	struct settle_rdm *rdm = &conn->rxm->rdm;
-	uint32_t poll = settle_progress_of(&rdm->ep.member)->polls;
-
-	if (conn->burst_poll != poll) {
-		conn->burst_poll = poll;
-		conn->burst_sends = 0;
-	}
-	return ++conn->burst_sends > SENT_AT_ONCE &&
-	       conn->base.session.agreed && !conn->awaiting_acks &&
-	       !rdm->thread;
-}
-
-/* Another thread may be asleep, and the only one that polls. */
-static bool begin(struct settle_rxm_conn *conn)
-{
-	struct settle_ep *ep = &conn->rxm->rdm.ep;
-	struct settle_work *work =
-		settle_rxm_take_work(conn, SETTLE_WORK_OPERATION);
-
-	if (!work)
+	if (request->flags & (FI_TRANSMIT_COMPLETE | FI_DELIVERY_COMPLETE) &&
+	    (request->flags & FI_DELIVERY_COMPLETE ||
+	     !conn->rxm->rdm.quirks->verbs))
 		return false;
-	work->kind = SETTLE_SEND;
-	work->size = 0;
-	settle_header_init(work->packet, SETTLE_PACKET_BUNDLE, 0);
-	conn->bundle = work;
-	settle_list_append(&conn->rxm->bundling, &conn->bundle_link);
-	settle_progress_of(&ep->member)->holds_sends = true;
-	for (int i = 0; conn->rxm->rdm.waits && i < SETTLE_EP_POLLABLES; i++) {
-		if (ep->pollables[i])
-			settle_waiter_wake(&ep->pollables[i]->waiter);
-	}
-	return true;
+	return request->count <= 1;
 }
 
-static void append(struct settle_work *work,
-		   const struct settle_request *request)
+static settle_inline struct settle_rdm_op *
+append(struct settle_work *work, const struct settle_request *request)
 {
 	struct settle_part *part =
 		(void *)((char *)settle_payload(work->packet) +
@@ -91,24 +48,46 @@ static void append(struct settle_work *work,
 		memcpy(part + 1, request->iov->iov_base, request->len);
 	work->packet->size += size;
 	op->tx.work = work;
-	if (!work->op)
-		work->op = op;
+	return op;
 }
 
-bool settle_bundle_add(struct settle_rxm_conn *conn,
-		       const struct settle_request *request)
+bool settle_bundle_begin(struct settle_rxm_conn *conn,
+			 const struct settle_request *request)
 {
-	if (!may_wait(conn, request) || (!conn->bundle && !is_burst(conn)))
+	struct settle_work *work;
+
+	if (!settle_burst_is_on(&conn->base, request) ||
+	    !conn->base.session.agreed || conn->awaiting_acks ||
+	    !may_share(conn, request) ||
+	    2 * settle_part_size(request->len) > conn->packet_limit)
 		return false;
-	if (conn->bundle &&
-	    conn->bundle->packet->size + settle_part_size(request->len) >
-		    conn->rxm->rdm.config->eager_limit)
-		settle_bundle_send(conn);
-	if (!conn->bundle && !(settle_rxm_is_ready(conn) && begin(conn)))
+	work = settle_rxm_take_work(conn, SETTLE_WORK_OPERATION);
+	if (!work)
 		return false;
-	append(conn->bundle, request);
-	if (++conn->bundle->size == MOST_PARTS)
-		settle_bundle_send(conn);
+	work->kind = SETTLE_SEND;
+	settle_header_init(work->packet, SETTLE_PACKET_BUNDLE, 0);
+	conn->bundle = work;
+	settle_burst_begin(&conn->base);
+	work->op = append(work, request);
+	return true;
+}
+
+bool settle_bundle_join(struct settle_rxm_conn *conn,
+			const struct settle_request *request)
+{
+	struct settle_work *work = conn->bundle;
+	struct settle_rdm_op *op;
+
+	if (!settle_burst_suits(request) || !may_share(conn, request) ||
+	    conn->base.state != SETTLE_CONN_UP ||
+	    work->packet->size + settle_part_size(request->len) >
+		    conn->packet_limit)
+		return false;
+	op = append(work, request);
+	if (!work->op)
+		work->op = op;
+	if (!settle_burst_grow(&conn->base))
+		settle_bundle_send(&conn->base);
 	return true;
 }
 

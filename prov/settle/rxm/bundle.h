@@ -1,37 +1,27 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/*
- * Packing a burst of small sends into one packet, in a session. The first few
- * to a peer since the last poll go at once, so that a send overlaps with what
- * the program does next. A send in a bundle completes with it, and so never
- * before the core provider has it.
- */
+/* A burst of small sends in one packet, in a session. They complete with it. */
 #ifndef SETTLE_RXM_BUNDLE_H
 #define SETTLE_RXM_BUNDLE_H
 
+#include "rdm/burst.h"
 #include "rxm/conn.h"
 
-/* False, with no effect on the order, if it must go by itself. */
-bool settle_bundle_add(struct settle_rxm_conn *conn,
-		       const struct settle_request *request);
+/* Each accepts the send, or is false. The second needs conn->bundle. */
+bool settle_bundle_begin(struct settle_rxm_conn *conn,
+			 const struct settle_request *request);
+bool settle_bundle_join(struct settle_rxm_conn *conn,
+			const struct settle_request *request);
 
 /* Passes on the one that is being filled, before anything can overtake it. */
-void settle_bundle_send(struct settle_rxm_conn *conn);
+void settle_bundle_send(struct settle_conn *base);
 
 static inline void settle_bundle_flush(struct settle_rxm_conn *conn)
 {
 	if (conn->bundle)
-		settle_bundle_send(conn);
+		settle_bundle_send(&conn->base);
 }
 
-static inline void settle_bundles_flush(struct settle_rxm *rxm)
-{
-	while (!settle_list_empty(&rxm->bundling))
-		settle_bundle_send(settle_list_first(
-			&rxm->bundling, struct settle_rxm_conn, bundle_link));
-}
-
-/* False without memory. It goes on from there when it is given the packet
- * again. */
+/* False without memory. Given the packet again, it goes on from there. */
 bool settle_bundle_on_packet(struct settle_rxm_conn *conn,
 			     const struct settle_header *header);
 

@@ -10,7 +10,7 @@
 #include "rxm/session.h"
 
 /* Over tcp, a connection starts with this many receives. */
-#define FIRST_RECEIVES 4
+#define FIRST_RECEIVES 2
 /* With fewer, a grant of credits would use up as many as it brings. */
 #define FEWEST_FOR_FLOW_CONTROL 8
 
@@ -60,6 +60,7 @@ static struct settle_rxm_conn *create(struct settle_rxm *rxm,
 		return NULL;
 	settle_conn_init(&conn->base, &rxm->rdm, peer, accepted);
 	conn->rxm = rxm;
+	conn->packet_limit = rxm->rdm.config->eager_limit;
 	reset(conn);
 	settle_list_init(&conn->kept.buffers);
 	settle_list_init(&conn->replays);
@@ -153,6 +154,21 @@ static void learn_of_peer(struct settle_rxm_conn *conn, uint64_t id,
 	conn->flow_control &= flow_control != SETTLE_FLOW_OFF;
 }
 
+static void offer_width(const struct settle_rxm *rxm,
+			struct settle_hello *hello)
+{
+	if (hello->magic &&
+	    rxm->rdm.config->packet_limit > rxm->rdm.config->eager_limit)
+		hello->flags |= SETTLE_HELLO_WIDE;
+}
+
+static void learn_width(struct settle_rxm_conn *conn,
+			const struct settle_hello *hello)
+{
+	if (conn->base.session.agreed && hello->flags & SETTLE_HELLO_WIDE)
+		conn->packet_limit = conn->rxm->rdm.config->packet_limit;
+}
+
 static int send_request(struct settle_rxm_conn *conn)
 {
 	struct settle_rxm *rxm = conn->rxm;
@@ -171,6 +187,7 @@ static int send_request(struct settle_rxm_conn *conn)
 	data.rxm.rx_size = (uint32_t)rxm->rdm.config->core_rx_size;
 	data.rxm.id = own_id(conn);
 	data.hello = settle_session_request(&conn->base, conn->arrived);
+	offer_width(rxm, &data.hello);
 	return fi_connect(conn->ep, info.dest_addr, &data,
 			  data.hello.magic ? sizeof(data) : sizeof(data.rxm));
 }
@@ -234,6 +251,7 @@ static void on_accept(struct settle_rxm_conn *conn, const void *data,
 	if (!settle_session_on_accept(base, &answer.hello))
 		return;
 	learn_of_peer(conn, answer.rxm.id, answer.rxm.flow_control);
+	learn_width(conn, &answer.hello);
 	conn->unproven = false;
 	if (base->session.interrupted) {
 		rewind_to(conn, &answer.hello);
@@ -403,6 +421,8 @@ static int accept_request(struct settle_rxm *rxm, struct settle_peer *peer,
 	data.rxm.flow_control = own_flow_control(conn);
 	data.hello = settle_session_accept(&conn->base, &request->data.hello,
 					   conn->arrived);
+	offer_width(rxm, &data.hello);
+	learn_width(conn, &request->data.hello);
 	settle_process_self(&data.process);
 	learn_of_peer(conn, request->data.rxm.id,
 		      request->data.rxm.flow_control);

@@ -126,6 +126,9 @@ static struct settle_rxm_conn *sender_of(struct settle_rxm *rxm,
 	return NULL;
 }
 
+static const char too_long_flaw[] =
+	"a packet is longer than FI_OFI_RXM_BUFFER_SIZE";
+
 static bool take_packet(struct settle_rxm *rxm, const struct settle_work *work,
 			const struct fi_cq_tagged_entry *entry)
 {
@@ -141,10 +144,13 @@ static bool take_packet(struct settle_rxm *rxm, const struct settle_work *work,
 		return true;
 	conn->base.received++;
 	conn->base.challenged = 0;
-	if (entry->flags & FI_TAGGED && !conn->base.session.agreed)
+	if (entry->len > sizeof(*work->packet) + conn->packet_limit)
+		flaw = too_long_flaw;
+	else if (entry->flags & FI_TAGGED && !conn->base.session.agreed)
 		return take_headerless(conn, work->packet, entry);
-	flaw = settle_wire_check_packet(work->packet, entry->len,
-					conn->base.session.agreed);
+	else
+		flaw = settle_wire_check_packet(work->packet, entry->len,
+						conn->base.session.agreed);
 	if (flaw) {
 		/* We may have left without reading what was agreed. */
 		if (conn->base.was_up || conn->base.state != SETTLE_CONN_BROKEN)
@@ -199,7 +205,7 @@ static void handle_failed_receive(struct settle_rxm *rxm,
 				  struct settle_work *work, bool too_long,
 				  int err)
 {
-	const char *flaw = "a packet is longer than FI_OFI_RXM_BUFFER_SIZE";
+	const char *flaw = too_long_flaw;
 	struct settle_rxm_conn *conn = work->conn;
 
 	if (!conn) {

@@ -37,6 +37,17 @@ static void read_limits(struct settle_rdm_config *config,
 	}
 }
 
+/* One who has set a limit has chosen the protocols. */
+static bool may_widen(const struct settle_rdm_config *config,
+		      const struct settle_quirks *quirks)
+{
+	return !quirks->verbs && !config->shared_receives &&
+	       !getenv("FI_OFI_RXM_BUFFER_SIZE") &&
+	       !getenv("FI_OFI_RXM_EAGER_LIMIT") &&
+	       !getenv("FI_OFI_RXM_SAR_LIMIT") &&
+	       !getenv("FI_OFI_RXM_ENABLE_DYN_RBUF");
+}
+
 void settle_rxm_read_config(struct settle_rdm_config *config,
 			    const struct settle_quirks *quirks)
 {
@@ -45,6 +56,8 @@ void settle_rxm_read_config(struct settle_rdm_config *config,
 	config->shared_receives =
 		settle_config_switch("FI_OFI_RXM_USE_SRX", false) &&
 		!quirks->headerless_tagged;
+	config->packet_limit = may_widen(config, quirks) ? SETTLE_WIDE_PACKET :
+							   config->eager_limit;
 	config->core_tx_size = read_depth("FI_OFI_RXM_MSG_TX_SIZE", 128);
 	config->core_rx_size = read_depth("FI_OFI_RXM_MSG_RX_SIZE",
 					  config->shared_receives ? 4096 : 128);

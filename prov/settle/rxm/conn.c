@@ -325,7 +325,7 @@ static bool post_receive(struct settle_rxm *rxm, struct settle_work *work)
 	struct settle_rxm_conn *conn = work->conn;
 
 	if (!fi_recv(conn ? conn->ep : rxm->srx, work->packet,
-		     sizeof(*work->packet) + rxm->rdm.config->eager_limit,
+		     sizeof(*work->packet) + rxm->rdm.config->packet_limit,
 		     work->desc, FI_ADDR_UNSPEC, settle_work_context(work))) {
 		if (conn)
 			conn->credits_owed++;
@@ -375,16 +375,19 @@ bool settle_fill_shared_receives(struct settle_rxm *rxm)
 static bool wants_more_receives(struct settle_rxm_conn *conn)
 {
 	struct settle_rxm *rxm = conn->rxm;
+	const struct settle_rdm_config *config = rxm->rdm.config;
+	/* Fewer, if they are wide. */
+	size_t most = config->core_rx_size * config->eager_limit /
+		      config->packet_limit;
 
 	if (conn->burst_batch != rxm->batch_number) {
 		conn->burst_batch = rxm->batch_number;
 		conn->burst = 0;
 	}
 	if (++conn->burst < conn->receives_wanted ||
-	    conn->receives_wanted >= rxm->rdm.config->core_rx_size)
+	    conn->receives_wanted >= most)
 		return false;
-	conn->receives_wanted = settle_min(4 * conn->receives_wanted,
-					   rxm->rdm.config->core_rx_size);
+	conn->receives_wanted = settle_min(4 * conn->receives_wanted, most);
 	return true;
 }
 

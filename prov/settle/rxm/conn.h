@@ -57,11 +57,10 @@ struct settle_rxm_conn {
 	uint32_t arrived;
 	uint32_t told;
 	struct settle_kept kept;
-	/* See rxm/bundle.h: the one that is being filled, and the burst. */
+	/* The longest payload of a packet. */
+	size_t packet_limit;
+	/* The one that is being filled. */
 	struct settle_work *bundle;
-	struct settle_list bundle_link;
-	uint32_t burst_poll;
-	uint32_t burst_sends;
 	/* How much of the packet after `arrived` has been delivered. */
 	size_t unbundled;
 	/* Posts wait for the answer to a question. */

@@ -73,11 +73,10 @@ int settle_rxm_open(struct settle_rdm *rdm, const struct fi_info *info)
 						 (uint64_t)getpid() << 40)
 			   << 32;
 	settle_list_init(&rxm->blocked);
-	settle_list_init(&rxm->bundling);
 	settle_list_init(&rxm->requests);
 	settle_works_init(&rxm->works, &rxm->rdm.domain->keys,
 			  sizeof(struct settle_header) +
-				  rxm->rdm.config->eager_limit);
+				  rxm->rdm.config->packet_limit);
 	return open_listener(rxm, info);
 }
 

@@ -100,8 +100,7 @@ void settle_rxm_progress(struct settle_rdm *rdm)
 		settle_fill_shared_receives(rxm);
 		settle_exit_undo(rdm);
 	}
-	settle_progress_of(&rdm->ep.member)->polls++;
-	settle_bundles_flush(rxm);
+	settle_bursts_end(rdm, settle_bundle_send);
 	settle_rehearsal_check(rdm);
 	settle_completions_read(rxm);
 	if (!settle_list_empty(&rxm->blocked))

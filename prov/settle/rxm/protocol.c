@@ -50,8 +50,10 @@ static ssize_t transmit(struct settle_conn *base,
 {
 	struct settle_rxm_conn *conn = settle_to_rxm_conn(base);
 
-	/* An acknowledgement that meets a closed socket destroys what follows.
-	 */
+	if (conn->bundle && settle_bundle_join(conn, request))
+		return 0;
+	settle_bundle_flush(conn);
+	/* An acknowledgement that meets a closed socket destroys the rest. */
 	if (!settle_rxm_is_ready(conn) ||
 	    (request->inject && conn->awaiting_acks))
 		return -FI_EAGAIN;
@@ -59,11 +61,8 @@ static ssize_t transmit(struct settle_conn *base,
 			    conn->asking) &&
 	    settle_session_is_full(conn))
 		return -FI_EAGAIN;
-	if (settle_bundle_add(conn, request))
+	if (settle_bundle_begin(conn, request))
 		return 0;
-	settle_bundle_flush(conn);
-	if (settle_unlikely(!settle_rxm_is_ready(conn)))
-		return -FI_EAGAIN;
 	if (settle_kind_is_rma(request->kind))
 		return settle_rma_post(conn, request);
 	if (settle_kind_is_atomic(request->kind))

@@ -35,8 +35,6 @@ struct settle_rxm {
 	uint32_t next_conn_id;
 	/* Connections with something left to post. */
 	struct settle_list blocked;
-	/* Those with a bundle. */
-	struct settle_list bundling;
 	struct settle_list requests;
 	int socket_hint;
 

@@ -353,7 +353,7 @@ ssize_t settle_send_post(struct settle_rxm_conn *conn,
 
 	if (!settle_rxm_has_credit(conn))
 		return -FI_EAGAIN;
-	if (request->len > rxm->rdm.config->eager_limit)
+	if (request->len > conn->packet_limit)
 		type = request->len > rxm->rdm.config->segment_limit ?
 			       SETTLE_PACKET_RENDEZVOUS :
 			       SETTLE_PACKET_SEGMENT;

@@ -19,6 +19,12 @@ enum {
 	SETTLE_CTRL_VERSION = 4,
 };
 
+/*
+ * Over tcp each packet is a system call, and a buffer takes memory only where
+ * it is used. So in a session, a message of up to this size goes in one.
+ */
+#define SETTLE_WIDE_PACKET 65536
+
 enum settle_flow_control {
 	/* From releases that did not negotiate: it does as we do. */
 	SETTLE_FLOW_UNSAID,

@@ -2,6 +2,7 @@
 #include "rxm/work.h"
 
 #include <unistd.h>
+#include <sys/mman.h>
 
 #include "base/log.h"
 
@@ -66,6 +67,9 @@ static struct settle_work_slab *new_slab(struct settle_works *works,
 	if (!slab)
 		return NULL;
 	slab->packets = aligned_alloc(page, size);
+	/* Most of a buffer that is not pinned is never touched. */
+	if (slab->packets && !works->keys->local)
+		madvise(slab->packets, size, MADV_NOHUGEPAGE);
 	if (slab->packets &&
 	    (!works->keys->local || !register_slab(works, slab, size)))
 		return slab;

@@ -6,6 +6,7 @@
 #include "tcp/frame.h"
 #include "tcp/regions.h"
 #include "tcp/socket.h"
+#include "rdm/burst.h"
 
 #define BATCH_FRAMES 64
 /* Beyond this a socket has no room anyway. */
@@ -203,6 +204,7 @@ void settle_tcp_write(struct settle_tcp_conn *conn)
 {
 	struct batch batch;
 
+	settle_burst_end(&conn->base);
 	while (conn->base.state == SETTLE_CONN_UP && resend(conn) &&
 	       settle_tcp_has_output(conn)) {
 		ssize_t ret = write_batch(conn, &batch);
@@ -294,11 +296,27 @@ static void attach(struct settle_tcp_conn *conn, struct settle_frame *frame,
 		frame->op->op.state |= SETTLE_OP_AWAITS_PEER;
 }
 
+static bool hold(struct settle_conn *base, const struct settle_request *request)
+{
+	if (settle_burst_is_held(base))
+		return settle_burst_suits(request) && settle_burst_grow(base);
+	if (!settle_burst_is_on(base, request))
+		return false;
+	settle_burst_begin(base);
+	return true;
+}
+
+void settle_tcp_send_burst(struct settle_conn *base)
+{
+	settle_tcp_write(settle_to_tcp_conn(base));
+}
+
 ssize_t settle_tcp_transmit(struct settle_conn *base,
 			    const struct settle_request *request)
 {
 	struct settle_tcp_conn *conn = settle_to_tcp_conn(base);
-	bool waits = settle_tcp_has_output(conn), induces_ack;
+	bool waits = settle_tcp_has_output(conn) && !settle_burst_is_held(base),
+	     induces_ack;
 	struct fi_rma_iov regions[SETTLE_IOV_LIMIT];
 	struct settle_frame_header header;
 	struct settle_frame *frame;
@@ -330,7 +348,7 @@ ssize_t settle_tcp_transmit(struct settle_conn *base,
 	conn->induced_acks += induces_ack;
 	attach(conn, frame, request);
 	settle_list_append(&conn->transmits, &frame->link);
-	if (!waits)
+	if (!waits && !hold(base, request))
 		settle_tcp_write(conn);
 	if (settle_unlikely(base->injects) && !base->wanted)
 		settle_conn_want(base);

@@ -10,6 +10,7 @@
 #include "tcp/cm.h"
 #include "tcp/input.h"
 #include "tcp/output.h"
+#include "rdm/burst.h"
 
 #define EVENTS 64
 /* Peers can keep sockets from ever being dry. This many empty full ones. */
@@ -100,6 +101,7 @@ static bool run_round(struct settle_tcp *tcp)
 			settle_tcp_on_listener(tcp);
 		settle_exit_undo(&tcp->rdm);
 	}
+	settle_bursts_end(&tcp->rdm, settle_tcp_send_burst);
 	settle_rehearsal_check(&tcp->rdm);
 	count = epoll_wait(tcp->epoll_fd, events, EVENTS, 0);
 	for (int i = 0; i < count; i++) {

@@ -1,0 +1,215 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Small sends that are held until a poll, and the sizes that fit a packet. */
+#include <stdlib.h>
+
+#include "fabtest.h"
+
+#define AT_ONCE 4
+#define BURST 40
+#define SIZE 24
+
+struct burst {
+	struct ft_pair pair;
+	struct ft_buf *out;
+	struct ft_buf *in;
+	struct ft_op *sends[BURST];
+	struct ft_op *recvs[BURST];
+};
+
+static struct burst prepare(const struct ft_config *config)
+{
+	struct burst burst = { .pair = ft_pair_open(config) };
+
+	ft_ping(burst.pair.a, burst.pair.b);
+	ft_ping(burst.pair.b, burst.pair.a);
+	burst.out = ft_buf_open(burst.pair.a->node, (size_t)BURST * SIZE);
+	burst.in = ft_buf_open(burst.pair.b->node, (size_t)BURST * SIZE);
+	for (size_t i = 0; i < BURST; i++) {
+		ft_fill(burst.out->data + i * SIZE, SIZE, (unsigned int)i + 1);
+		burst.recvs[i] = ft_post(
+			burst.pair.b,
+			&(struct ft_transfer){ FT_TRECV, burst.in, i * SIZE,
+					       .size = SIZE, .tag = FT_TAG });
+	}
+	burst.pair.a->node->paused = true;
+	return burst;
+}
+
+static void post(struct burst *burst, size_t from, size_t to)
+{
+	for (size_t i = from; i < to; i++) {
+		burst->sends[i] = ft_try_post(
+			burst->pair.a,
+			&(struct ft_transfer){ FT_TSEND, burst->out, i * SIZE,
+					       .size = SIZE, .tag = FT_TAG });
+		FT_CHECK(burst->sends[i]);
+	}
+}
+
+static void await_arrivals(const struct burst *burst, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		ft_await(burst->recvs[i], 0);
+		FT_EQ(burst->recvs[i]->result.len, SIZE);
+		FT_CHECK(ft_is_filled(burst->in->data + i * SIZE, SIZE,
+				      (unsigned int)i + 1));
+	}
+}
+
+static void finish(const struct burst *burst)
+{
+	burst->pair.a->node->paused = false;
+	await_arrivals(burst, BURST);
+	ft_await_all(burst->pair.a->node);
+	ft_carry_on(burst->pair);
+}
+
+/* The sender computes, and makes no call. */
+static void first_go_at_once(void)
+{
+	struct burst burst = prepare(NULL);
+	struct ft_node *sender = burst.pair.a->node;
+
+	post(&burst, 0, AT_ONCE);
+	await_arrivals(&burst, AT_ONCE);
+	/* Even a poll that is answered from what has piled up. */
+	FT_UNTIL(ft_read_one(sender, sender->tx_cq));
+	post(&burst, AT_ONCE, 2 * (size_t)AT_ONCE);
+	await_arrivals(&burst, 2 * (size_t)AT_ONCE);
+	FT_CHECK(ft_read_one(sender, sender->tx_cq));
+	post(&burst, 2 * (size_t)AT_ONCE, BURST);
+	await_arrivals(&burst, 3 * (size_t)AT_ONCE);
+	ft_progress_for(50);
+	FT_CHECK(!burst.recvs[3 * (size_t)AT_ONCE]->done);
+	FT_CHECK(ft_read_one(sender, sender->tx_cq));
+	await_arrivals(&burst, BURST);
+	finish(&burst);
+}
+
+static void complete_is_sent(void)
+{
+	struct burst burst = prepare(&(struct ft_config){ .counters = true });
+	struct ft_node *sender = burst.pair.a->node;
+	uint64_t before = fi_cntr_read(sender->tx_cntr), counted;
+
+	post(&burst, 0, BURST);
+	FT_REPEAT(await_arrivals(&burst, counted),
+		  (counted = fi_cntr_read(sender->tx_cntr) - before) == BURST);
+	await_arrivals(&burst, BURST);
+	finish(&burst);
+}
+
+static void inject_behind(void)
+{
+	struct burst burst = prepare(NULL);
+
+	post(&burst, 0, BURST - 1);
+	FT_OK(fi_tinject(burst.pair.a->ep,
+			 burst.out->data + (size_t)(BURST - 1) * SIZE, SIZE,
+			 burst.pair.a->dest, FT_TAG));
+	await_arrivals(&burst, BURST);
+	finish(&burst);
+}
+
+/* Held sends are past recall, and arrive. */
+static void canceled_within(void)
+{
+	static const size_t victims[] = { AT_ONCE, AT_ONCE + 1, 20, BURST - 1 };
+	struct burst burst = prepare(NULL);
+	struct ft_node *sender = burst.pair.a->node;
+
+	post(&burst, 0, BURST);
+	for (size_t i = 0; i < FT_COUNT(victims); i++)
+		FT_OK(fi_cancel(&burst.pair.a->ep->fid,
+				burst.sends[victims[i]]->context));
+	finish(&burst);
+	FT_CHECK(ft_ledger_count(&sender->ledger, 0) >=
+		 sender->ledger.posted - FT_COUNT(victims));
+	FT_EQ(ft_get_status(burst.pair.a).breaks, 0);
+}
+
+static void wakes_sleeper(void)
+{
+	struct burst burst =
+		prepare(&(struct ft_config){ .wait = FI_WAIT_UNSPEC });
+	struct ft_sleeper sleeper = { .node = burst.pair.a->node,
+				      .wanted = BURST };
+
+	ft_sleeper_start(&sleeper);
+	post(&burst, 0, BURST);
+	await_arrivals(&burst, BURST);
+	ft_sleeper_join(&sleeper);
+}
+
+static void closed(void)
+{
+	struct burst burst = prepare(NULL);
+	struct ft_node *sender = burst.pair.a->node;
+
+	post(&burst, 0, BURST);
+	ft_ep_close(burst.pair.a);
+	ft_drain(sender);
+	ft_ledger_verify(&sender->ledger);
+	for (size_t i = 0; i < BURST; i++) {
+		if (!burst.sends[i]->result.err)
+			await_arrivals(&burst, i + 1);
+	}
+}
+
+static void broken(void)
+{
+	struct burst burst = prepare(NULL);
+	const struct ft_ledger *ledger = &burst.pair.a->node->ledger;
+
+	post(&burst, 0, BURST);
+	ft_break(burst.pair.a);
+	finish(&burst);
+	ft_await_resumes(burst.pair.a, 1);
+	FT_EQ(ft_ledger_count(ledger, 0), ledger->posted);
+}
+
+static void pass_sizes(struct ft_ep *from, struct ft_ep *to)
+{
+	static const size_t limits[] = { 8000, 16384, 65536, 131072 };
+	struct ft_buf *in = ft_buf_open(to->node, FT_LARGE);
+
+	for (unsigned int i = 0; i < 3 * FT_COUNT(limits); i++) {
+		size_t size = limits[i / 3] - 1 + i % 3;
+		const struct ft_op *recv = ft_recv(to, in, in->size);
+
+		ft_await(ft_send_filled(from, size, i), 0);
+		ft_await(recv, 0);
+		FT_EQ(recv->result.len, size);
+		FT_CHECK(ft_is_filled(in->data, size, i));
+	}
+}
+
+/* One end has chosen a limit, and so takes no wide packets. */
+static void around_limits(void)
+{
+	struct ft_pair pair = ft_rdm_pair();
+
+	pass_sizes(pair.a, pair.b);
+	pair.a = ft_lone_ep(NULL);
+	FT_OK(setenv("FI_OFI_RXM_SAR_LIMIT", "131072", 1));
+	pair.b = ft_link(pair.a, ft_node_open(NULL));
+	pass_sizes(pair.a, pair.b);
+	pass_sizes(pair.b, pair.a);
+	FT_EQ(ft_get_status(pair.a).breaks, 0);
+}
+
+static const struct ft_case cases[] = {
+	{ "first_go_at_once", first_go_at_once, .types = FT_RDM },
+	{ "complete_is_sent", complete_is_sent, .types = FT_RDM },
+	{ "inject_behind", inject_behind, .types = FT_RDM },
+	{ "canceled_within", canceled_within, .types = FT_RDM },
+	{ "wakes_sleeper", wakes_sleeper, .types = FT_RDM },
+	{ "closed", closed, .types = FT_RDM },
+	{ "broken", broken, .types = FT_RDM },
+	{ "around_limits", around_limits, FT_RDM, .fresh = true },
+};
+
+int main(int argc, char **argv)
+{
+	return ft_main(argc, argv, cases, FT_COUNT(cases));
+}
