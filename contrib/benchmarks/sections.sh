@@ -101,6 +101,7 @@ section_mpi() {
 	compile mpi mpicc.openmpi
 	compare 'Open MPI on tcp;ofi_rxm, two ranks' "$all_ways" start_mpi
 	grep -q '^ofi_settle: endpoint=' "$scratch/settle.log" || die "Open MPI did not use the layer"
+	# shellcheck disable=SC2034 # compare reads it
 	local works=(1x8 1x4096 4x4096 64x8) turn_nanoseconds=100000
 	compare 'Open MPI, until sends arrive while their rank computes for 1 ms' stock,settle start_mpi overlap
 }

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Small sends that are held until a poll, and the sizes that fit a packet. */
+#include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "fabtest.h"
 
@@ -141,6 +143,82 @@ static void wakes_sleeper(void)
 	ft_sleeper_join(&sleeper);
 }
 
+/* On plain tcp, a wait for one endpoint serves its whole domain. */
+static void wait_for_another(void)
+{
+	struct burst burst = prepare(&(struct ft_config){ .wait = FI_WAIT_FD });
+	struct ft_node *sender = burst.pair.a->node;
+	struct pollfd wait = { .events = POLLIN };
+	struct fid_cq *cq;
+	struct fid_ep *ep;
+
+	FT_OK(fi_cq_open(sender->domain,
+			 &(struct fi_cq_attr){ .wait_obj = FI_WAIT_FD }, &cq,
+			 NULL));
+	FT_OK(fi_endpoint(sender->domain, sender->info, &ep, NULL));
+	FT_OK(fi_ep_bind(ep, &sender->av->fid, 0));
+	FT_OK(fi_ep_bind(ep, &cq->fid, FI_TRANSMIT | FI_RECV));
+	FT_OK(fi_enable(ep));
+	FT_OK(fi_control(&cq->fid, FI_GETWAIT, &wait.fd));
+	post(&burst, 0, AT_ONCE);
+	FT_UNTIL(!ft_trywait(sender, &cq->fid) && !poll(&wait, 1, 0));
+	post(&burst, AT_ONCE, BURST);
+	FT_EQ(poll(&wait, 1, 0), 1);
+	ft_trywait(sender, &cq->fid);
+	await_arrivals(&burst, BURST);
+	FT_CLOSE(ep);
+	FT_CLOSE(cq);
+}
+
+static void automatic_progress(void)
+{
+	struct burst burst = prepare(&(struct ft_config){
+		.adjust_hints = ft_ask_for_auto_progress });
+
+	post(&burst, 0, BURST);
+	await_arrivals(&burst, BURST);
+}
+
+static struct ft_buf *doomed;
+
+/* As the stack is, once main has returned. */
+static void overwrite(void)
+{
+	memset(doomed->data, 0, doomed->size);
+}
+
+static void send_and_exit(const struct ft_command *command)
+{
+	doomed = ft_filled_buf(ft_agent_self, command->size, 1);
+	for (int i = 0; i < BURST; i++)
+		FT_CHECK(ft_try_post(
+			ft_agent_self,
+			&(struct ft_transfer){ FT_TSEND, doomed,
+					       .size = command->size,
+					       .tag = FT_TAG }));
+	atexit(overwrite);
+	exit(0);
+}
+
+static void exit_unpolled(void)
+{
+	for (size_t size = SIZE; size <= FT_EAGER; size += FT_EAGER - SIZE) {
+		struct ft_agent agent = ft_agent_connected(ft_loss_ep(NULL));
+		struct ft_buf *in = ft_buf_open(agent.ep->node, size);
+
+		ft_peer_send(
+			agent.process,
+			&(struct ft_command){ send_and_exit, .size = size },
+			sizeof(struct ft_command));
+		ft_peer_finish(agent.process);
+		for (int i = 0; i < BURST; i++) {
+			ft_await(ft_post_tagged(agent.ep, FT_TRECV, in, FT_TAG),
+				 0);
+			FT_CHECK(ft_is_filled(in->data, size, 1));
+		}
+	}
+}
+
 static void closed(void)
 {
 	struct burst burst = prepare(NULL);
@@ -204,6 +282,9 @@ static const struct ft_case cases[] = {
 	{ "inject_behind", inject_behind, .types = FT_RDM },
 	{ "canceled_within", canceled_within, .types = FT_RDM },
 	{ "wakes_sleeper", wakes_sleeper, .types = FT_RDM },
+	{ "wait_for_another", wait_for_another, .types = FT_RDM },
+	{ "automatic_progress", automatic_progress, .types = FT_RDM },
+	FT_AGENT_CASE(exit_unpolled, FT_RDM, 2),
 	{ "closed", closed, .types = FT_RDM },
 	{ "broken", broken, .types = FT_RDM },
 	{ "around_limits", around_limits, FT_RDM, .fresh = true },

@@ -122,6 +122,8 @@ static int trywait_endpoints_locked(struct settle_pollable *pollable)
 	struct settle_ep *ep;
 	int ret = 0;
 
+	if (progress->holds_sends)
+		settle_pollable_progress_locked(pollable);
 	settle_list_for_each(&progress->endpoints, struct settle_ep, ep,
 			     member.link) {
 		if (!ret && uses(ep, pollable))

@@ -5,12 +5,13 @@
 void settle_burst_begin(struct settle_conn *conn)
 {
 	struct settle_rdm *rdm = conn->rdm;
+	struct settle_progress *progress = settle_progress_of(&rdm->ep.member);
+	struct settle_pollable *pollable;
 
 	conn->burst.held = 1;
 	settle_list_append(&rdm->holding, &conn->burst.link);
-	settle_progress_of(&rdm->ep.member)->holds_sends = true;
-	for (int i = 0; i < SETTLE_EP_POLLABLES; i++) {
-		if (rdm->ep.pollables[i])
-			settle_waiter_wake(&rdm->ep.pollables[i]->waiter);
-	}
+	progress->holds_sends = true;
+	settle_list_for_each(&progress->pollables, struct settle_pollable,
+			     pollable, member.link)
+		settle_waiter_wake(&pollable->waiter);
 }

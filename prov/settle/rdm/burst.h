@@ -2,7 +2,8 @@
 /*
  * Holding a burst of small sends until the next poll, to pass them on together.
  * The first few to a peer since the last poll go at once, so that a send
- * overlaps with what the program does next. One that is held has not completed.
+ * overlaps with what the program does next. One that is held has not completed,
+ * and its data has been copied, since an exit passes it on too.
  */
 #ifndef SETTLE_RDM_BURST_H
 #define SETTLE_RDM_BURST_H
@@ -26,8 +27,7 @@ static inline bool settle_burst_suits(const struct settle_request *request)
 	       !request->silent && request->len <= SETTLE_LONGEST_HELD;
 }
 
-/* Counts a send. True if it may be held; a progress thread sleeps through it.
- */
+/* Counts a send. True if it may be held. */
 static inline bool settle_burst_is_on(struct settle_conn *conn,
 				      const struct settle_request *request)
 {
@@ -39,7 +39,8 @@ static inline bool settle_burst_is_on(struct settle_conn *conn,
 		conn->burst.poll = poll;
 		conn->burst.sends = 0;
 	}
-	return ++conn->burst.sends > SETTLE_SENT_AT_ONCE && !conn->rdm->thread;
+	return ++conn->burst.sends > SETTLE_SENT_AT_ONCE &&
+	       conn->rdm->config->holds_bursts;
 }
 
 /* It holds one send. */
@@ -57,14 +58,13 @@ static inline void settle_burst_end(struct settle_conn *conn)
 	settle_list_remove(&conn->burst.link);
 }
 
-/* At the start of a round of progress. `send` calls settle_burst_end. */
-static inline void settle_bursts_end(struct settle_rdm *rdm,
-				     void (*send)(struct settle_conn *conn))
+/* At the start of a round of progress. */
+static inline void settle_bursts_end(struct settle_rdm *rdm)
 {
 	settle_progress_of(&rdm->ep.member)->polls++;
 	while (!settle_list_empty(&rdm->holding))
-		send(settle_list_first(&rdm->holding, struct settle_conn,
-				       burst.link));
+		rdm->protocol->send_burst(settle_list_first(
+			&rdm->holding, struct settle_conn, burst.link));
 }
 
 #endif

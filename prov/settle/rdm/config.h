@@ -21,6 +21,8 @@ struct settle_rdm_config {
 	/* A promise of automatic progress is kept with a thread. */
 	bool thread_if_promised;
 	bool progress_thread;
+	/* The application must poll, so a burst can wait for that. */
+	bool holds_bursts;
 	bool removal_disconnects;
 	/* Progress on one endpoint is progress on all of its domain's. */
 	bool shared_progress;

@@ -99,6 +99,8 @@ static int open_core(struct settle_rdm_domain *domain,
 int settle_rdm_domain_open_core(struct settle_rdm_domain *domain,
 				const struct fi_info *info)
 {
+	bool automatic = info->domain_attr &&
+			 info->domain_attr->data_progress == FI_PROGRESS_AUTO;
 	struct fi_info *core_info;
 	int ret;
 
@@ -112,8 +114,9 @@ int settle_rdm_domain_open_core(struct settle_rdm_domain *domain,
 	domain->config.removal_disconnects =
 		settle_config_switch("FI_AV_REMOVE_CLEANUP", false);
 	domain->config.progress_thread |=
-		domain->config.thread_if_promised && info->domain_attr &&
-		info->domain_attr->data_progress == FI_PROGRESS_AUTO;
+		domain->config.thread_if_promised && automatic;
+	domain->config.holds_bursts =
+		!automatic && !domain->config.progress_thread;
 	/* That model is for threads that share nothing. */
 	if (info->domain_attr &&
 	    info->domain_attr->threading == FI_THREAD_COMPLETION)

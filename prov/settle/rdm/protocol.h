@@ -48,6 +48,8 @@ struct settle_protocol {
 	/* On a connection that is up. */
 	ssize_t (*transmit)(struct settle_conn *conn,
 			    const struct settle_request *request);
+	/* Passes on the sends that it holds, and calls settle_burst_end. */
+	void (*send_burst)(struct settle_conn *conn);
 	/* A receive has matched it. This may finish and free it. */
 	void (*matched)(struct settle_arrival *arrival);
 	/*
@@ -67,8 +69,7 @@ struct settle_protocol {
 	int (*check_atomic)(const struct settle_rdm *rdm,
 			    const struct settle_request *request);
 	const char *(*strerror)(struct settle_rdm *rdm, int prov_errno);
-	/* Makes progress, for a moment, until injects and goodbyes have left.
-	 */
+	/* Makes progress for a moment, until injects and goodbyes leave. */
 	void (*flush)(struct settle_rdm *rdm);
 	/* Sets the socket of a connection that the core provider made. */
 	void (*find_socket)(struct settle_conn *conn);

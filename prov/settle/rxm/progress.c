@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "rxm/progress.h"
 
+#include "rdm/burst.h"
 #include "rdm/crash.h"
 #include "rdm/exit.h"
 #include "rdm/rehearsal.h"
@@ -8,7 +9,6 @@
 #include "rxm/cm.h"
 #include "rxm/completion.h"
 #include "rxm/teardown.h"
-#include "rxm/bundle.h"
 
 #define TRYWAIT_ROUNDS 4
 
@@ -100,7 +100,7 @@ void settle_rxm_progress(struct settle_rdm *rdm)
 		settle_fill_shared_receives(rxm);
 		settle_exit_undo(rdm);
 	}
-	settle_bursts_end(rdm, settle_bundle_send);
+	settle_bursts_end(rdm);
 	settle_rehearsal_check(rdm);
 	settle_completions_read(rxm);
 	if (!settle_list_empty(&rxm->blocked))

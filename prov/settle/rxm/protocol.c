@@ -92,6 +92,7 @@ const struct settle_protocol settle_rxm_protocol = {
 	.connect = settle_rxm_connect,
 	.reconnect = settle_rxm_reconnect,
 	.transmit = transmit,
+	.send_burst = settle_bundle_send,
 	.matched = settle_rxm_arrival_start,
 	.look = settle_rxm_look,
 	.withdraw = settle_cancel_withdraw,

@@ -3,7 +3,6 @@
 
 #include "rdm/crash.h"
 #include "rdm/session.h"
-#include "rxm/bundle.h"
 
 /* For one peer, and for all before each is held to the fewest. */
 #define MOST_KEPT_BYTES ((size_t)4 << 20)
@@ -99,9 +98,7 @@ void settle_rxm_say_goodbye(struct settle_conn *base)
 	const struct settle_crash *crash = settle_crash_recent(base->rdm);
 	struct settle_work *work;
 
-	settle_bundle_flush(conn);
-	if (base->state != SETTLE_CONN_UP ||
-	    (conn->flow_control && !conn->credits))
+	if (conn->flow_control && !conn->credits)
 		return;
 	work = settle_rxm_take_work(conn, SETTLE_WORK_INJECT);
 	if (!work)

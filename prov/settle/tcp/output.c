@@ -298,6 +298,8 @@ static void attach(struct settle_tcp_conn *conn, struct settle_frame *frame,
 
 static bool hold(struct settle_conn *base, const struct settle_request *request)
 {
+	if (request->len > base->rdm->config->eager_limit)
+		return false;
 	if (settle_burst_is_held(base))
 		return settle_burst_suits(request) && settle_burst_grow(base);
 	if (!settle_burst_is_on(base, request))

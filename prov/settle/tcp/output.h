@@ -10,7 +10,6 @@ ssize_t settle_tcp_transmit(struct settle_conn *base,
 /* Writes as much as the socket takes. */
 void settle_tcp_write(struct settle_tcp_conn *conn);
 
-/* For settle_bursts_end. */
 void settle_tcp_send_burst(struct settle_conn *base);
 
 #endif

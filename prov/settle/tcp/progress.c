@@ -101,7 +101,7 @@ static bool run_round(struct settle_tcp *tcp)
 			settle_tcp_on_listener(tcp);
 		settle_exit_undo(&tcp->rdm);
 	}
-	settle_bursts_end(&tcp->rdm, settle_tcp_send_burst);
+	settle_bursts_end(&tcp->rdm);
 	settle_rehearsal_check(&tcp->rdm);
 	count = epoll_wait(tcp->epoll_fd, events, EVENTS, 0);
 	for (int i = 0; i < count; i++) {

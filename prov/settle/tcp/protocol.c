@@ -77,6 +77,7 @@ const struct settle_protocol settle_tcp_protocol = {
 	.connect = settle_tcp_connect,
 	.reconnect = settle_tcp_reconnect,
 	.transmit = settle_tcp_transmit,
+	.send_burst = settle_tcp_send_burst,
 	.matched = settle_tcp_matched,
 	.look = settle_tcp_end_aborting,
 	.withdraw = settle_tcp_withdraw,

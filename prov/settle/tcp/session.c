@@ -7,7 +7,6 @@
 #include "tcp/frame.h"
 #include "tcp/output.h"
 #include "tcp/socket.h"
-#include "rdm/burst.h"
 
 void settle_tcp_extend(const struct settle_tcp_conn *conn,
 		       struct settle_greeting *greeting)
@@ -65,8 +64,6 @@ void settle_tcp_say_goodbye(struct settle_conn *base)
 	const struct settle_crash *crash = settle_crash_recent(base->rdm);
 	struct settle_tcp_conn *conn = settle_to_tcp_conn(base);
 
-	if (settle_burst_is_held(base))
-		settle_tcp_write(conn);
 	if (!settle_tcp_has_output(conn) &&
 	    queue(conn, SETTLE_FRAME_GOODBYE, crash,
 		  crash ? sizeof(*crash) : 0))
