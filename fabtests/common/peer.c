@@ -228,3 +228,18 @@ void ft_need_two_hosts(void)
 	if (!getenv("TWO_HOSTS"))
 		ft_skip("this needs contrib/two-hosts, inside contrib/guest");
 }
+
+static bool leaving;
+
+/* Or LeakSanitizer would report what is left open on purpose. */
+int ft_leaks_are_expected(void) __asm__("__lsan_is_turned_off");
+int ft_leaks_are_expected(void)
+{
+	return leaving;
+}
+
+void ft_exit_open(void)
+{
+	leaving = true;
+	exit(0);
+}

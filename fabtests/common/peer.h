@@ -17,6 +17,8 @@ struct ft_peer {
 pid_t ft_fork(void);
 /* Waits for a child to end, and returns its wait status. */
 int ft_reap(pid_t child);
+/* With the exit handlers, libfabric's among them, and nothing closed. */
+_Noreturn void ft_exit_open(void);
 void ft_run_with_peers(const struct ft_case *test);
 /* Skips the case under -E. */
 void ft_need_forked_peer(void);

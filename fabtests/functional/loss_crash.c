@@ -46,7 +46,7 @@ static void named_once(void)
 static void exit_action(const struct ft_command *command)
 {
 	(void)command;
-	exit(0);
+	ft_exit_open();
 }
 
 static void exit_is_quiet(void)
@@ -111,7 +111,6 @@ static const struct ft_case cases[] = {
 	FT_AGENT_CASE(exit_is_quiet, FT_RDM, 1),
 	FT_AGENT_CASE(probe_fails, FT_RDM, 1),
 	FT_AGENT_CASE(source_in_tag, FT_RDM, 1),
-
 };
 
 int main(int argc, char **argv)

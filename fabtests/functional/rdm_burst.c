@@ -197,7 +197,7 @@ static void send_and_exit(const struct ft_command *command)
 					       .size = command->size,
 					       .tag = FT_TAG }));
 	atexit(overwrite);
-	exit(0);
+	ft_exit_open();
 }
 
 static void exit_unpolled(void)

@@ -33,22 +33,6 @@ static int fork_while_pending(void (*in_child)(void))
 	return status;
 }
 
-static bool leaving;
-
-/* The child leaves all open on purpose, which LeakSanitizer would report. */
-int leaks_are_expected(void) __asm__("__lsan_is_turned_off");
-int leaks_are_expected(void)
-{
-	return leaving;
-}
-
-/* With the exit handlers, libfabric's among them. */
-static void leave(void)
-{
-	leaving = true;
-	exit(0);
-}
-
 static void ping_afresh(void)
 {
 	struct ft_pair pair = ft_pair_open(NULL);
@@ -96,7 +80,7 @@ static bool stock_child_can_send(void)
 
 static void child_exits(void)
 {
-	FT_OK(fork_while_pending(leave));
+	FT_OK(fork_while_pending(ft_exit_open));
 }
 
 static void child_opens_fabric(void)

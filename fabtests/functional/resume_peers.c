@@ -68,7 +68,7 @@ static void close_action(const struct ft_command *command)
 static void exit_action(const struct ft_command *command)
 {
 	(void)command;
-	exit(0);
+	ft_exit_open();
 }
 
 static void closes(void)

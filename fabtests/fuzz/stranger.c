@@ -136,6 +136,10 @@ void stranger_accept(struct link *link, const void *data, size_t size)
 		return;
 	open_link(link, stranger.request);
 	link->conn_id = stranger.request_id;
+	/* verbs has room for no more. */
+	if (has_option(OPTION_VERBS))
+		size = settle_min(
+			size, offsetof(struct settle_connect_accept, process));
 	FT_OK(fi_accept(link->ep, data, size));
 	forget_request();
 }
