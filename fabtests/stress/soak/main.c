@@ -12,7 +12,6 @@
 #include "schedule.h"
 
 #define FAULTS_DESCRIBED 5
-#define HEAP_SLACK (256 << 10)
 
 struct board *board;
 struct soak_options options = {

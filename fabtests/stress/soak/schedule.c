@@ -11,6 +11,7 @@
 #define MOST_KILLS_PER_AUDIT 25
 #define PROGRESS_MS 5000
 #define STOP_MS 60
+#define TIDYING_MS 10000
 /* A new member that has heard from nobody by then is worth an audit. */
 #define SILENCE_MS 3000
 
@@ -197,7 +198,6 @@ static void audit(void)
 		if (complete_step(PHASE_REST))
 			note_usage();
 	}
-	enter(PHASE_TRAFFIC);
 }
 
 static void do_mischief(void)
@@ -301,6 +301,16 @@ static struct growth survivors_growth(void)
 	return growth;
 }
 
+/* A session lets go of what it kept for resending once it has been quiet. */
+static void rest_while_grown(void)
+{
+	for (int64_t end = ft_now_ms() + TIDYING_MS;
+	     survivors_growth().usage.heap > HEAP_SLACK && ft_now_ms() < end &&
+	     complete_step(PHASE_REST);
+	     linger(100))
+		note_usage();
+}
+
 struct growth schedule_run(void)
 {
 	long interval = larger(options.kills / AUDITS, FEWEST_KILLS_PER_AUDIT);
@@ -316,8 +326,12 @@ struct growth schedule_run(void)
 		newcomer =
 			SURVIVORS + (int)ft_random_below(MEMBERS - SURVIVORS);
 		end_a_life(newcomer);
-		if (!healthy || round % interval == 0 || is_over())
+		if (!healthy || round % interval == 0 || is_over()) {
 			audit();
+			if (is_over())
+				rest_while_grown();
+			enter(PHASE_TRAFFIC);
+		}
 		healthy = restart();
 		show_progress();
 	}

@@ -5,6 +5,8 @@
 
 #include "board.h"
 
+#define HEAP_SLACK (256 << 10)
+
 /* The most that any survivor's use grew. Not known if all were replaced. */
 struct growth {
 	bool known;

@@ -24,22 +24,32 @@ static bool is_silent(struct settle_conn *conn, uint64_t now)
 				     now);
 }
 
-/* False if nothing depends on it. */
+/* True if that has to wait for the next look. */
+static bool tidy_if_quiet(struct settle_conn *conn)
+{
+	bool quiet = conn->session.signs == conn->received;
+
+	conn->session.signs = conn->received;
+	if (!conn->session.agreed || conn->state != SETTLE_CONN_UP)
+		return false;
+	if (quiet)
+		conn->rdm->protocol->tidy(conn);
+	return !quiet;
+}
+
+/* False if it needs no further look. */
 static bool look_at(struct settle_conn *conn, uint64_t now)
 {
 	struct settle_peer *peer = conn->peer;
+	bool untidy = tidy_if_quiet(conn);
 
-	if (conn->session.agreed && conn->state == SETTLE_CONN_UP &&
-	    conn->session.signs == conn->received)
-		conn->rdm->protocol->tidy(conn);
-	conn->session.signs = conn->received;
 	/* Only a probe tells whether our request waits for a slow process. */
 	if ((conn->was_up || conn->accepted) && !conn->wanted &&
 	    !conn->injects && !conn->session.interrupted &&
 	    !settle_conn_is_awaited(conn)) {
 		if (!conn->challenged)
 			settle_liveness_rest(&conn->liveness, conn->socket);
-		return false;
+		return untidy;
 	}
 	/* A post that still waits will say so again. */
 	conn->wanted &= !conn->was_up;
