@@ -115,24 +115,24 @@ time_mercury() (
 	until [[ -s port.cfg ]]; do kill -0 $! && sleep 0.02 || exit; done
 	timeout 120 "$MERCURY_PREFIX/bin/$3" "${options[@]}" --buf_size_min "$4" --buf_size_max "$4" \
 		--loop "$5" "${@:6}" 2>client.log |
-		awk -v size="$4" -v column="$([[ $3 == hg_rate ]] && echo 2 || echo 3)" \
-			'$1 == size { printf "%d\n", $column * 1000 }' | grep . && wait $!
+		awk -v size="$4" '$1 == size { printf "%d\n", $3 * 1000 }' | grep . && wait $!
 )
 
 # Each run is a turn: its tools take none.
 section_mercury() {
-	local work title round way time
+	local work title round way time window
 	[[ -x ${MERCURY_PREFIX:-}/bin/hg_rate ]] || { say "SKIP mercury: needs MERCURY_PREFIX" && return; }
 	for work in 'hg_rate 8 3000' 'hg_rate 8 200 --handle 64' 'hg_bw_write 1048576 10 --buf_count 16'; do
 		title="Mercury on tcp;ofi_rxm: $work"
 		say "$title"
 		record ways "$title" stock,settle
 		read -ra work <<<"$work"
+		window=${work[4]:-1}
 		for ((round = 0; round < rounds; round++)); do
 			for way in stock settle; do
 				time=$(time_mercury "$way" 'tcp;ofi_rxm' "${work[@]}") ||
 					die "$title: $(tail -n 3 "$scratch"/{server,client}.log)"
-				record turn "$title" 1 "${work[1]}" "$way" "$round" 0 1 "$time"
+				record turn "$title" "$window" "${work[1]}" "$way" "$round" 0 1 $((time * window))
 			done
 		done
 	done
@@ -140,7 +140,7 @@ section_mercury() {
 
 have_ucx() {
 	[[ -n $ucx ]] || pkg-config --exists ucx || { say "SKIP UCX: needs libucx-dev, or --ucx" && return 1; }
-	compile ucx "${CC:-cc}" ${ucx:+"-I$ucx/include" "-L$ucx/lib" "-Wl,-rpath,$ucx/lib"} -lucp -lucs
+	compile ucx "${CC:-cc}" ${ucx:+"-isystem$ucx/include" "-L$ucx/lib" "-Wl,-rpath,$ucx/lib"} -lucp -lucs
 }
 
 start_ucx() {

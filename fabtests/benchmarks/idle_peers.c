@@ -20,7 +20,8 @@
 
 #define PEERS_OF_A_CHILD 500
 #define MOST_CHILDREN 100
-#define POLLING_NS 500000000
+#define POLLING_NS 2000000000
+#define BATCH 10
 
 /* The peers always have the layer, whose endpoints are small enough. */
 static _Noreturn void connect_peers(int names, long count)
@@ -54,18 +55,23 @@ static void receive(const struct ft_lane *lane, long count)
 	}
 }
 
+/* The best batch: the others have timers, or other processes, in them. */
 static double time_empty_poll(const struct ft_lane *lane)
 {
-	int64_t start = bench_now(CLOCK_MONOTONIC), polls = 0, spent;
+	int64_t end = bench_now(CLOCK_MONOTONIC) + POLLING_NS, best = INT64_MAX,
+		start;
 
-	do {
-		for (int i = 0; i < 100; i++, polls++)
+	while ((start = bench_now(CLOCK_MONOTONIC)) < end) {
+		int64_t spent;
+
+		for (int i = 0; i < BATCH; i++)
 			FT_EQ(fi_cq_read(lane->cq,
 					 &(struct fi_cq_tagged_entry){ 0 }, 1),
 			      -FI_EAGAIN);
 		spent = bench_now(CLOCK_MONOTONIC) - start;
-	} while (spent < POLLING_NS);
-	return (double)spent / (double)polls;
+		best = spent < best ? spent : best;
+	}
+	return (double)best / BATCH;
 }
 
 int main(int argc, char **argv)

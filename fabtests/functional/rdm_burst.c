@@ -18,9 +18,19 @@ struct burst {
 	struct ft_op *recvs[BURST];
 };
 
-static struct burst prepare(const struct ft_config *config)
+/* tcp's own endpoint has automatic progress unless it is told otherwise. */
+static void ask_for_manual_progress(struct fi_info *hints)
 {
-	struct burst burst = { .pair = ft_pair_open(config) };
+	hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;
+}
+
+static struct burst prepare(struct ft_config config)
+{
+	struct burst burst = { 0 };
+
+	if (!config.adjust_hints)
+		config.adjust_hints = ask_for_manual_progress;
+	burst.pair = ft_pair_open(&config);
 
 	ft_ping(burst.pair.a, burst.pair.b);
 	ft_ping(burst.pair.b, burst.pair.a);
@@ -69,7 +79,7 @@ static void finish(const struct burst *burst)
 /* The sender computes, and makes no call. */
 static void first_go_at_once(void)
 {
-	struct burst burst = prepare(NULL);
+	struct burst burst = prepare((struct ft_config){ 0 });
 	struct ft_node *sender = burst.pair.a->node;
 
 	post(&burst, 0, AT_ONCE);
@@ -90,7 +100,7 @@ static void first_go_at_once(void)
 
 static void complete_is_sent(void)
 {
-	struct burst burst = prepare(&(struct ft_config){ .counters = true });
+	struct burst burst = prepare((struct ft_config){ .counters = true });
 	struct ft_node *sender = burst.pair.a->node;
 	uint64_t before = fi_cntr_read(sender->tx_cntr), counted;
 
@@ -103,7 +113,7 @@ static void complete_is_sent(void)
 
 static void inject_behind(void)
 {
-	struct burst burst = prepare(NULL);
+	struct burst burst = prepare((struct ft_config){ 0 });
 
 	post(&burst, 0, BURST - 1);
 	FT_OK(fi_tinject(burst.pair.a->ep,
@@ -117,7 +127,7 @@ static void inject_behind(void)
 static void canceled_within(void)
 {
 	static const size_t victims[] = { AT_ONCE, AT_ONCE + 1, 20, BURST - 1 };
-	struct burst burst = prepare(NULL);
+	struct burst burst = prepare((struct ft_config){ 0 });
 	struct ft_node *sender = burst.pair.a->node;
 
 	post(&burst, 0, BURST);
@@ -133,7 +143,7 @@ static void canceled_within(void)
 static void wakes_sleeper(void)
 {
 	struct burst burst =
-		prepare(&(struct ft_config){ .wait = FI_WAIT_UNSPEC });
+		prepare((struct ft_config){ .wait = FI_WAIT_UNSPEC });
 	struct ft_sleeper sleeper = { .node = burst.pair.a->node,
 				      .wanted = BURST };
 
@@ -146,7 +156,7 @@ static void wakes_sleeper(void)
 /* On plain tcp, a wait for one endpoint serves its whole domain. */
 static void wait_for_another(void)
 {
-	struct burst burst = prepare(&(struct ft_config){ .wait = FI_WAIT_FD });
+	struct burst burst = prepare((struct ft_config){ .wait = FI_WAIT_FD });
 	struct ft_node *sender = burst.pair.a->node;
 	struct pollfd wait = { .events = POLLIN };
 	struct fid_cq *cq;
@@ -172,8 +182,8 @@ static void wait_for_another(void)
 
 static void automatic_progress(void)
 {
-	struct burst burst = prepare(&(struct ft_config){
-		.adjust_hints = ft_ask_for_auto_progress });
+	struct burst burst = prepare(
+		(struct ft_config){ .adjust_hints = ft_ask_for_auto_progress });
 
 	post(&burst, 0, BURST);
 	await_arrivals(&burst, BURST);
@@ -221,7 +231,7 @@ static void exit_unpolled(void)
 
 static void closed(void)
 {
-	struct burst burst = prepare(NULL);
+	struct burst burst = prepare((struct ft_config){ 0 });
 	struct ft_node *sender = burst.pair.a->node;
 
 	post(&burst, 0, BURST);
@@ -236,7 +246,7 @@ static void closed(void)
 
 static void broken(void)
 {
-	struct burst burst = prepare(NULL);
+	struct burst burst = prepare((struct ft_config){ 0 });
 	const struct ft_ledger *ledger = &burst.pair.a->node->ledger;
 
 	post(&burst, 0, BURST);

@@ -9,8 +9,6 @@
 #include "rxm/replay.h"
 #include "rxm/session.h"
 
-/* Over tcp, a connection starts with this many receives. */
-#define FIRST_RECEIVES 2
 /* With fewer, a grant of credits would use up as many as it brings. */
 #define FEWEST_FOR_FLOW_CONTROL 8
 
@@ -35,9 +33,8 @@ static void reset(struct settle_rxm_conn *conn)
 
 	conn->posted = conn->written = SETTLE_TCP_HANDSHAKE;
 	conn->answered = 0;
-	conn->receives_wanted = rxm->rdm.quirks->verbs ?
-					depth :
-					settle_min(depth, FIRST_RECEIVES);
+	conn->receives_wanted =
+		rxm->rdm.quirks->verbs ? depth : settle_min(depth, (size_t)1);
 	conn->flow_control =
 		rxm->rdm.quirks->verbs && depth >= FEWEST_FOR_FLOW_CONTROL;
 	/* Each side starts with one. */

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "rxm/conn.h"
 
+/* Over tcp, a peer that has sent no more than this has one receive. */
+#define FEW_PACKETS 16
+
 /* A socket that cannot be written may still hold the peer's last messages. */
 void settle_rxm_fail(struct settle_rxm_conn *conn, int err)
 {
@@ -385,7 +388,7 @@ static bool wants_more_receives(struct settle_rxm_conn *conn)
 		conn->burst = 0;
 	}
 	if (++conn->burst < conn->receives_wanted ||
-	    conn->receives_wanted >= most)
+	    conn->receives_wanted >= most || conn->base.received < FEW_PACKETS)
 		return false;
 	conn->receives_wanted = settle_min(4 * conn->receives_wanted, most);
 	return true;
