@@ -152,9 +152,9 @@ static void kill_when_full(enum ft_kind kind, size_t size, enum last_act act)
 	waiting = ft_ledger_pending(ledger);
 	ft_peer_kill(peer);
 	ft_await_all(ep->node);
-	/* verbs may have refused the posts, for want of credits. */
+	/* Credits, or a session's store, may run out before the socket does. */
 	FT_CHECK(ft_ledger_count(ledger, FI_ECONNRESET) ||
-		 (!waiting && ft_provider_has("verbs")));
+		 (!waiting && (ft_provider_has("verbs") || ft_resumes())));
 	FT_EQ(ft_ledger_count(ledger, 0) +
 		      ft_ledger_count(ledger, FI_ECONNRESET),
 	      ledger->posted);

@@ -61,7 +61,7 @@ static void end(struct settle_rxm_arrival *arrival, int err)
 		settle_table_remove(&rxm->arrivals, &arrival->by_id);
 	settle_list_remove(&arrival->task.link);
 	settle_vector_close_keys(&arrival->exposed, &rxm->rdm.domain->keys,
-				 arrival->keys, err);
+				 arrival->keys, err || arrival->err);
 	settle_arrival_end(&arrival->base, err, arrival->err);
 }
 
