@@ -123,21 +123,38 @@ static void inject_behind(void)
 	finish(&burst);
 }
 
-/* Held sends are past recall, and arrive. */
+/* The link is down meanwhile, or the burst would finish within the grace. */
 static void canceled_within(void)
 {
-	static const size_t victims[] = { AT_ONCE, AT_ONCE + 1, 20, BURST - 1 };
-	struct burst burst = prepare((struct ft_config){ 0 });
-	struct ft_node *sender = burst.pair.a->node;
+	static const size_t victims[] = { AT_ONCE, AT_ONCE + 1, 20, BURST - 2 };
+	struct ft_node *sender;
+	struct burst burst;
 
+	ft_setting("CANCEL_GRACE", FT_GRACE);
+	burst = prepare((struct ft_config){ 0 });
+	sender = burst.pair.a->node;
+	burst.pair.b->node->paused = true;
 	post(&burst, 0, BURST);
+	ft_shut_sockets();
 	for (size_t i = 0; i < FT_COUNT(victims); i++)
 		FT_OK(fi_cancel(&burst.pair.a->ep->fid,
 				burst.sends[victims[i]]->context));
-	finish(&burst);
-	FT_CHECK(ft_ledger_count(&sender->ledger, 0) >=
-		 sender->ledger.posted - FT_COUNT(victims));
-	FT_EQ(ft_get_status(burst.pair.a).breaks, 0);
+	sender->paused = false;
+	for (size_t i = 0; i < FT_COUNT(victims); i++)
+		ft_await(burst.sends[victims[i]], FI_ECANCELED);
+	burst.pair.b->node->paused = false;
+	ft_await_all(sender);
+	FT_EQ(ft_ledger_count(&sender->ledger, 0),
+	      sender->ledger.posted - FT_COUNT(victims));
+	/* A cancelled one may arrive. */
+	for (size_t sent = 0, next = 0; sent < BURST; sent++) {
+		ft_await(burst.recvs[next], 0);
+		if (ft_is_filled(burst.in->data + next * SIZE, SIZE,
+				 (unsigned int)sent + 1))
+			next++;
+		else
+			FT_EQ(burst.sends[sent]->result.err, FI_ECANCELED);
+	}
 }
 
 static void wakes_sleeper(void)
@@ -290,7 +307,7 @@ static const struct ft_case cases[] = {
 	{ "first_go_at_once", first_go_at_once, .types = FT_RDM },
 	{ "complete_is_sent", complete_is_sent, .types = FT_RDM },
 	{ "inject_behind", inject_behind, .types = FT_RDM },
-	{ "canceled_within", canceled_within, .types = FT_RDM },
+	{ "canceled_within", canceled_within, FT_RDM, .fresh = true },
 	{ "wakes_sleeper", wakes_sleeper, .types = FT_RDM },
 	{ "wait_for_another", wait_for_another, .types = FT_RDM },
 	{ "automatic_progress", automatic_progress, .types = FT_RDM },

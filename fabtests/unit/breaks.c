@@ -13,7 +13,11 @@
 #define CONNECTED "send.1,recv.1,send.3,recv,progress,"
 /* So that each protocol has traffic behind it, in both directions. */
 #define CHASERS ",send.1.0.14,recv.1.0.2,send.3.0.14,recv.0.0.2"
-#define BURST "send.1.0.12,send.1.0.13,send.1.0.12"
+#define THRICE(step) step "," step "," step ","
+/* The last is too long to join it. */
+#define BURST                          \
+	THRICE("recv.1,recv.1,recv.1") \
+	THRICE("send.1.0.12,send.1.0.12") "send.1.0.12,send.1.1.12"
 
 static const char *const worlds[] = {
 	"rdm",
@@ -36,8 +40,7 @@ static const struct protocol {
 	{ "handshake", .steps = "recv.1,send.1.0.12" },
 	{ "crossed handshakes", .steps = "send.1.0.12,send.3.0.12" },
 	{ "eager", .steps = CONNECTED "recv.1,send.1.1.12" CHASERS },
-	{ "bundle", .steps = CONNECTED "recv.1,drain," BURST "," BURST
-				       "," BURST CHASERS },
+	{ "bundle", .steps = CONNECTED "drain," BURST CHASERS },
 	{ "segments", .steps = CONNECTED "recv.1,send.1.5.12" CHASERS },
 	{ "rendezvous", .steps = CONNECTED "recv.1,send.1.3.12" CHASERS },
 	{ "rendezvous in pieces",
@@ -97,6 +100,20 @@ static bool take_steps(unsigned int count)
 	return true;
 }
 
+static void check_not_lost(const struct op *send)
+{
+	struct op *op;
+
+	for_each_op(op)
+	{
+		if (op_receives(op) && op_pending(op) &&
+		    op->owner->slot == send->peer &&
+		    op->peer == send->owner->slot && op->tag == send->tag)
+			OP_CHECK(send, send->err || send->received,
+				 "it was lost");
+	}
+}
+
 static void check_outcome(const struct protocol *protocol)
 {
 	uint64_t atomics = 0;
@@ -108,6 +125,8 @@ static void check_outcome(const struct protocol *protocol)
 		    op->kind == OP_TRECV)
 			continue;
 		OP_CHECK(op, op->reported, "it has not ended");
+		if (op_flags(op) & FI_SEND)
+			check_not_lost(op);
 		atomics += op->kind == OP_ATOMIC || op->kind == OP_FETCH;
 		if (op->kind == OP_WRITE)
 			for (size_t i = 0; i < op->len; i++)
@@ -150,7 +169,7 @@ static void break_link(unsigned int how)
 /* False if the last break that it was to make came too late to matter. */
 static bool try_run(struct run run)
 {
-	char text[256];
+	char text[512];
 	bool in_time;
 
 	current = run;

@@ -8,10 +8,11 @@
 /* The result for a call of that kind: 0 unless the script fails it. */
 static inline int sp_verdict(enum sp_call call)
 {
-	if (sp_script.failing_calls & 1U << call &&
-	    sp_fault_strikes(&sp_script.fault))
-		return sp_script.failure;
-	return 0;
+	if (!(sp_script.failing_calls & 1U << call) ||
+	    !sp_fault_strikes(&sp_script.fault))
+		return 0;
+	sp_script.failed_calls |= 1U << call;
+	return sp_script.failure;
 }
 
 /* fabric.c */

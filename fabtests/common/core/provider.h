@@ -73,6 +73,8 @@ struct sp_script {
 	/* The calls that the fault applies to, a bit each, and their result. */
 	unsigned int failing_calls;
 	int failure;
+	/* Those that it has struck, in this run. */
+	unsigned int failed_calls;
 	/*
 	 * As a null provider it keeps no work and moves no data: a post just
 	 * completes. So it allocates nothing, however many are pending, and

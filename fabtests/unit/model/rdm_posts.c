@@ -3,7 +3,8 @@
 #include "rdm.h"
 
 #define PEEKED_TAG TAGS
-#define PATIENT_TRIES 100
+/* Long enough to find out that a host is silent. */
+#define PATIENT_TRIES 400
 
 struct op *rdm_create(struct actor *actor, enum op_kind kind, size_t len)
 {

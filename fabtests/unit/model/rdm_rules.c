@@ -77,8 +77,7 @@ static void judge_message(struct op *op, const char *data, size_t len)
 /* A receive that cannot be registered fails alone, as a truncated one does. */
 static bool may_fail_at_receiver(void)
 {
-	return sp_script.fault.hits &&
-	       sp_script.failing_calls & 1U << SP_REGISTER;
+	return sp_script.failed_calls & 1U << SP_REGISTER;
 }
 
 static void judge_success(struct op *op, const struct fi_cq_err_entry *entry)
@@ -124,10 +123,12 @@ void rdm_judge(struct op *op, const struct fi_cq_err_entry *entry)
 		judge_success(op, entry);
 		return;
 	}
-	/* The key of a slice that has landed is kept for the next message. */
+	/* Other slices may be in use, and a landed one keeps its key for the
+	 * next. */
 	OP_CHECK(op,
 		 !sp_exposes(op->buf, op->len) ||
-			 (op->mr && op->kind == OP_MULTI_RECV),
+			 (op->kind == OP_MULTI_RECV &&
+			  (op->mr || !(entry->flags & FI_MULTI_RECV))),
 		 "reported while a peer's key still opens its buffer");
 	if (op->err == FI_ECANCELED)
 		OP_CHECK(op, op->may_cancel || op->swept,
