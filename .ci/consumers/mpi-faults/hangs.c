@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
-#define LARGE (32 << 20)
+#define LARGE (8 << 20)
 
 static int rank, ranks;
 static char buffer[LARGE];

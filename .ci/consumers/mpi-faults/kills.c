@@ -19,11 +19,12 @@
 #endif
 
 #define WORLD MPI_COMM_WORLD
-/* More than sockets can buffer. */
-#define LARGE (32 << 20)
+/* More than sockets can buffer, or the most that Soft-RoCE carries. */
+#define LARGEST (32 << 20)
+#define LARGE (getenv("KILLS_ON_VERBS") ? 8 << 20 : LARGEST)
 
 static int rank, ranks, victim, one = 1, sum;
-static char buffer[LARGE];
+static char buffer[LARGEST];
 static MPI_Win window;
 
 static int call_send(void)
