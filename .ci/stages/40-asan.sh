@@ -4,7 +4,7 @@ summary='fabtests on tcp, with assertions, AddressSanitizer and UBSan'
 packages=("${tcp_suite_packages[@]}")
 
 run_stage() {
-	local flags='-O1 -g -fno-omit-frame-pointer'
+	local flags='-O1 -g1 -fno-omit-frame-pointer'
 	flags+=' -fsanitize=address,undefined -fno-sanitize-recover=all'
 	need_build asan --enable-debug CFLAGS="$flags" || return
 	export UBSAN_OPTIONS=print_stacktrace=1

@@ -9,7 +9,7 @@ build_threaded_tests() {
 	mapfile -t programs < <(fabtests/runfabtests "${tsan_cases[@]}" --list |
 		grep -Eo ' [a-z]+/[a-z0-9_/]+' | sed 's|^ |fabtests/|' | sort -u)
 	build_tree "$work/tsan" all --enable-werror --enable-debug \
-		CFLAGS='-O1 -g -fsanitize=thread' &&
+		CFLAGS='-O1 -g1 -fsanitize=thread' &&
 		make -s -j "$job_count" -C "$work/tsan" "${programs[@]}"
 }
 

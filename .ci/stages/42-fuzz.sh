@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # shellcheck shell=bash
-summary='the libFuzzer targets of fabtests/fuzz, from a fixed seed; longer with --full'
+summary='with --full or --only: the libFuzzer targets of fabtests/fuzz, from a fixed seed'
 packages=(clang libclang-rt-14-dev)
 
 fuzz_targets() {
@@ -8,7 +8,7 @@ fuzz_targets() {
 }
 
 build_fuzz_targets() {
-	local flags='-O1 -g -fno-omit-frame-pointer' programs
+	local flags='-O1 -g1 -fno-omit-frame-pointer' programs
 	flags+=' -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 	mapfile -t programs < <(fuzz_targets | awk '{ print "fabtests/fuzz/" $1 }')
 	build_tree "$work/fuzz" "${programs[0]}" --enable-werror --enable-debug \
@@ -35,6 +35,10 @@ fuzz_line() {
 }
 
 run_stage() {
+	if ! $full && [[ -z $only ]]; then
+		skip 'fuzzing runs only with --full, or briefly with --only fuzz'
+		return
+	fi
 	export UBSAN_OPTIONS=print_stacktrace=1
 	# A library that libfabric links would catch abort(), and leave a file behind.
 	export IPATH_NO_BACKTRACE=1

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # shellcheck shell=bash
-summary='the tarball and the .deb; with --full, distcheck, the RPM and the README on a git clone'
-packages=(debhelper dpkg-dev build-essential lintian)
+summary='the tarball; with --full, distcheck, the .deb, the RPM and the README on a git clone'
+packages=()
 [[ ! -e $source_dir/.git ]] || packages+=(git)
-! $full || packages+=(rpm cpio)
+! $full || packages+=(debhelper dpkg-dev build-essential lintian rpm cpio)
 
 # These builds are about packaging, so none of them optimises.
 unoptimised() {
@@ -146,9 +146,12 @@ run_stage() {
 	step 'installing the tarball without autotools' install_tarball_without_autotools &&
 		close_scenario "$outside/tarball/lib/libfabric"
 	step "the tarball's contrib/check" "$outside/tarball/source/contrib/check" --only self
-	check_deb
 	check_git
-	$full || return 0
+	if ! $full; then
+		skip 'the .deb and the RPM are built only with --full'
+		return
+	fi
+	check_deb
 	check_rpm
 	long_step 'make distcheck' make -s -j "$job_count" -C "$work/release" distcheck \
 		DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # shellcheck shell=bash
-summary='the same binaries on libfabric 1.22 and 2.6 over tcp; with --full, more, and verbs'
+summary='the same binaries on libfabric 2.6 over tcp; with --full, 1.22 and more, and verbs'
 ! $full || mapfile -t packages < <(verbs_packages)
 packages+=("${tcp_suite_packages[@]}")
-other_versions=(1.22.0 2.6.0)
+other_versions=(2.6.0)
 # conda-forge has nothing from 1.18 to 1.21 that installs.
 ! $full || other_versions=(1.22.0 2.0.0 2.1.0 2.6.0)
 

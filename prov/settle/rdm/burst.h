@@ -15,11 +15,6 @@
 #define SETTLE_MOST_HELD 64
 #define SETTLE_LONGEST_HELD 8000
 
-static inline bool settle_burst_is_held(const struct settle_conn *conn)
-{
-	return !settle_list_empty(&conn->burst.link);
-}
-
 /* Nobody need poll after a send that reports nothing. */
 static inline bool settle_burst_suits(const struct settle_request *request)
 {

@@ -2,7 +2,6 @@
 #include "rdm/conn.h"
 
 #include "base/log.h"
-#include "rdm/burst.h"
 
 void settle_conn_init(struct settle_conn *conn, struct settle_rdm *rdm,
 		      struct settle_peer *peer, bool accepted)
@@ -72,7 +71,7 @@ void settle_conn_interrupt(struct settle_conn *conn)
 
 void settle_conn_say_goodbye(struct settle_conn *conn)
 {
-	if (settle_burst_is_held(conn))
+	if (settle_conn_holds_burst(conn))
 		conn->rdm->protocol->send_burst(conn);
 	if (conn->session.agreed && conn->state == SETTLE_CONN_UP)
 		conn->rdm->protocol->say_goodbye(conn);

@@ -108,6 +108,11 @@ struct settle_conn {
 	struct settle_list watch_link;
 };
 
+static inline bool settle_conn_holds_burst(const struct settle_conn *conn)
+{
+	return !settle_list_empty(&conn->burst.link);
+}
+
 /* For zeroed memory. */
 void settle_conn_init(struct settle_conn *conn, struct settle_rdm *rdm,
 		      struct settle_peer *peer, bool accepted);

@@ -300,7 +300,7 @@ static bool hold(struct settle_conn *base, const struct settle_request *request)
 {
 	if (request->len > base->rdm->config->eager_limit)
 		return false;
-	if (settle_burst_is_held(base))
+	if (settle_conn_holds_burst(base))
 		return settle_burst_suits(request) && settle_burst_grow(base);
 	if (!settle_burst_is_on(base, request))
 		return false;
@@ -317,7 +317,7 @@ ssize_t settle_tcp_transmit(struct settle_conn *base,
 			    const struct settle_request *request)
 {
 	struct settle_tcp_conn *conn = settle_to_tcp_conn(base);
-	bool waits = settle_tcp_has_output(conn) && !settle_burst_is_held(base),
+	bool waits = settle_tcp_has_output(conn) && !settle_conn_holds_burst(base),
 	     induces_ack;
 	struct fi_rma_iov regions[SETTLE_IOV_LIMIT];
 	struct settle_frame_header header;
