@@ -317,7 +317,8 @@ ssize_t settle_tcp_transmit(struct settle_conn *base,
 			    const struct settle_request *request)
 {
 	struct settle_tcp_conn *conn = settle_to_tcp_conn(base);
-	bool waits = settle_tcp_has_output(conn) && !settle_conn_holds_burst(base),
+	bool waits = settle_tcp_has_output(conn) &&
+		     !settle_conn_holds_burst(base),
 	     induces_ack;
 	struct fi_rma_iov regions[SETTLE_IOV_LIMIT];
 	struct settle_frame_header header;
