@@ -18,11 +18,10 @@ void settle_bundle_send(struct settle_conn *base)
 static bool may_share(const struct settle_rxm_conn *conn,
 		      const struct settle_request *request)
 {
-	if (request->flags & (FI_TRANSMIT_COMPLETE | FI_DELIVERY_COMPLETE) &&
-	    (request->flags & FI_DELIVERY_COMPLETE ||
-	     !conn->rxm->rdm.quirks->verbs))
+	if (request->flags & FI_DELIVERY_COMPLETE || request->count > 1)
 		return false;
-	return request->count <= 1;
+	return !(request->flags & FI_TRANSMIT_COMPLETE) ||
+	       conn->rxm->rdm.quirks->verbs;
 }
 
 static settle_inline struct settle_rdm_op *

@@ -205,7 +205,6 @@ static void handle_failed_receive(struct settle_rxm *rxm,
 				  struct settle_work *work, bool too_long,
 				  int err)
 {
-	const char *flaw = too_long_flaw;
 	struct settle_rxm_conn *conn = work->conn;
 
 	if (!conn) {
@@ -214,9 +213,9 @@ static void handle_failed_receive(struct settle_rxm *rxm,
 			conn = sender_of(rxm, work->packet,
 					 sizeof(*work->packet));
 		if (conn)
-			settle_conn_protocol_error(&conn->base, flaw);
+			settle_conn_protocol_error(&conn->base, too_long_flaw);
 		else if (too_long)
-			settle_complain("%s", flaw);
+			settle_complain("%s", too_long_flaw);
 		settle_rxm_repost(rxm, work);
 		return;
 	}
@@ -225,7 +224,7 @@ static void handle_failed_receive(struct settle_rxm *rxm,
 	/* The event that ends a handshake says more than the flush does. */
 	conn->flushed = true;
 	if (too_long)
-		settle_conn_protocol_error(&conn->base, flaw);
+		settle_conn_protocol_error(&conn->base, too_long_flaw);
 	else if (conn->base.state >= SETTLE_CONN_UP)
 		settle_conn_break(&conn->base, SETTLE_END_LOST, err);
 }

@@ -379,16 +379,19 @@ static bool wants_more_receives(struct settle_rxm_conn *conn)
 {
 	struct settle_rxm *rxm = conn->rxm;
 	const struct settle_rdm_config *config = rxm->rdm.config;
-	/* Fewer, if they are wide. */
-	size_t most = config->core_rx_size * config->eager_limit /
-		      config->packet_limit;
+	size_t most;
 
 	if (conn->burst_batch != rxm->batch_number) {
 		conn->burst_batch = rxm->batch_number;
 		conn->burst = 0;
 	}
 	if (++conn->burst < conn->receives_wanted ||
-	    conn->receives_wanted >= most || conn->base.received < FEW_PACKETS)
+	    conn->base.received < FEW_PACKETS)
+		return false;
+	/* Fewer, if they are wide. */
+	most = config->core_rx_size * config->eager_limit /
+	       config->packet_limit;
+	if (conn->receives_wanted >= most)
 		return false;
 	conn->receives_wanted = settle_min(4 * conn->receives_wanted, most);
 	return true;
